@@ -31,7 +31,7 @@ def methods() -> dict[str, str]:
     """Return each benchmark's docstring by its name, the commands first."""
     sources = {file.stem: file.read_text(encoding="utf-8") for file in FOLDER.glob("[a-z]*.py")}
     names = sorted(
-        (name for name in sources if "Scoreboard()" in sources[name]), key=lambda name: (name != "commands", name)
+        (name for name in sources if "Tally()" in sources[name]), key=lambda name: (name != "commands", name)
     )
     return {name: ast.get_docstring(ast.parse(sources[name])) for name in names}
 

@@ -12,7 +12,7 @@ from distributed import Client
 
 from synthetic.cluster import loopback_cluster
 from synthetic.national_ais import write_days
-from targets.scoreboard import Scoreboard
+from targets.tally import Tally
 from wakeline import api
 
 DAYS, ROWS_A_DAY = 20, 200_000
@@ -25,7 +25,7 @@ def timed(traces, scheduler):
 
 
 def main():
-    board = Scoreboard()
+    board = Tally()
     with tempfile.TemporaryDirectory() as scratch, loopback_cluster(2) as cluster, Client(cluster) as client:
         days, traces, address = Path(scratch) / "days", Path(scratch) / "traces.parquet", cluster.scheduler_address
         write_days(days, DAYS, ROWS_A_DAY)

@@ -20,7 +20,7 @@ import time
 from pathlib import Path
 
 from benchmarks.command_inputs import Job, jobs
-from targets.scoreboard import Scoreboard
+from targets.tally import Tally
 
 SMALL_TARGET_S = 2.0
 BIN = Path(sys.executable).parent
@@ -81,7 +81,7 @@ def main() -> None:
                 over += small_s > SMALL_TARGET_S
                 print("|", " | ".join(cells), "|", flush=True)
         print()
-        board, wakeline, study = Scoreboard(), BIN / "wakeline", root / "study"
+        board, wakeline, study = Tally(), BIN / "wakeline", root / "study"
         board.at_most("commands over 2 s on a small file", over, 0)
         board.at_most("`wakeline --help`, s", min(timed([wakeline, "--help"], root)[0] for _ in range(5)), 0.2)
         board.at_most("`init --example`, s", timed([wakeline, "init", study, "--example"], root)[0], SMALL_TARGET_S)

@@ -13,7 +13,7 @@ import numpy as np
 import yaml
 from playwright.sync_api import sync_playwright
 
-from targets.scoreboard import Scoreboard
+from targets.tally import Tally
 
 SHIPS = 2000
 RATE = 10
@@ -56,7 +56,7 @@ def harbour():
 
 
 def main():
-    board = Scoreboard()
+    board = Tally()
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as driver:
         (scenario := Path(folder) / "harbour.yaml").write_text(
             yaml.safe_dump({"duration_s": 3600, "entities": harbour()})

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from targets.scoreboard import Scoreboard
+from targets.tally import Tally
 from wakeline.bridges.ais import Transponders
 from wakeline.bridges.dis.exercise import Exercise
 from wakeline.bridges.dis.listener import SPARE_ROWS, Visitors
@@ -109,7 +109,7 @@ def environment(board):
 
 
 def main():
-    board = Scoreboard()
+    board = Tally()
     for part in (embedding, links, environment):
         part(board)
     board.finish()

@@ -15,7 +15,7 @@ import pandas as pd
 
 from synthetic.duels.example import example_duels
 from synthetic.escort import escort, station_keeper
-from targets.scoreboard import Scoreboard
+from targets.tally import Tally
 from wakeline import api
 from wakeline.evaluation.settings import Settings
 from wakeline.runtime.storage import write_controller
@@ -54,7 +54,7 @@ def opening_s(path):
 
 
 def main():
-    board = Scoreboard()
+    board = Tally()
     for make in (escorts, duellists):
         with tempfile.TemporaryDirectory() as name:
             folder = Path(name)

@@ -15,7 +15,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from synthetic.sortie import mapping_for, sortie, started
-from targets.scoreboard import Scoreboard
+from targets.tally import Tally
 from wakeline import api
 from wakeline.runtime.flight.pilot import Pilot
 from wakeline.runtime.flight.tasks import MANEUVERS
@@ -48,7 +48,7 @@ def step_costs_s(vehicle, mapping, count, steps=300):
 
 
 def main():
-    board = Scoreboard()
+    board = Tally()
     with TemporaryDirectory() as folder:
         log, output = Path(folder, "hour.parquet"), Path(folder, "controls.json")
         traces = sortie("fighter", duration_s=3600.0, uses_rudder=True)

@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 from tslearn.metrics import dtw
 
-from targets.scoreboard import Scoreboard
+from targets.tally import Tally
 from wakeline import api
 from wakeline.geometry.kinds import AIR, SEA
 from wakeline.learning.knowledge.build import built_in
@@ -41,7 +41,7 @@ def enlarged(base: Base, copies: int, folder: Path) -> Base:
 
 
 def main(folder: Path) -> None:
-    board, os.environ["XDG_CACHE_HOME"] = Scoreboard(), str(folder)
+    board, os.environ["XDG_CACHE_HOME"] = Tally(), str(folder)
     api.kb_build(folder / "compiling", entries=130)
     board.at_most("Building the built-in base, air and sea, s", wall_s(lambda: [built_in(AIR), built_in(SEA)]), 30)
     before = os.times()

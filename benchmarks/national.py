@@ -21,7 +21,7 @@ import psutil
 import pyarrow.parquet
 
 from synthetic.national_ais import write_days
-from targets.scoreboard import Scoreboard
+from targets.tally import Tally
 
 _NATIONAL_DAY_ROWS = 8_400_000
 _COMMAND = "from wakeline.cli.main import main; main()"
@@ -47,7 +47,7 @@ def measure(board, rows, name, *arguments):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--millions", type=float, default=3)
-    rows, board = parser.parse_args().millions * 1e6, Scoreboard()
+    rows, board = parser.parse_args().millions * 1e6, Tally()
     days = max(3, math.ceil(rows / _NATIONAL_DAY_ROWS))
     with tempfile.TemporaryDirectory() as scratch:
         folder, traces, groups = (Path(scratch) / name for name in ("days", "traces.parquet", "groups.csv"))

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from synthetic.routines.script import Order, as_traces, compass, perform, ship_track
-from targets.scoreboard import Scoreboard
+from targets.tally import Tally
 from wakeline import api
 
 DURATION_S = 3000
@@ -55,7 +55,7 @@ def seconds(bystanders, count=3):
 
 
 if __name__ == "__main__":
-    board = Scoreboard()
+    board = Tally()
     alone_s, crowded_s = seconds(0), seconds(300)
     board.at_most("Three demonstrations, s", alone_s, 10)
     board.note("The same among 300 bystanders, s", crowded_s)

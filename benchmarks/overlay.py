@@ -18,7 +18,7 @@ import numpy as np
 
 from synthetic import street
 from synthetic.misregistered import misregistered
-from targets.scoreboard import Scoreboard
+from targets.tally import Tally
 from wakeline.overlay import visible_mask
 
 # A child's peak memory starts at its parent's, so the child reports its own.
@@ -48,7 +48,7 @@ def flow_mask(frame, model_colour, model_regions, region_depths, object_depth):
 
 
 def main() -> None:
-    board = Scoreboard()
+    board = Tally()
     run_command(3)  # compiles
     short_mb, (clock_s, processor_s, long_mb) = run_command(60)[2], run_command(600)
     board.at_least("frames a second, whole command, 600 frames, panning camera", 600 / clock_s, 30)

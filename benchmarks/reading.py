@@ -23,7 +23,7 @@ from pathlib import Path
 import pandas as pd
 
 from synthetic.large_recordings import write_acmi, write_ais_table, write_nmea
-from targets.scoreboard import Scoreboard
+from targets.tally import Tally
 from wakeline.formats.recordings import read_traces
 
 # The child reports its own peak, because the kernel's count for a child starts from its parent's size.
@@ -44,7 +44,7 @@ def cpu_s(work: Callable[[Path], object], path: Path, repeats: int = 2) -> float
     return min(times)
 
 
-def command_cpu_s(board: Scoreboard, what: str, path: Path) -> float:
+def command_cpu_s(board: Tally, what: str, path: Path) -> float:
     """Run `wakeline ingest` in a new process, and judge its peak memory."""
     before = os.times()
     arguments = [sys.executable, "-c", _COMMAND, "ingest", str(path), "-o", str(path.with_suffix(".parquet"))]
@@ -78,7 +78,7 @@ def by_pyais(path: Path) -> None:
             message.decode()
 
 
-def acmi(board: Scoreboard, folder: Path) -> None:
+def acmi(board: Tally, folder: Path) -> None:
     small, large = folder / "small.acmi", folder / "large.acmi"
     write_acmi(small, 15)
     write_acmi(large, 150)
@@ -90,12 +90,12 @@ def acmi(board: Scoreboard, folder: Path) -> None:
     board.at_most("ACMI: that command, times as long as a bare loop", command_s / cpu_s(bare_loop, large, 1), 1)
 
 
-def gigabyte(board: Scoreboard, folder: Path) -> None:
+def gigabyte(board: Tally, folder: Path) -> None:
     write_acmi(path := folder / "server.acmi", 1000)
     board.note("ACMI: `wakeline ingest` on 1 GB, s", command_cpu_s(board, "ACMI", path))
 
 
-def tables(board: Scoreboard, folder: Path) -> None:
+def tables(board: Tally, folder: Path) -> None:
     small, large = folder / "small.csv", folder / "large.csv"
     for layout, what in (("noaa", "NOAA CSV"), ("dma", "Danish CSV"), ("narrow", "Four-column CSV")):
         write_ais_table(small, 150_000, layout)
@@ -106,7 +106,7 @@ def tables(board: Scoreboard, folder: Path) -> None:
         command_cpu_s(board, what, large)
 
 
-def nmea(board: Scoreboard, folder: Path) -> None:
+def nmea(board: Tally, folder: Path) -> None:
     small, large = folder / "small.nmea", folder / "large.nmea"
     write_nmea(small, 100_000)
     write_nmea(large, 1_000_000)
@@ -117,9 +117,9 @@ def nmea(board: Scoreboard, folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    scoreboard = Scoreboard()
+    tally = Tally()
     for part in (acmi, gigabyte, tables, nmea):
         if part.__name__ in (sys.argv[1:] or ["acmi", "tables", "nmea"]):
             with tempfile.TemporaryDirectory() as scratch:
-                part(scoreboard, Path(scratch))
-    scoreboard.finish()
+                part(tally, Path(scratch))
+    tally.finish()

@@ -22,7 +22,7 @@ import pandas as pd
 
 from benchmarks.recognition_peers import usually_near
 from synthetic.beams import START, beam_experiment, on_globe
-from targets.scoreboard import Scoreboard
+from targets.tally import Tally
 from wakeline.formats.output import write_table
 from wakeline.formats.recordings import read_traces
 from wakeline.recognition.dtw import end_costs
@@ -137,7 +137,7 @@ def ais(board, folder):
 
 
 def main():
-    board = Scoreboard()
+    board = Tally()
     with tempfile.TemporaryDirectory() as folder:
         for part in (kernel, grouping, beams, ais):
             if part.__name__ in sys.argv[1:] or not sys.argv[1:]:

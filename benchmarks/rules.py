@@ -18,7 +18,7 @@ import numpy as np
 from synthetic.duels.arena import Side, fight, random_starts
 from synthetic.duels.scripts import Turner, Zoomer
 from synthetic.sortie import mapping_for
-from targets.scoreboard import Scoreboard
+from targets.tally import Tally
 from wakeline import api
 from wakeline.runtime.controller import Controller
 from wakeline.runtime.rules.features import CYCLE_S
@@ -82,7 +82,7 @@ def jsbsim_seconds_per_s(duration_s: float = 60.0) -> float:
 
 
 def main() -> None:
-    board, traces = Scoreboard(), fight(Side(Zoomer), Side(Turner), 10, 300, 1, every_s=0.1).traces("duel")
+    board, traces = Tally(), fight(Side(Zoomer), Side(Turner), 10, 300, 1, every_s=0.1).traces("duel")
     spec = api.induce_rules(traces, entity="pilot")
     for what, part in (("one 2-minute duel", {"recording": "duel_01", "end": 120}), ("ten 5-minute duels", {})):
         seconds = cpu_s(partial(api.induce_rules, traces, entity="pilot", **part))

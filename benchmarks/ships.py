@@ -18,7 +18,7 @@ import pyrvo
 import yaml
 
 from synthetic.traffic import FLEET, open_sea
-from targets.scoreboard import Scoreboard
+from targets.tally import Tally
 from wakeline.geometry.angles import east_north
 from wakeline.geometry.earth import offset_m
 from wakeline.simulation.scenario.staging import stage
@@ -72,7 +72,7 @@ def command_s(scenario: dict[str, Any]) -> tuple[float, float]:
 
 
 def main() -> None:
-    board = Scoreboard()
+    board = Tally()
     for count, steps in ((10_000, 600), (100_000, 150)):
         scenario = open_sea(count, SEED, _COMMAND_S)
         ours, peers = our_steps_per_s(scenario, steps), peer_steps_per_s(scenario, steps // 10)

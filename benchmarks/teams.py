@@ -15,7 +15,7 @@ import numpy as np
 import yaml
 
 from synthetic import teams
-from targets.scoreboard import Scoreboard
+from targets.tally import Tally
 from wakeline.runtime.storage import write_controller
 
 AGENTS, DURATION_S = 10_000, 300
@@ -36,7 +36,7 @@ def starts_m() -> np.ndarray:
 
 
 def main() -> None:
-    board = Scoreboard()
+    board = Tally()
     teams.world_of(teams.team(), [(0, 0), (20, 0)]).run(1)  # compiles
     cases = {
         "teams of 8": mission(team_size=8),

@@ -8,7 +8,7 @@ from synthetic.checkride import FAULTS, checkride, names_given, recovery
 from synthetic.paper_method import paper_spec
 from synthetic.rigging import Rigged
 from synthetic.sortie import BRIEFINGS, Briefing, mapping_from, sortie
-from targets.scoreboard import CORPUS, Scoreboard
+from targets.tally import CORPUS, Tally
 from wakeline import api
 from wakeline.errors import NothingToLearnError
 from wakeline.simulation.vehicles.aircraft import aircraft_named
@@ -87,7 +87,7 @@ def real_logs(board):
 
 
 def main(names):
-    board = Scoreboard()
+    board = Tally()
     for name in names or (*DEVELOPED_ON, *LEFT_OUT, *FURTHER):
         aircraft(board, name)
     if not names:

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from synthetic.unseen_runs import Unseen, unseen_runs
-from targets.scoreboard import CORPUS, Scoreboard
+from targets.tally import CORPUS, Tally
 from wakeline.api.knowledge import open_base
 from wakeline.api.selection import select
 from wakeline.evaluation.track_error import track_error_m
@@ -70,7 +70,7 @@ def drawn(cranks: list[dict[str, Drive]]) -> Figure:
 
 
 def main() -> None:
-    board, cranks = Scoreboard(), []
+    board, cranks = Tally(), []
     for entity, *span in CRANKS:
         labels, replays = crank_replays(entity, *span)
         errors_m = {name: track_error_m(replay) for name, replay in replays.items()}

@@ -9,7 +9,7 @@ import pandas as pd
 from synthetic.routines.exercises import awaited_ferry, close_company, sneak_attack, zig_zag
 from synthetic.routines.marking import cued, demonstration, faults, fixed_station_error_m, replay_errors_m
 from synthetic.routines.random_routines import performance, random_routine
-from targets.scoreboard import CORPUS, Scoreboard
+from targets.tally import CORPUS, Tally
 from wakeline import api
 from wakeline.api.selection import recordings_in
 from wakeline.evaluation.track_error import baseline_errors_m
@@ -146,10 +146,10 @@ def real_followers(board):
 
 
 if __name__ == "__main__":
-    scoreboard = Scoreboard()
-    random_routines(scoreboard)
-    attacks(scoreboard)
-    strangers(scoreboard)
-    leaders(scoreboard)
-    real_followers(scoreboard)
-    scoreboard.finish()
+    tally = Tally()
+    random_routines(tally)
+    attacks(tally)
+    strangers(tally)
+    leaders(tally)
+    real_followers(tally)
+    tally.finish()

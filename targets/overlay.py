@@ -4,7 +4,7 @@ The constants for a model with textures were chosen on teddy, and those for one 
 """
 
 from synthetic.misregistered import PHOTOGRAPHS, misregistered, photograph
-from targets.scoreboard import CORPUS, Scoreboard
+from targets.tally import CORPUS, Tally
 from wakeline.overlay import visible_mask
 
 SEEDS = range(100, 105)
@@ -17,7 +17,7 @@ HARDER = {
 
 
 def main() -> None:
-    board = Scoreboard()
+    board = Tally()
     for name in PHOTOGRAPHS:
         frame, measured = photograph(CORPUS, name)
         for label, options in {"6 px out": {}, **HARDER}.items():

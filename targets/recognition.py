@@ -5,7 +5,7 @@ import pandas as pd
 
 from synthetic.beams import beam_experiment
 from synthetic.soaring import soaring
-from targets.scoreboard import CORPUS, Scoreboard
+from targets.tally import CORPUS, Tally
 from wakeline import api
 from wakeline.formats.recordings import read_traces
 
@@ -102,7 +102,7 @@ def aerobatics(corpus, *schedules):
 
 
 def main():
-    board = Scoreboard()
+    board = Tally()
     for seed, (condition, options) in enumerate(CONDITIONS.items(), 3001):
         experiment = beam_experiment(77, 32, 900, seed, **options)
         result = beam_agreement(experiment)

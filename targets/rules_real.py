@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from targets.scoreboard import CORPUS, Scoreboard
+from targets.tally import CORPUS, Tally
 from wakeline.api.selection import select
 from wakeline.evaluation.track_error import gaps_m, hold_course, track_error_m
 from wakeline.geometry.angles import wrap_180
@@ -86,7 +86,7 @@ def prediction_errors_m(duel: Demonstration) -> tuple[float, float]:
 
 
 def main() -> None:
-    board, fight = Scoreboard(), the_fight()
+    board, fight = Tally(), the_fight()
     for blocks in (3, 4, 6):
         errors_m = left_out_errors_m(fight, blocks)
         for name in BASELINES:

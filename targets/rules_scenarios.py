@@ -7,7 +7,7 @@ from synthetic.duels.outcomes import attack_and_defence_s, ground_strikes, settl
 from synthetic.duels.scripts import Sparrer, Straight, TailChaser, Turner
 from synthetic.sortie import mapping_for
 from targets.rules_style import recordings
-from targets.scoreboard import Scoreboard
+from targets.tally import Tally
 from wakeline import api
 from wakeline.runtime.rules.general import general_purpose
 from wakeline.runtime.rules.spec import RulesSpec
@@ -34,7 +34,7 @@ def unevenness(fought: Duels) -> float:
     return float(abs(leads_s.mean()) / max(leads_s.std(ddof=1) / np.sqrt(len(leads_s)), 1e-9))
 
 
-def scenarios(board: Scoreboard, name: str, pilot: Side, count: int) -> None:
+def scenarios(board: Tally, name: str, pilot: Side, count: int) -> None:
     opponents = (Side(Straight), Side(Turner), Side(Sparrer, aircraft_named("fighter")), pilot)
     straight, turning, sparring, itself = (duels(pilot, opponent, count) for opponent in opponents)
     board.at_least(f"{name}: settles behind a straight flier", settled_share(straight), 0.95)
@@ -50,7 +50,7 @@ def scenarios(board: Scoreboard, name: str, pilot: Side, count: int) -> None:
 
 
 def main() -> None:
-    board = Scoreboard()
+    board = Tally()
     scenarios(board, "general-purpose, fighter", agent("fighter"), 100)
     scenarios(board, "general-purpose, jsbsim:f16", agent("jsbsim:f16"), 20)
     clone = api.induce_rules(recordings(TailChaser, 101), entity="pilot")

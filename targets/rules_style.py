@@ -6,7 +6,7 @@ from scipy.stats import wasserstein_distance
 
 from synthetic.duels.arena import PILOT, Side, fight
 from synthetic.duels.scripts import Circler, Extender, Looper, Script, Skirmisher, TailChaser, Turner, YoYo, Zoomer
-from targets.scoreboard import Scoreboard
+from targets.tally import Tally
 from wakeline import api
 from wakeline.api.selection import select
 from wakeline.compiled import Floats
@@ -47,7 +47,7 @@ def decisions_agreeing(clone: RulesSpec, teacher: type[Script], seed: int, count
 
 
 def main() -> None:
-    board, (shown, new, other, left_out) = Scoreboard(), _SEEDS
+    board, (shown, new, other, left_out) = Tally(), _SEEDS
     flown_m = {teacher: ranges_m(teacher, teacher, new) for teacher in (*TEACHERS, Looper, Circler, *UNTUNED)}
     for teacher, own_m in flown_m.items():
         name, between_m = teacher.__name__, between_teachers_m(teacher, flown_m)

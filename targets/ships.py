@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from synthetic import traffic
-from targets.scoreboard import CORPUS, Scoreboard
+from targets.tally import CORPUS, Tally
 from wakeline.geometry.angles import wrap_180
 from wakeline.geometry.units import NAUTICAL_MILE_M
 from wakeline.simulation.scenario.staging import stage
@@ -92,7 +92,7 @@ def crowded(scenario: dict[str, Any]) -> tuple[Counter[str], float]:
 
 
 def main(first_seed: int) -> None:
-    board, sea = Scoreboard(), CORPUS / "sea"
+    board, sea = Tally(), CORPUS / "sea"
     passing_m, short_m = np.transpose(
         [case for seed in range(5) for case in imazu(sea / "benchmarks", first_seed + seed)]
     )

@@ -10,7 +10,7 @@ import shapely
 from matplotlib.figure import Figure
 
 from synthetic import teams
-from targets.scoreboard import CORPUS, Scoreboard
+from targets.tally import CORPUS, Tally
 from wakeline import api
 from wakeline.api.selection import select
 from wakeline.evaluation.track_error import baseline_errors_m, track_error_m
@@ -26,7 +26,7 @@ FORMATIONS = [
 ]
 
 
-def experiment(board: Scoreboard) -> dict[str, list[teams.Outcome]]:
+def experiment(board: Tally) -> dict[str, list[teams.Outcome]]:
     outcomes = {name: [teams.eight_agents(name, seed) for seed in SEEDS] for name in teams.CONFIGURATIONS}
     for name, runs in outcomes.items():
         board.note(
@@ -63,21 +63,21 @@ def picture(outcomes: dict[str, list[teams.Outcome]]) -> Figure:
     return figure
 
 
-def routes(board: Scoreboard) -> None:
+def routes(board: Tally) -> None:
     ratios = np.array([teams.routes_over_best(seed, trips=10) for seed in SEEDS])
     board.note("route cost over Dijkstra's, first trip, mean", ratios[:, 0].mean())
     board.note("route cost over Dijkstra's, first trip, worst", ratios[:, 0].max())
     board.at_most(f"route cost over Dijkstra's, tenth trip, worst of {len(SEEDS)} maps", ratios[:, -1].max(), 1.1)
 
 
-def fitting(board: Scoreboard) -> None:
+def fitting(board: Tally) -> None:
     errors = np.array([teams.spacing_errors(seed) for seed in SEEDS])
     for what, column in zip(("between members", "from the leader"), errors.T, strict=True):
         board.note(f"fitted spacing {what}, median error", np.median(column))
         board.at_most(f"fitted spacing {what}, worst error of {len(SEEDS)} teams", column.max(), 0.1)
 
 
-def formations(board: Scoreboard) -> None:
+def formations(board: Tally) -> None:
     for path, leader, members, start_s, split_s, end_s in FORMATIONS:
         traces = api.ingest(CORPUS / path).traces
         spec = api.fit_team(traces, leader=leader, members=members, start=start_s, end=split_s)
@@ -92,7 +92,7 @@ def formations(board: Scoreboard) -> None:
 
 
 def main() -> None:
-    board = Scoreboard()
+    board = Tally()
     outcomes = experiment(board)
     if len(sys.argv) > 1:
         save_picture(picture(outcomes), sys.argv[1])

@@ -6,7 +6,7 @@ from pathlib import Path
 CORPUS = Path(__file__).parents[2] / "shared" / "corpus"
 
 
-class Scoreboard:
+class Tally:
     def __init__(self) -> None:
         self.missed = 0
         self._heading = "| What | Measured | Target |\n|---|--:|---|\n"
