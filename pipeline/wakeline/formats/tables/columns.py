@@ -1,5 +1,6 @@
 """Which column of a table holds what, and in which unit."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
@@ -8,6 +9,7 @@ from wakeline.errors import WakelineError
 from wakeline.formats.tables.grid import Grid, simplified
 from wakeline.formats.tables.layouts import COMMON, FIELDS, LAYOUTS, Layout
 from wakeline.formats.tables.times import DATE_ORDERS, DateOrder
+from wakeline.geometry.kinds import KINDS
 from wakeline.traces.schema import DTYPES
 
 _NAMEABLE = (*DTYPES, "date", "zone", "position", "climb_mps")
@@ -20,13 +22,19 @@ class NotTracksError(WakelineError):
 
 @dataclass(frozen=True)
 class Hints:
-    """What the user says about tables: their own names for our columns, their units, and the order of their dates."""
+    """What the user says about recordings that their files do not."""
 
     columns: Mapping[str, str] = field(default_factory=dict)
     units: Mapping[str, str] = field(default_factory=dict)  # by our name for a column, or by theirs
     date_order: str | None = None
+    origin: str | Sequence[float] | None = None  # of local east, north and up: "LAT,LON", or "LAT,LON,HEIGHT_M"
+    kind: str | None = None  # of the entities whose file does not state theirs
 
     def __post_init__(self) -> None:
+        if self.origin is not None:
+            object.__setattr__(self, "origin", _origin(self.origin))
+        if self.kind not in (None, *KINDS):
+            raise WakelineError(f"--kind {self.kind}: is no kind of entity. Use {', '.join(KINDS)}.")
         if self.date_order not in (None, *DATE_ORDERS):
             raise WakelineError(f"--date-order {self.date_order}: is no date order. Use {', '.join(DATE_ORDERS)}.")
         named = {}
@@ -41,7 +49,7 @@ class Hints:
         object.__setattr__(self, "columns", named)
 
     def dates(self, usual: str | None = None) -> DateOrder:
-        cure = "Pass --date-order dmy, mdy or ymd to `wakeline ingest`, or write dates as 2024-02-01."
+        cure = "Pass --date-order dmy, mdy or ymd, or write dates as 2024-02-01."
         return DateOrder(self.date_order, usual, cure)
 
 
@@ -50,6 +58,21 @@ class Column:
     place: int
     name: str
     scale: float | None  # to the traces table's unit; None if nothing says
+
+
+def _origin(given: str | Sequence[float]) -> tuple[float, float, float]:
+    """Return latitude, longitude and height above sea level in metres."""
+    parts = given.split(",") if isinstance(given, str) else given
+    try:
+        lat, lon, height_m = (*map(float, parts), 0.0) if len(parts) == 2 else map(float, parts)
+    except (TypeError, ValueError):
+        lat = lon = height_m = math.nan
+    if not (abs(lat) <= 90 and abs(lon) <= 180 and math.isfinite(height_m)):
+        raise WakelineError(
+            f"--origin {given}: is no position. Give latitude and longitude in degrees, such as 40.68,-74.03, "
+            "and after them the height in metres if it is not sea level."
+        )
+    return lat, lon, height_m
 
 
 def _field_named(name: str) -> str | None:
