@@ -1,0 +1,1 @@
+"""Real people's recordings, learned and judged through the public commands. `make scoreboard` runs it."""
