@@ -11,8 +11,9 @@ from numpy.typing import ArrayLike
 from wakeline.compiled import Bools, Floats, Ints, Numbers, kernel
 from wakeline.errors import WakelineError
 from wakeline.geometry.angles import bearing_deg, wrap_180
-from wakeline.geometry.earth import distance_m, offset_m
-from wakeline.geometry.kinds import AIR, KINDS, SEA
+from wakeline.geometry.earth import offset_m
+from wakeline.geometry.kinds import KINDS
+from wakeline.traces.kinds import judged_by_motion
 from wakeline.traces.schema import to_epoch_s
 
 # By kind: a silence is bridged up to five usual steps, kept within these bounds.
@@ -21,9 +22,6 @@ _BRIDGED_S = np.array([(30.0, 300.0), (600.0, 1800.0), (120.0, 900.0), (30.0, 30
 _RUN_BLOCK = 64
 _STEP_PROBES = 127
 _GOLDEN_RATIO = 0.6180339887
-# What no ship does, for sources that do not say what they recorded.
-_AIRBORNE_SPEED_MPS = 40.0
-_AIRBORNE_HEIGHT_RANGE_M = 100.0
 
 
 @dataclass(frozen=True)
@@ -102,8 +100,8 @@ class Recording:
         """Each entity's kind as stated, or else as its motion shows."""
         kinds: Ints = pd.Index(KINDS).get_indexer(self.fact("kind")).astype(np.int64)
         if (kinds < 0).any():
-            flies = _flies(self.time_s, self.lat, self.lon, self.column("alt_m"), self.offsets)
-            kinds = np.where(kinds < 0, np.where(flies, AIR, SEA), kinds)
+            judged = judged_by_motion(self.time_s, self.lat, self.lon, self.column("alt_m"), self.offsets)
+            kinds = np.where(kinds < 0, judged["kind"], kinds)
         return kinds
 
     @cached_property
@@ -224,24 +222,6 @@ def _after_silences(time_s: Floats, offsets: Ints, bridged_s: Floats) -> Ints:
             rows[count] = row
             count += time_s[row] - time_s[row - 1] > bridged_s[entity]
     return rows[:count]
-
-
-@kernel
-def _flies(time_s: Floats, lat: Floats, lon: Floats, alt_m: Floats, offsets: Ints) -> Bools:
-    flies = np.zeros(len(offsets) - 1, dtype=np.bool_)
-    for entity in range(len(flies)):
-        first, fast, legs = offsets[entity], 0, 0
-        low_m, high_m, anchor = np.inf, -np.inf, first
-        for row in range(first, offsets[entity + 1]):
-            if np.isfinite(alt_m[row]):
-                low_m, high_m = min(low_m, alt_m[row]), max(high_m, alt_m[row])
-            elapsed_s = time_s[row] - time_s[anchor]
-            if elapsed_s >= 5.0:  # long enough that position noise is no speed
-                legs += 1
-                fast += distance_m(lat[anchor], lon[anchor], lat[row], lon[row]) > _AIRBORNE_SPEED_MPS * elapsed_s
-                anchor = row
-        flies[entity] = fast > 0.1 * legs or high_m - low_m > _AIRBORNE_HEIGHT_RANGE_M
-    return flies
 
 
 @kernel
