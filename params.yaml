@@ -5,6 +5,8 @@ ingest:
   columns: {}        # for a table with unusual names, such as {lat: Breite}
   units: {}          # such as {alt_m: ft}
   date_order: null   # dmy, mdy or ymd, where the dates do not settle it
+  origin: null       # [LAT, LON] or [LAT, LON, HEIGHT_M], for tables in local east, north and up
+  kind: null         # air, sea, ground or other, for entities whose file does not say
 
 extract_network:
   literal: false     # keep to the path as it was shown

@@ -1,18 +1,23 @@
-"""Writing files so that a failure leaves the old one as it was."""
+"""Reading and writing files so that nothing is lost: not by a failure, and not by a slip in an output's name."""
 
 import json
-import os
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 from wakeline.errors import WakelineError
-
-PathLike: TypeAlias = str | os.PathLike[str]
+from wakeline.overwriting import PathLike as PathLike
+from wakeline.overwriting import claim, note_read, note_written
 
 _LINE_WIDTH = 110
+
+
+def read_bytes(path: PathLike) -> bytes:
+    """Return the content of an input, which the call may then not replace."""
+    note_read(path)
+    return Path(path).read_bytes()
 
 
 @contextmanager
@@ -21,9 +26,12 @@ def replacing(path: PathLike) -> Iterator[Path]:
     path = Path(path)
     draft = path.with_name(f".{secrets.token_hex(4)}.{path.name}")
     try:
+        claim(path)
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             yield draft
+            claim(path)  # again, as the block may have read it
+            note_written(path, draft)
             draft.replace(path)
         finally:
             draft.unlink(missing_ok=True)
@@ -35,7 +43,7 @@ def replacing(path: PathLike) -> Iterator[Path]:
 
 def write_text(text: str, path: PathLike) -> None:
     with replacing(path) as draft:
-        draft.write_text(text, encoding="utf-8")
+        draft.write_bytes(text.encode())  # the same bytes on every system, line ends included
 
 
 def write_json(document: Any, path: PathLike) -> None:

@@ -1,10 +1,15 @@
-"""Progress of long work, shown only on a terminal."""
+"""What goes to stderr: remarks on the input, and on a terminal the progress of long work."""
 
 import sys
 from collections.abc import Iterable
 from typing import TypeVar
 
 Item = TypeVar("Item")
+
+
+def say(text: str) -> None:
+    if text:
+        print(text, file=sys.stderr)
 
 
 def progress(items: Iterable[Item], description: str, total: int | None = None) -> Iterable[Item]:

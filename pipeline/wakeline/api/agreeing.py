@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,7 @@ from wakeline.errors import WakelineError
 from wakeline.evaluation.agreement import KEY, events_of, summary
 from wakeline.files import PathLike, write_json
 from wakeline.formats.moments import resolve_time
+from wakeline.formats.options import Reading
 from wakeline.formats.output import check_extension, write_table
 from wakeline.formats.recordings import Sources
 from wakeline.formats.sheets import ColumnType, read_sheet, sheet_name
@@ -38,6 +39,7 @@ def agree(
     recordings: Sources | None = None,
     events: PathLike | None = None,
     picture: PathLike | None = None,
+    **reading: Unpack[Reading],
 ) -> dict[str, Any]:
     """Return the counts, correlations and curves as JSON data.
 
@@ -49,7 +51,7 @@ def agree(
         raise WakelineError(f"{output}: the agreement is written as JSON. End the name in .json.")
     if events is not None:
         check_extension(events)
-    table, rated = _compared(matches, ratings, boundary, reviewed, examples, recordings)
+    table, rated = _compared(matches, ratings, boundary, reviewed, examples, recordings, reading)
     result = summary(table, rated, boundary)
     if picture is not None:
         from wakeline.report.agreement_pictures import agreement_figure
@@ -71,9 +73,10 @@ def agreement_events(
     reviewed: Table | None = None,
     examples: Table | None = None,
     recordings: Sources | None = None,
+    **reading: Unpack[Reading],
 ) -> pd.DataFrame:
     """Return one row per rated or matched event, with its mean rating, its quality and the outcome."""
-    return _with_times(_compared(matches, ratings, boundary, reviewed, examples, recordings)[0])
+    return _with_times(_compared(matches, ratings, boundary, reviewed, examples, recordings, reading)[0])
 
 
 def _with_times(events: pd.DataFrame) -> pd.DataFrame:
@@ -88,6 +91,7 @@ def _compared(
     reviewed: Table | None,
     examples: Table | None,
     recordings: Sources | None,
+    reading: Reading,
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     if not 0 < boundary <= 100:
         raise WakelineError(f"--boundary is {boundary:g}. Give a quality above 0 and up to 100, such as 60.")
@@ -101,7 +105,7 @@ def _compared(
     shown = shown.dropna(subset="recording").copy()
     sheets = [(found, matches), (rated, ratings), (spans, source), (shown, examples)]
     _spell_alike([sheet for sheet, _ in sheets])
-    read = {} if recordings is None else recordings_in(recordings).pieces
+    read = {} if recordings is None else recordings_in(recordings, **reading).pieces
     first_s = {name: piece.first_s for name, piece in read.items()}
     _resolve_times(sheets, first_s)
     if rated.empty:

@@ -1,11 +1,13 @@
 """Learning how an aircraft answers its controls."""
 
 from pathlib import Path
+from typing import Unpack
 
 from wakeline.api.selection import Table, training
 from wakeline.errors import WakelineError
 from wakeline.files import PathLike
 from wakeline.formats.moments import Moment
+from wakeline.formats.options import Reading
 from wakeline.formats.recordings import Sources
 from wakeline.learning.controls.fit import fit_controls
 from wakeline.runtime.flight.mapping import ControlMapping, write_mapping
@@ -20,12 +22,13 @@ def map_controls(
     start: Moment = None,
     end: Moment = None,
     demonstrations: Table | None = None,
+    **reading: Unpack[Reading],
 ) -> ControlMapping:
     """Return the polynomial control mapping of one aircraft type, and write it as JSON if `output` is given."""
     if output is not None and Path(output).suffix.lower() != ".json":
         raise WakelineError(f"{output}: a control mapping is written as JSON. End its name in .json.")
     shown = training(
-        recordings, entity=entity, recording=recording, start=start, end=end, demonstrations=demonstrations
+        recordings, entity=entity, recording=recording, start=start, end=end, demonstrations=demonstrations, **reading
     )
     mapping = fit_controls(shown)
     if output is not None:

@@ -1,9 +1,13 @@
 """Proposing examples."""
 
+from typing import Unpack
+
 import pandas as pd
 
+from wakeline.api.grouping import picture_path
 from wakeline.api.recognizing import scenes_in
 from wakeline.files import PathLike
+from wakeline.formats.options import Reading
 from wakeline.formats.output import check_extension, write_table
 from wakeline.formats.recordings import Sources
 from wakeline.recognition.discovery import discover_patterns
@@ -23,14 +27,19 @@ def discover(
     recordings: Sources,
     output: PathLike | None = None,
     *,
-    picture: PathLike | None = None,
+    picture: PathLike | bool | None = None,
     most: int = 6,
     seed: int = 0,
+    **reading: Unpack[Reading],
 ) -> pd.DataFrame:
-    """Return a table of examples, three for each pattern that recurs, to rename and give to `recognize`."""
+    """Return a table of examples, three for each pattern that recurs, to rename and give to `recognize`.
+
+    `picture` is as for `episodes`.
+    """
     if output is not None:
         check_extension(output)
-    scenes = scenes_in(recordings)
+    picture = picture_path(picture, output)
+    scenes = scenes_in(recordings, **reading)
     rows = []
     for number, pattern in enumerate(discover_patterns(list(scenes.values()), most, seed), 1):
         for each in pattern.examples:

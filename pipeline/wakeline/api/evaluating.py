@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 from wakeline.api.excerpts import Excerpt
 from wakeline.api.selection import Roles, Table, check_drivable, recordings_in, selected
@@ -20,6 +20,7 @@ from wakeline.evaluation.judgement import BATCH, judge_cases
 from wakeline.evaluation.settings import Settings
 from wakeline.files import PathLike, write_text
 from wakeline.formats.moments import Moment
+from wakeline.formats.options import Reading
 from wakeline.formats.recordings import Sources
 from wakeline.partitions.pieces import ROWS_IN_MEMORY, Piece, Shelf
 from wakeline.partitions.work import Work
@@ -56,6 +57,7 @@ def evaluate(
     study: PathLike = ".",
     scheduler: str | None = None,
     cache: PathLike | None = None,
+    **reading: Unpack[Reading],
 ) -> dict[str, Any]:
     """Drive each controller file, or each in a folder, on what it was not fitted to, and return all findings.
 
@@ -63,7 +65,7 @@ def evaluate(
     `cache` are as for `group`.
     """
     settings = params if isinstance(params, Settings) else read_params(Path(params)).evaluate if params else Settings()
-    files, shelf = _files(controllers), recordings_in(recordings, scheduler, output)
+    files, shelf = _files(controllers), recordings_in(recordings, scheduler, output, **reading)
     listed = Excerpt.of(selected(shelf, entity, recording, start, end, demonstrations, roles), shelf).by_controller()
     listed = {name.casefold(): excerpt for name, excerpt in listed.items()}
     batches = list(_batches([_subject(file, shelf, listed) for file in files]))

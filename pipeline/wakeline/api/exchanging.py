@@ -1,7 +1,7 @@
 """Tracks and demonstrations for other libraries."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,7 @@ from wakeline.bridges.learning.demonstrations import Transitions, transitions
 from wakeline.errors import WakelineError
 from wakeline.files import PathLike, replacing
 from wakeline.formats.moments import Moment
+from wakeline.formats.options import Reading
 from wakeline.formats.recordings import Sources, read_traces
 from wakeline.learning.limits import estimate_limits
 from wakeline.simulation.vehicles.catalogue import vehicle_named
@@ -30,6 +31,7 @@ def export_demonstrations(
     vehicle: str | None = None,
     step_s: float = 1.0,
     others: int = 4,
+    **reading: Unpack[Reading],
 ) -> Transitions:
     """Return demonstrations as the observations and actions of our environments, and write them as `.npz`.
 
@@ -38,7 +40,14 @@ def export_demonstrations(
     if output is not None and Path(output).suffix != ".npz":
         raise WakelineError(f"{output}: arrays are written in NumPy's format. End the name in .npz.")
     shown = training(
-        recordings, entity=entity, recording=recording, start=start, end=end, demonstrations=demonstrations, roles=roles
+        recordings,
+        entity=entity,
+        recording=recording,
+        start=start,
+        end=end,
+        demonstrations=demonstrations,
+        roles=roles,
+        **reading,
     )
     result = transitions(shown, vehicle_named(vehicle).limits() if vehicle else estimate_limits(shown), step_s, others)
     if output is not None:
@@ -47,9 +56,9 @@ def export_demonstrations(
     return result
 
 
-def to_traffic(recordings: Sources) -> Any:
+def to_traffic(recordings: Sources, **reading: Unpack[Reading]) -> Any:
     """Return the tracks as a `traffic.core.Traffic`."""
-    return trajectories.as_traffic(read_traces(recordings))
+    return trajectories.as_traffic(read_traces(recordings, **reading))
 
 
 def from_traffic(flights: Any) -> pd.DataFrame:
@@ -57,9 +66,9 @@ def from_traffic(flights: Any) -> pd.DataFrame:
     return trajectories.traces_of_traffic(flights)
 
 
-def to_movingpandas(recordings: Sources) -> Any:
+def to_movingpandas(recordings: Sources, **reading: Unpack[Reading]) -> Any:
     """Return the tracks as a `movingpandas.TrajectoryCollection`, which has no place for one of a single row."""
-    return trajectories.as_collection(read_traces(recordings))
+    return trajectories.as_collection(read_traces(recordings, **reading))
 
 
 def from_movingpandas(collection: Any) -> pd.DataFrame:

@@ -1,14 +1,18 @@
 """Who goes with whom."""
 
 from functools import partial
+from pathlib import Path
+from typing import Unpack
 
 import pandas as pd
 
 from wakeline.api.selection import recordings_in
 from wakeline.errors import WakelineError
 from wakeline.files import PathLike
+from wakeline.formats.options import Reading
 from wakeline.formats.output import check_extension, write_table
 from wakeline.formats.recordings import Sources
+from wakeline.overwriting import claim
 from wakeline.partitions.pieces import Piece
 from wakeline.partitions.work import Work
 from wakeline.recognition import groups
@@ -25,6 +29,7 @@ def group(
     share: float = groups.USUALLY,
     scheduler: str | None = None,
     cache: PathLike | None = None,
+    **reading: Unpack[Reading],
 ) -> pd.DataFrame:
     """Return `recording, entity, group, leader`, and write the groups' history to `timeline` if that is given.
 
@@ -38,7 +43,7 @@ def group(
         raise WakelineError(f"--near-m is {near_m:g}. Give a distance from 1 to 1000000 metres, such as 9260.")
     for path in filter(None, (output, timeline)):
         check_extension(path)
-    read = recordings_in(recordings, scheduler, output)
+    read = recordings_in(recordings, scheduler, output, **reading)
     pieces = list(read.pieces.values())
     with Work(scheduler, cache) as work:
         table = work.table(partial(_groups, near_m, share), pieces, "Grouping", groups.DTYPES)
@@ -53,14 +58,19 @@ def episodes(
     recordings: Sources,
     output: PathLike | None = None,
     *,
-    picture: PathLike | None = None,
+    picture: PathLike | bool | None = None,
     scheduler: str | None = None,
     cache: PathLike | None = None,
+    **reading: Unpack[Reading],
 ) -> pd.DataFrame:
-    """Return the escorts, formations and duels as a demonstrations table, and draw the longest in `picture`."""
+    """Return the escorts, formations and duels as a demonstrations table, and draw the longest in `picture`.
+
+    With `picture=True`, that is a PNG beside the output.
+    """
     if output is not None:
         check_extension(output)
-    read = recordings_in(recordings, scheduler, output)
+    picture = picture_path(picture, output)
+    read = recordings_in(recordings, scheduler, output, **reading)
     with Work(scheduler, cache) as work:
         table = longest_first(work.table(_episodes, list(read.pieces.values()), "Finding episodes", DTYPES))
     if picture is not None:
@@ -71,6 +81,15 @@ def episodes(
     if output is not None:
         write_table(table, output)
     return table
+
+
+def picture_path(picture: PathLike | bool | None, output: PathLike | None) -> PathLike | None:
+    if not isinstance(picture, bool):
+        return picture
+    if not picture or output is None:
+        return None
+    claim(beside := Path(output).with_suffix(".png"))
+    return beside
 
 
 def _groups(near_m: float | None, share: float, piece: Piece) -> pd.DataFrame:

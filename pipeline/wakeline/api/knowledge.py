@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import pandas as pd
 
@@ -11,6 +11,7 @@ from wakeline.api.selection import Roles, select
 from wakeline.errors import WakelineError
 from wakeline.files import PathLike, write_json
 from wakeline.formats.moments import Moment
+from wakeline.formats.options import Reading
 from wakeline.formats.output import check_extension, write_table
 from wakeline.formats.recordings import Sources
 from wakeline.geometry.kinds import AIR, SEA
@@ -22,6 +23,7 @@ from wakeline.learning.knowledge.example import example_of
 from wakeline.learning.knowledge.sources import own_units
 from wakeline.learning.knowledge.store import INDEX, Base
 from wakeline.learning.knowledge.story import LABELS, label_named
+from wakeline.overwriting import claim, owning
 from wakeline.runtime.documents import validated
 from wakeline.runtime.storage import write_controller
 from wakeline.study import layout
@@ -47,6 +49,7 @@ def search(
     generality: float = searching.USUAL_GENERALITY,
     hits: int = 5,
     base: PathLike | None = None,
+    **reading: Unpack[Reading],
 ) -> pd.DataFrame:
     """Return controllers that behave like an entity, the best first.
 
@@ -59,7 +62,7 @@ def search(
         raise WakelineError(f"--hits: {hits} is out of range. Give 1 to {_MOST_HITS}.")
     if output is not None:
         check_extension(output)
-    shown = select(recordings, entity=entity, recording=recording, start=start, end=end, roles=roles)
+    shown = select(recordings, entity=entity, recording=recording, start=start, end=end, roles=roles, **reading)
     longest = max(shown, key=lambda each: each.duration_s)
     example = example_of(longest, _listed(add), _listed(drop), _corrections(correct))
     (found,) = searching.search([example], open_base(base, [longest.kind]), hits, generality)
@@ -78,6 +81,8 @@ def search(
     )
     if output is not None:
         table["controller"] = [f"{Path(output).stem}.{rank}.json" for rank in table["rank"]]
+        for name in table["controller"]:
+            claim(Path(output).with_name(name))
         for name, hit in zip(table["controller"], found, strict=True):
             write_controller(hit.controller, Path(output).with_name(name))
         write_table(table, output)
@@ -145,11 +150,12 @@ def kb_build(
     paths = [(folder.resolve() / name).resolve() for name in recipe.sources]
     if missing := [path for path in paths if not path.exists()]:
         raise WakelineError(f"{missing[0]}: is a source of {folder}, and has gone. Restore it, or pass it to --remove.")
-    build = Build(folder, scheduler)
-    build.add(own_units(paths, recipe.variations, recipe.seed))
-    library.write_recipe(recipe, folder)  # once the sources are known to be sound
-    build.sample(recipe.entries, _SAMPLED_KINDS, (_OWN_STREAM, recipe.seed))
-    return build.finish()
+    with owning(folder):  # `read_recipe` has refused a folder in which other files bear a base's names
+        build = Build(folder, scheduler)
+        build.add(own_units(paths, recipe.variations, recipe.seed))
+        library.write_recipe(recipe, folder)  # once the sources are known to be sound
+        build.sample(recipe.entries, _SAMPLED_KINDS, (_OWN_STREAM, recipe.seed))
+        return build.finish()
 
 
 def _several(paths: PathLike | Sequence[PathLike]) -> Sequence[PathLike]:

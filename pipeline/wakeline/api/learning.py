@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any, TypeVar, Unpack
 
 from wakeline import api
 from wakeline.api.selection import Roles, Table, training
 from wakeline.errors import NothingToLearnError, WakelineError
 from wakeline.files import PathLike
 from wakeline.formats.moments import Moment
+from wakeline.formats.options import Reading
 from wakeline.formats.recordings import Sources
 from wakeline.geometry.kinds import AIR, SEA
 from wakeline.learning.choice import KNOWLEDGE, NETWORK, RULES, choose
@@ -35,6 +36,7 @@ def learn(
     roles: Roles = None,
     literal: bool = False,
     team: bool = False,
+    **reading: Unpack[Reading],
 ) -> ControllerSpec | Mapping[str, ControllerSpec]:
     """Return rules, a behaviour network or a hit of the knowledge base, whichever drives most like the demonstrations.
 
@@ -43,7 +45,7 @@ def learn(
     With `team`, return a network for each member, as `extract_network` does.
     """
     whom: dict[str, Any] = {"entity": entity, "recording": recording, "start": start, "end": end}
-    whom |= {"demonstrations": demonstrations, "roles": roles}
+    whom |= {"demonstrations": demonstrations, "roles": roles, **reading}
     if team:
         return api.extract_network(recordings, output, literal=literal, team=True, **whom)
     shown = training(recordings, **whom)

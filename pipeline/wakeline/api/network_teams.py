@@ -13,8 +13,10 @@ import yaml
 from wakeline.api.selection import parse_roles, recordings_in, select_in
 from wakeline.errors import WakelineError
 from wakeline.files import write_json, write_text
+from wakeline.formats.options import Reading
 from wakeline.formats.recordings import Sources
 from wakeline.geometry.kinds import AIR
+from wakeline.overwriting import claim
 from wakeline.runtime.network.spec import NetworkSpec
 from wakeline.runtime.storage import write_controller
 from wakeline.simulation.start import start_of
@@ -25,8 +27,8 @@ Team: TypeAlias = dict[str, NetworkSpec]
 Members: TypeAlias = dict[str, list[Demonstration]]
 
 
-def team_members(sources: Sources, entities: list[str], options: dict[str, Any]) -> Members:
-    recordings, named = recordings_in(sources), options.pop("roles")
+def team_members(sources: Sources, entities: list[str], options: dict[str, Any], reading: Reading) -> Members:
+    recordings, named = recordings_in(sources, **reading), options.pop("roles")
     listed: Sequence[str | None] = entities or (None,)
     shown = [each for entity in listed for each in select_in(recordings, entity, **options)]
     if len(entities) == 1:
@@ -66,11 +68,14 @@ def write_team(specs: Team, members: Members, sources: Sources, output: Path) ->
     named = output.suffix.lower() in (".yaml", ".yml", ".json")
     path, prefix = (output, f"{output.stem}_") if named else (output / "scenario.yaml", "")
     files: dict[str, str] = {}
-    for name, spec in specs.items():
+    for name in specs:
         stem = prefix + re.sub(r"[^\w-]", "_", name)
         while f"{stem}.json".casefold() in map(str.casefold, files.values()):
             stem += "_"
         files[name] = f"{stem}.json"
+    for file in (path.name, *files.values()):
+        claim(path.with_name(file))
+    for name, spec in specs.items():
         write_controller(spec, path.with_name(files[name]))
     first = members[next(iter(specs))][0]
     lineup = {

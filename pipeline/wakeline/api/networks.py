@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Literal, overload
+from typing import Any, Literal, Unpack, overload
 
 from wakeline.api.network_teams import Team, team_members, write_team
 from wakeline.api.selection import Roles, Table, training
 from wakeline.errors import WakelineError
 from wakeline.files import PathLike
 from wakeline.formats.moments import Moment
+from wakeline.formats.options import Reading
 from wakeline.formats.recordings import Sources
 from wakeline.learning.network import extract
 from wakeline.learning.network.authoring import authored_network
@@ -44,6 +45,7 @@ def extract_network(  # type: ignore[misc]
     literal: bool = False,
     team: bool = False,
     log: Table | None = None,
+    **reading: Unpack[Reading],
 ) -> NetworkSpec | Team:
     """Return the behaviour network that one or several demonstrations show.
 
@@ -63,7 +65,7 @@ def extract_network(  # type: ignore[misc]
     }
     if team:
         members = team_members(
-            recordings, [part.strip() for each in entities for part in str(each).split(",")], options
+            recordings, [part.strip() for each in entities for part in str(each).split(",")], options, reading
         )
         specs = (
             extract_team(members, literal=literal)
@@ -77,7 +79,7 @@ def extract_network(  # type: ignore[misc]
         raise WakelineError(
             "Several entities are named. Pass --team for a controller each, or --demonstrations for one from all."
         )
-    shown = training(recordings, entity=next(iter(entities), None), **options)
+    shown = training(recordings, entity=next(iter(entities), None), **options, **reading)
     spec = extract.extract_network(shown, literal=literal) if log is None else _authored(shown, log)
     if output is not None:
         write_controller(spec, output)

@@ -1,12 +1,13 @@
 """A run's entities drawn into video."""
 
-from pathlib import Path
+from typing import Unpack
 
 import pandas as pd
 
 from wakeline.errors import WakelineError
 from wakeline.files import PathLike
 from wakeline.formats.moments import Moment
+from wakeline.formats.options import Reading
 from wakeline.formats.recordings import Sources, read_traces
 from wakeline.overlay.camera import Poses
 from wakeline.overlay.compositing import Overlaid, composite
@@ -32,6 +33,7 @@ def overlay(
     recording: str | None = None,
     start: Moment = None,
     fps: float | None = None,
+    **reading: Unpack[Reading],
 ) -> Overlaid:
     """Draw the run into a video, a still or a folder of stills. The model is `terrain`, or `regions` and `depths`."""
     for name, value, least, most in (
@@ -41,9 +43,7 @@ def overlay(
     ):
         if value is not None and not least <= value <= most:
             raise WakelineError(f"{name} is {value:g}. Give a number from {least:g} to {most:g}.")
-    if Path(output).resolve() == Path(video).resolve():
-        raise WakelineError(f"{output}: is the footage itself, which would be lost. Choose another output.")
-    footage, tracks = Footage(video, fps), _one_recording(run, recording)
+    footage, tracks = Footage(video, fps), _one_recording(read_traces(run, **reading), recording)
     first_s, last_s = float(tracks.first_s.min()), float(tracks.last_s.max())
     camera = Poses(poses, first_s, start, footage.fps)
     model: Terrain
@@ -65,8 +65,7 @@ def overlay(
         return composite(footage, camera, model, Entities(tracks, ground_m), write)
 
 
-def _one_recording(run: Sources, name: str | None) -> Recording:
-    traces = read_traces(run)
+def _one_recording(traces: pd.DataFrame, name: str | None) -> Recording:
     names = traces["recording"].unique().tolist()
     chosen = [each for each in names if name in (None, each)]
     if len(chosen) != 1:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Unpack
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ from wakeline.api.selection import recordings_in
 from wakeline.errors import WakelineError
 from wakeline.files import PathLike
 from wakeline.formats.moments import Moment, resolve_time
+from wakeline.formats.options import Reading
 from wakeline.formats.output import check_extension
 from wakeline.formats.recordings import Sources
 from wakeline.formats.sheets import read_sheet
@@ -30,6 +32,7 @@ def plot(
     end: Moment = None,
     land: PathLike | None = None,
     events: pd.DataFrame | None = None,
+    **reading: Unpack[Reading],
 ) -> Figure:
     """Draw the tracks of one recording, and write them as a picture (.png, .svg, .pdf) or an animation (.gif).
 
@@ -37,7 +40,7 @@ def plot(
     """
     if output is not None:
         check_extension(output, (".png", ".svg", ".pdf", ".gif"))
-    chosen = _one_of(recordings_in(recordings), recording)
+    chosen = _one_of(recordings_in(recordings, **reading), recording)
     first_s, last_s = float(chosen.first_s.min()), float(chosen.last_s.max())
     span_s = resolve_time(start, first_s, first_s, "--start"), resolve_time(end, first_s, last_s, "--end")
     shown = np.unique(chosen.owner[(chosen.time_s >= span_s[0]) & (chosen.time_s <= span_s[1])])

@@ -1,19 +1,17 @@
 """Recordings of any supported format as one traces table."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator
 from functools import cached_property
-from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import pandas as pd
 
-from wakeline.errors import WakelineError
 from wakeline.files import PathLike, replacing, write_json
+from wakeline.formats.options import Reading, hints_of
 from wakeline.formats.output import TRACES_EXTENSIONS, check_extension, write_traces
-from wakeline.formats.recordings import Sources, read_recordings, read_traces
+from wakeline.formats.recordings import Sources, read_recordings
 from wakeline.formats.store import files_in, scratch_beside, store, worth_storing
 from wakeline.formats.summary import Summary
-from wakeline.formats.tables.columns import Hints
 from wakeline.partitions.pieces import write_recordings
 from wakeline.partitions.work import Scratch
 from wakeline.progress import progress
@@ -38,44 +36,33 @@ def ingest(
     recordings: Sources,
     output: PathLike | None = None,
     *,
-    columns: Mapping[str, str] | None = None,
-    units: Mapping[str, str] | None = None,
-    date_order: str | None = None,
     summary: PathLike | None = None,
     scheduler: str | None = None,
+    **reading: Unpack[Reading],
 ) -> Ingested:
     """Return the clean traces, and a summary of what was read and left out.
 
-    `columns` gives a table's own names for our columns (`{"lat": "Breite"}`), `units` their units (`{"alt_m": "ft"}`)
-    and `date_order` how to read 01/02/2024 (`"dmy"` or `"mdy"`). `summary` is a JSON file to write the summary to.
+    Like every function that reads recordings, it takes the reading options: `columns`, `units`, `date_order`, `origin`
+    and `kind`. `summary` is a JSON file to write the summary to.
     Many files go to a Parquet output one at a time, so they may be larger than memory. `scheduler` is the address of
     a Dask cluster to read them on.
     """
     to_parquet = output is not None and check_extension(output, TRACES_EXTENSIONS) == ".parquet"
-    outputs = [path for path in (output, summary) if path is not None]
-    hints = Hints(columns or {}, units or {}, date_order)
-    if (to_parquet or scheduler) and worth_storing(files_in(recordings, outputs), scheduler):
+    hints = hints_of(reading)
+    if (to_parquet or scheduler) and worth_storing(files_in(recordings), scheduler):
         with scratch_beside(output) as scratch:
-            pieces, read = store(recordings, Scratch(scheduler, scratch), hints, outputs)
-            _check_no_input(outputs, read)
+            pieces, read = store(recordings, Scratch(scheduler, scratch), hints)
             tables = (piece.table() for piece in progress(pieces, "Writing"))
             if output is not None and to_parquet:
                 with replacing(output) as draft:
                     write_recordings(tables, draft)
-                return _summarized(Ingested(lambda: read_traces(output), read), summary)
+                return _summarized(Ingested(lambda: read_recordings(output).traces, read), summary)
             traces = pd.concat(tables, ignore_index=True) if pieces else conform(pd.DataFrame())
     else:
-        traces, read = read_recordings(recordings, hints, outputs)
-        _check_no_input(outputs, read)
+        traces, read = read_recordings(recordings, hints)
     if output is not None:
         write_traces(traces, output)
     return _summarized(Ingested(lambda: traces, read), summary)
-
-
-def _check_no_input(outputs: Sequence[PathLike], read: Summary) -> None:
-    for path in outputs:
-        if any(Path(file.file).resolve() == Path(path).resolve() for file in read.files):
-            raise WakelineError(f"{path}: is also an input, which would be lost. Write to another file.")
 
 
 def _summarized(ingested: Ingested, path: PathLike | None) -> Ingested:

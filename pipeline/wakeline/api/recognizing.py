@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from functools import partial
+from typing import Unpack
 
 import pandas as pd
 
@@ -10,6 +11,7 @@ from wakeline.api.scenes import Scenes, scene_of
 from wakeline.api.selection import Table, recordings_in
 from wakeline.errors import WakelineError
 from wakeline.files import PathLike
+from wakeline.formats.options import Reading
 from wakeline.formats.output import check_extension, write_table
 from wakeline.formats.recordings import Sources
 from wakeline.partitions.pieces import Piece
@@ -29,6 +31,7 @@ def recognize(
     corrections: Table | None = None,
     scheduler: str | None = None,
     cache: PathLike | None = None,
+    **reading: Unpack[Reading],
 ) -> pd.DataFrame:
     """Return every match, the best first, near misses included. With no examples the built-in manoeuvres apply.
 
@@ -36,7 +39,7 @@ def recognize(
     """
     if output is not None:
         check_extension(output)
-    read = recordings_in(recordings, scheduler, output)
+    read = recordings_in(recordings, scheduler, output, **reading)
     scenes = Scenes(read)
     shown = [] if examples is None else read_examples(examples, scenes)
     families = {each.name: each.family for each in shown} or FAMILIES
@@ -52,8 +55,8 @@ def recognize(
     return table
 
 
-def scenes_in(recordings: Sources) -> Scenes:
-    return Scenes(recordings_in(recordings))
+def scenes_in(recordings: Sources, **reading: Unpack[Reading]) -> Scenes:
+    return Scenes(recordings_in(recordings, **reading))
 
 
 def _matches(shown: list[Shown], names: list[str], only_named: bool, unit: tuple[Piece, list[Match]]) -> pd.DataFrame:

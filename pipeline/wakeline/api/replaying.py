@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import replace
+from typing import Unpack
 
 import pandas as pd
 
@@ -9,12 +10,14 @@ from wakeline.api.selection import Roles, Table, check_drivable, parse_roles, se
 from wakeline.errors import WakelineError
 from wakeline.files import PathLike
 from wakeline.formats.moments import Moment, resolve_time
+from wakeline.formats.options import Reading
+from wakeline.formats.output import TRACES_EXTENSIONS, check_extension
 from wakeline.formats.recordings import Sources
 from wakeline.runtime.spec import ControllerSpec
 from wakeline.runtime.storage import read_controller
 from wakeline.simulation.replay import Trial, drive
 from wakeline.simulation.replay_table import default_span, tables_of
-from wakeline.simulation.run_table import RunTables, write_run
+from wakeline.simulation.run_table import RunTables, claim_events, write_run
 from wakeline.simulation.vehicles.catalogue import vehicle_named
 from wakeline.traces.demonstration import Demonstration
 from wakeline.traces.schema import KEY
@@ -34,17 +37,28 @@ def replay(
     vehicle: str | None = None,
     land: PathLike | None = None,
     seed: int = 0,
+    **reading: Unpack[Reading],
 ) -> RunTables:
     """Let the controller drive the entity while all others follow the recording, and return traces and events.
 
     Of a demonstrations table, the rows under the controller's name are driven, or all if it has none there. A second
     run in one recording is named `RECORDING#2`.
     """
+    if output is not None:
+        check_extension(output, TRACES_EXTENSIONS)
+        claim_events(output)
     spec = controller if isinstance(controller, ControllerSpec) else read_controller(controller)
     if unknown := parse_roles(roles, "--role").keys() - spec.roles.keys():
         raise WakelineError(f"--role: the controller has no role {min(unknown)!r}. It has: {', '.join(spec.roles)}.")
     shown = select(
-        recordings, entity=entity, recording=recording, start=start, end=end, demonstrations=demonstrations, roles=roles
+        recordings,
+        entity=entity,
+        recording=recording,
+        start=start,
+        end=end,
+        demonstrations=demonstrations,
+        roles=roles,
+        **reading,
     )
     if demonstrations is None:
         shown = [_until(each, end, spec) for each in shown]

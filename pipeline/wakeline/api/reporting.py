@@ -8,7 +8,8 @@ from pydantic import TypeAdapter
 
 from wakeline.errors import WakelineError
 from wakeline.evaluation.result import Evaluation
-from wakeline.files import PathLike, write_text
+from wakeline.files import PathLike, read_bytes, write_text
+from wakeline.overwriting import owning
 from wakeline.study import layout
 
 
@@ -21,12 +22,14 @@ def report(study: PathLike = ".", output: PathLike | None = None) -> Path:
     root = Path(study) if Path(study).is_dir() else None
     evaluation = read_evaluation(study)
     path = Path(output) if output else (root or Path()) / layout.REPORT
-    write_text(report_page(evaluation, root), path)
-    if root and not output:
-        layout.keep_folder(root / layout.FIGURES)
-        for each in detailed(evaluation):
-            if each["findings"]:
-                save_picture(comparison_picture(each["findings"]), root / layout.FIGURES / f"{each['name']}.png")
+    in_study = not output and ((root or Path()) / layout.EVALUATION).exists()
+    with owning(*[path.parent] * in_study):
+        write_text(report_page(evaluation, root), path)
+        if root and not output:
+            layout.keep_folder(root / layout.FIGURES)
+            for each in detailed(evaluation):
+                if each["findings"]:
+                    save_picture(comparison_picture(each["findings"]), root / layout.FIGURES / f"{each['name']}.png")
     return path
 
 
@@ -34,7 +37,7 @@ def read_evaluation(study: PathLike) -> dict[str, Any]:
     path = Path(study) / layout.EVALUATION if Path(study).is_dir() else Path(study)
     cure = "Run `dvc repro` in the study, or name a file that `wakeline evaluate -o` wrote."
     try:
-        evaluation: dict[str, Any] = json.loads(path.read_bytes())
+        evaluation: dict[str, Any] = json.loads(read_bytes(path))
         TypeAdapter(Evaluation).validate_python(evaluation)
     except FileNotFoundError as error:
         raise WakelineError(f"{path}: is not there. {cure}") from error

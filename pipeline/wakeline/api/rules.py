@@ -1,8 +1,11 @@
 """Inducing rule controllers from recorded duels."""
 
+from typing import Unpack
+
 from wakeline.api.selection import Roles, Table, training
 from wakeline.files import PathLike
 from wakeline.formats.moments import Moment
+from wakeline.formats.options import Reading
 from wakeline.formats.recordings import Sources
 from wakeline.learning.rules import induce
 from wakeline.runtime.documents import validated
@@ -26,6 +29,7 @@ def induce_rules(
     sensor_noise_m: float = 0.0,
     variety: float = 0.0,
     timeline: PathLike | None = None,
+    **reading: Unpack[Reading],
 ) -> RulesSpec:
     """Return the rules that a pilot's duels show.
 
@@ -37,7 +41,14 @@ def induce_rules(
     validated(RulesSpec, manner, "The options")
     mapping = None if controls is None else read_mapping(controls)
     shown = training(
-        recordings, entity=entity, recording=recording, start=start, end=end, demonstrations=demonstrations, roles=roles
+        recordings,
+        entity=entity,
+        recording=recording,
+        start=start,
+        end=end,
+        demonstrations=demonstrations,
+        roles=roles,
+        **reading,
     )
     spec = induce.induce_rules(shown, mapping)
     spec = (spec if mapping else induce.with_own_controls(spec, shown)).model_copy(update=manner)

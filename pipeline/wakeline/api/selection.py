@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from decimal import Decimal
 from tempfile import TemporaryDirectory
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, Unpack
 
 import numpy as np
 import pandas as pd
@@ -14,14 +14,17 @@ import pandas as pd
 from wakeline.api.excerpts import Excerpt
 from wakeline.errors import WakelineError
 from wakeline.files import PathLike
+from wakeline.formats.containers import without_extensions
 from wakeline.formats.moments import Moment, resolve_time
-from wakeline.formats.recordings import Sources, read_recordings
+from wakeline.formats.options import Reading, hints_of
+from wakeline.formats.recordings import Sources, read_traces
 from wakeline.formats.sheets import read_sheet, sheet_name
 from wakeline.formats.store import already_stored, files_in, scratch_beside, store, worth_storing
 from wakeline.formats.tables.columns import Hints
 from wakeline.geometry.kinds import AIR, KINDS
 from wakeline.partitions.pieces import Shelf
 from wakeline.partitions.work import Scratch
+from wakeline.progress import say
 from wakeline.runtime.spec import Limits
 from wakeline.study.layout import DEMONSTRATION_COLUMNS, NAME_PATTERN
 from wakeline.traces.demonstration import Demonstration
@@ -36,16 +39,19 @@ _SCIENTIFIC = re.compile(r"\d(?:[.,]\d{1,30})?[eE]\+\d{1,3}")
 _NUMBER = re.compile(r"\d+(?:[eE]\d{1,3})?")  # a spreadsheet takes the hexadecimal id 58e02 for a number too
 
 
-def recordings_in(sources: Sources, scheduler: str | None = None, output: PathLike | None = None) -> Shelf:
+def recordings_in(
+    sources: Sources, scheduler: str | None = None, output: PathLike | None = None, **reading: Unpack[Reading]
+) -> Shelf:
     """Return recordings by name. Many large files wait on the disk, beside the `output`, until each is asked for."""
-    ignore = [output] if output else []  # an earlier run may have left it in a folder of recordings
-    files = files_in(sources, ignore)
-    if (pieces := already_stored(files)) is not None:
+    hints, files = hints_of(reading), files_in(sources)
+    if hints == Hints() and (pieces := already_stored(files)) is not None:
         return Shelf(pieces)
     if not worth_storing(files, scheduler):
-        return Shelf.of(read_recordings(sources, ignore=ignore).traces)
+        return Shelf.of(read_traces(sources, **reading))
     scratch = scratch_beside(output) if output or scheduler else TemporaryDirectory()
-    shelf = Shelf(store(sources, Scratch(scheduler, scratch.name), Hints(), ignore)[0])
+    pieces, summary = store(sources, Scratch(scheduler, scratch.name), hints)
+    say(summary.remarks())
+    shelf = Shelf(pieces)
     weakref.finalize(shelf, scratch.cleanup)
     return shelf
 
@@ -65,9 +71,10 @@ def select(
     end: Moment = None,
     demonstrations: Table | None = None,
     roles: Roles = None,
+    **reading: Unpack[Reading],
 ) -> list[Demonstration]:
     """Return every demonstration that the options name, for training and for testing."""
-    return select_in(recordings_in(recordings), entity, recording, start, end, demonstrations, roles)
+    return select_in(recordings_in(recordings, **reading), entity, recording, start, end, demonstrations, roles)
 
 
 def training(recordings: Sources, **options: Any) -> list[Demonstration]:
@@ -180,8 +187,9 @@ def _ids(recordings: Mapping[str, Recording], name: str) -> list[str]:
 def _named(recordings: Mapping[str, Recording], name: str, place: str) -> str:
     if name in recordings:
         return name
-    # People also write the file's name, or another letter case.
-    alike = [known for known in recordings if f"{name}.".casefold().startswith(f"{known}.".casefold())]
+    # People also write another letter case, or the file's name. Only a known extension is one: trial.2 is not trial.
+    spellings = (name.casefold(), without_extensions(name).casefold())
+    alike = next(filter(None, ([known for known in recordings if known.casefold() == each] for each in spellings)), [])
     if len(alike) != 1:
         raise WakelineError(f"{place}there is no recording {name!r}. Name one of: {_some(recordings)}.")
     return alike[0]

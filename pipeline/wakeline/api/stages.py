@@ -18,6 +18,7 @@ from wakeline.files import PathLike, write_json, write_text
 from wakeline.formats.output import write_table
 from wakeline.formats.store import link_into, store
 from wakeline.formats.tables.columns import Hints
+from wakeline.overwriting import owning
 from wakeline.partitions.work import Work
 from wakeline.runtime.documents import read_json
 from wakeline.runtime.storage import as_text, read_controller
@@ -36,7 +37,7 @@ def stage(name: str, study: PathLike = ".") -> list[str]:
     if not (root / layout.PARAMS).is_file():
         raise WakelineError(f"{root.resolve()}: has no {layout.PARAMS}, so it is no study. Run `wakeline init` on it.")
     # Stages share folders and clear what is stale in them, so two programs take turns.
-    with FileLock(root / layout.LOCK):
+    with FileLock(root / layout.LOCK), owning(*(root / folder for folder in layout.RESULTS)):
         return list(_STAGES[name](root, read_params(root / layout.PARAMS)))
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from wakeline.errors import WakelineError
 from wakeline.files import PathLike, replacing, write_text
+from wakeline.overwriting import owning
 from wakeline.study import layout
 
 _PACKAGE = Path(__file__).parents[1]
@@ -30,9 +31,10 @@ def init(folder: PathLike, *, example: bool = False) -> Path:
         if done.returncode:
             raise WakelineError(f"{study}: git init failed. {done.stderr.strip()}")
     # The template's .dvc folder is what `dvc init` makes, with analytics off before DVC has run even once.
-    for name, source in _template().items():
-        if not (study / name).exists():
-            _copy(name, source, study / name, example)
+    with owning(study):
+        for name, source in _template().items():
+            if not (study / name).exists():
+                _copy(name, source, study / name, example)
     (study / _CODE_LINK).unlink(missing_ok=True)
     (study / _CODE_LINK).symlink_to(_PACKAGE, target_is_directory=True)
     return study

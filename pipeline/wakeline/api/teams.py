@@ -1,11 +1,13 @@
 """A team controller from a recorded group."""
 
 from collections.abc import Sequence
+from typing import Unpack
 
 from wakeline.api.selection import Table, recordings_in, select_in, training
 from wakeline.errors import NothingToLearnError, WakelineError
 from wakeline.files import PathLike
 from wakeline.formats.moments import Moment
+from wakeline.formats.options import Reading
 from wakeline.formats.recordings import Sources
 from wakeline.learning.team import fit
 from wakeline.recognition.groups import find_groups
@@ -25,6 +27,7 @@ def fit_team(
     start: Moment = None,
     end: Moment = None,
     demonstrations: Table | None = None,
+    **reading: Unpack[Reading],
 ) -> TeamSpec:
     """Fit the forces and weights of the members that follow a leader. By default they are the leader's group."""
     roles = None if leader is None else {LEADER: str(leader)}
@@ -32,14 +35,14 @@ def fit_team(
         if members:
             raise WakelineError("--demonstrations lists the members itself. Leave out --member.")
         shown = training(
-            recordings, demonstrations=demonstrations, roles=roles, recording=recording, start=start, end=end
+            recordings, demonstrations=demonstrations, roles=roles, recording=recording, start=start, end=end, **reading
         )
     elif leader is None:
         raise WakelineError(
             "No leader is named. Pass --leader ID; `wakeline group` lists the groups and their leaders."
         )
     else:
-        read = recordings_in(recordings)
+        read = recordings_in(recordings, **reading)
         led = select_in(read, str(leader), recording, start, end)
         named = [members] if isinstance(members, str) else [str(member) for member in members]
         shown = [

@@ -17,6 +17,7 @@ from wakeline.bridges.sockets import Address
 from wakeline.compiled import Floats, Ints
 from wakeline.errors import WakelineError
 from wakeline.files import PathLike
+from wakeline.formats.options import Reading
 from wakeline.progress import progress
 from wakeline.runtime.command import Event
 from wakeline.runtime.states import ATTITUDE, MOTION
@@ -48,20 +49,25 @@ class Links:
 
 
 def run_live(
-    scenario: PathLike | Mapping[str, Any], seed: int | None, links: Links, speed: float, say: Callable[[str], None]
+    scenario: PathLike | Mapping[str, Any],
+    seed: int | None,
+    links: Links,
+    speed: float,
+    say: Callable[[str], None],
+    reading: Reading | None = None,
 ) -> tuple[Stage, Run]:
     """Run the scenario at `speed` times real time. Interrupted, it returns the run so far."""
     if not 1 <= speed < math.inf:
         raise WakelineError(f"--speed: {speed} is out of range. Give 1 for real time, or more.")
     spare_rows = 0 if links.dis_listen is None else SPARE_ROWS
-    staged = stage(scenario, seed, spare_rows=spare_rows)
+    staged = stage(scenario, seed, spare_rows=spare_rows, reading=reading)
     check_outside(staged, links.dis_listen)
     world = staged.world
     with selectors.DefaultSelector() as selector, ExitStack() as stack:
         clock = _Clock(world, selector, speed)
         ours = len(world.states) - spare_rows - len(staged.scenario.outside)
         opened = _open(staged, ours, links, clock, stack)
-        _rehearse(stage(scenario, seed).world)
+        _rehearse(stage(scenario, seed, reading=reading).world)
         for name, link in opened.items():
             say(f"{name} {link.address}")
         inward: list[Hook] = [clock, *(link for link in opened.values() if isinstance(link, Listener))]

@@ -1,14 +1,26 @@
 """The command that learns an aircraft's controls."""
 
+from typing import Any
+
 from typer import Typer
 
 from wakeline import api
-from wakeline.cli.options import Demonstrations, End, Entity, Output, RecordingName, Recordings, Start
+from wakeline.cli.options import (
+    Demonstrations,
+    End,
+    Entity,
+    Output,
+    RecordingName,
+    Recordings,
+    Start,
+    with_reading_options,
+)
 
 commands = Typer()
 
 
 @commands.command()
+@with_reading_options
 def map_controls(
     recordings: Recordings,
     output: Output,
@@ -17,9 +29,17 @@ def map_controls(
     start: Start = None,
     end: End = None,
     demonstrations: Demonstrations = None,
+    **reading: Any,
 ) -> None:
     """Learn how an aircraft answers its stick and throttle, from someone's flying."""
     mapping = api.map_controls(
-        recordings, output, entity=entity, recording=recording, start=start, end=end, demonstrations=demonstrations
+        recordings,
+        output,
+        entity=entity,
+        recording=recording,
+        start=start,
+        end=end,
+        demonstrations=demonstrations,
+        **reading,
     )
     print("\n".join(mapping.sentences()))

@@ -1,7 +1,7 @@
 """Commands on one controller."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option, Typer
 
@@ -17,12 +17,14 @@ from wakeline.cli.options import (
     Roles,
     Seed,
     Start,
+    with_reading_options,
 )
 
 commands = Typer()
 
 
 @commands.command()
+@with_reading_options
 def learn(
     recordings: Recordings,
     output: Output,
@@ -36,6 +38,7 @@ def learn(
     team: Annotated[
         bool, Option("--team", help="Learn a network for each of a group, as extract-network does.")
     ] = False,
+    **reading: Any,
 ) -> None:
     """Learn whichever kind of controller reproduces an entity best, and say why."""
     learned = api.learn(
@@ -49,6 +52,7 @@ def learn(
         roles=role,
         literal=literal,
         team=team,
+        **reading,
     )
     print(api.explain(learned))
 
@@ -63,6 +67,7 @@ def explain(
 
 
 @commands.command()
+@with_reading_options
 def replay(
     recordings: Recordings,
     controller: Annotated[Path, Option(metavar="FILE", help="The controller that takes the entity over.")],
@@ -76,6 +81,7 @@ def replay(
     vehicle: Annotated[str | None, Option(metavar="NAME", help="By default, one with the controller's limits.")] = None,
     land: Land = None,
     seed: Seed = 0,
+    **reading: Any,
 ) -> None:
     """Let a controller drive a recorded entity while all others follow the recording."""
     api.replay(
@@ -91,6 +97,7 @@ def replay(
         vehicle=vehicle,
         land=land,
         seed=seed,
+        **reading,
     )
 
 

@@ -1,16 +1,27 @@
 """Demonstrations for other libraries."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option, Typer, echo
 
 from wakeline import api
-from wakeline.cli.options import Demonstrations, End, Entity, Output, RecordingName, Recordings, Roles, Start
+from wakeline.cli.options import (
+    Demonstrations,
+    End,
+    Entity,
+    Output,
+    RecordingName,
+    Recordings,
+    Roles,
+    Start,
+    with_reading_options,
+)
 
 commands = Typer()
 
 
 @commands.command()
+@with_reading_options
 def export_demonstrations(
     recordings: Recordings,
     output: Output,
@@ -23,6 +34,7 @@ def export_demonstrations(
     vehicle: Annotated[str | None, Option(help="Actions are shares of its limits; by default of those seen.")] = None,
     step_s: Annotated[float, Option("--step", help="Seconds between actions.")] = 1.0,
     others: Annotated[int, Option(help="How many other entities are observed.")] = 4,
+    **reading: Any,
 ) -> None:
     """Write demonstrations as observation and action arrays (.npz), for imitation learning."""
     arrays = api.export_demonstrations(
@@ -37,5 +49,6 @@ def export_demonstrations(
         vehicle=vehicle,
         step_s=step_s,
         others=others,
+        **reading,
     )
     echo(f"Wrote {len(arrays.acts):,} steps to {output} (episodes: {arrays.dones.sum():,}).")

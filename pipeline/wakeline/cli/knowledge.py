@@ -1,12 +1,22 @@
 """Commands on the knowledge base."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option, Typer
 
 from wakeline import api
-from wakeline.cli.options import End, Entity, Output, RecordingName, Recordings, Roles, Scheduler, Start
+from wakeline.cli.options import (
+    End,
+    Entity,
+    Output,
+    RecordingName,
+    Recordings,
+    Roles,
+    Scheduler,
+    Start,
+    with_reading_options,
+)
 
 commands = Typer()
 kb = Typer(help="Build and audit the knowledge base that search draws on.", no_args_is_help=True)
@@ -17,6 +27,7 @@ Entry = Annotated[str, Argument(help="An entry's id, or enough of its beginning.
 
 
 @commands.command()
+@with_reading_options
 def search(
     recordings: Recordings,
     output: Output,
@@ -31,6 +42,7 @@ def search(
     generality: Annotated[float, Option(help="From 0, the example's own path, to 1, the entry as it is.")] = 0.5,
     hits: Annotated[int, Option(help="The most to return.")] = 5,
     base: Base = None,
+    **reading: Any,
 ) -> None:
     """Find vetted controllers that behave like an entity."""
     table = api.search(
@@ -47,6 +59,7 @@ def search(
         generality=generality,
         hits=hits,
         base=base,
+        **reading,
     )
     print(f"Searched for: {', '.join(table.attrs['labels']) or 'no label'}")
     for hit in table.itertuples():

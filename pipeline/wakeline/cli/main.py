@@ -13,7 +13,6 @@ from typer import Exit, Option, Typer
 
 from wakeline import cli
 from wakeline.cli.listing import Sections
-from wakeline.cli.sparing import SparingCommand
 from wakeline.errors import WakelineError
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
@@ -44,8 +43,6 @@ def build_app() -> Typer:
     )
     for module in pkgutil.iter_modules(cli.__path__, "wakeline.cli."):
         if commands := getattr(import_module(module.name), "commands", None):
-            for command in commands.registered_commands:
-                command.cls = SparingCommand
             app.add_typer(commands)
     return app
 

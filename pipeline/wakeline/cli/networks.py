@@ -1,12 +1,21 @@
 """`wakeline extract-network`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option, Typer
 
 from wakeline import api
-from wakeline.cli.options import Demonstrations, End, Output, RecordingName, Recordings, Roles, Start
+from wakeline.cli.options import (
+    Demonstrations,
+    End,
+    Output,
+    RecordingName,
+    Recordings,
+    Roles,
+    Start,
+    with_reading_options,
+)
 
 commands = Typer()
 
@@ -20,6 +29,7 @@ Log = Annotated[Path | None, Option(metavar="FILE", help="A log of the instructo
 
 
 @commands.command()
+@with_reading_options
 def extract_network(
     recordings: Recordings,
     output: Output,
@@ -32,6 +42,7 @@ def extract_network(
     literal: Literal = False,
     team: Team = False,
     log: Log = None,
+    **reading: Any,
 ) -> None:
     """Recover a behaviour network from tracks: its steps, references and triggers."""
     learned = api.extract_network(
@@ -46,6 +57,7 @@ def extract_network(
         literal=literal,
         team=team,
         log=log,
+        **reading,
     )
     for name, spec in learned.items() if isinstance(learned, dict) else [("", learned)]:
         print(*[f"{name}:"] * team, *spec.sentences(), *spec.notes, sep="\n")

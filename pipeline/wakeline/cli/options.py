@@ -1,9 +1,14 @@
 """The arguments and options that several commands share."""
 
+from collections.abc import Callable
+from functools import wraps
+from inspect import Parameter, signature
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
+
+from wakeline.errors import WakelineError
 
 Recordings = Annotated[list[Path], Argument(metavar="RECORDING...", help="Recorded tracks: files or folders of them.")]
 Output = Annotated[Path, Option("--output", "-o", help="The file to write; its extension sets the format.")]
@@ -21,3 +26,39 @@ Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Da
 Study = Annotated[Path, Argument(metavar="[STUDY]", help="The study's folder.")]
 Host = Annotated[str, Option(help="Beyond loopback, the printed address carries a token that every visitor needs.")]
 Port = Annotated[int, Option(min=0, max=65535, help="0 takes a free one.")]
+
+
+def _reading(
+    column: Annotated[list[str] | None, Option(metavar="OURS=THEIRS", help="A table's column: lat=Breite.")] = None,
+    unit: Annotated[list[str] | None, Option(metavar="COLUMN=UNIT", help="A column's unit: alt_m=ft.")] = None,
+    date_order: Annotated[str | None, Option(metavar="dmy|mdy|ymd", help="How to read 01/02/2024.")] = None,
+    origin: Annotated[
+        str | None, Option(metavar="LAT,LON[,HEIGHT_M]", help="Places a table of local east, north and up.")
+    ] = None,
+    kind: Annotated[
+        str | None, Option(metavar="air|sea|ground|other", help="For entities whose file does not say.")
+    ] = None,
+) -> dict[str, Any]:
+    columns, units = _pairs(column, "--column", "lat=Breite"), _pairs(unit, "--unit", "alt_m=ft")
+    return {"columns": columns, "units": units, "date_order": date_order, "origin": origin, "kind": kind}
+
+
+def _pairs(given: list[str] | None, option: str, example: str) -> dict[str, str]:
+    for pair in given or []:
+        if "=" not in pair:
+            raise WakelineError(f"{option} {pair}: has no '='. Write it like {option} {example}.")
+    return dict(pair.split("=", 1) for pair in given or [])
+
+
+def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the options for reading recordings. They arrive in its `**reading`, as the API takes them."""
+    own = [each for each in signature(command).parameters.values() if each.kind != Parameter.VAR_KEYWORD]
+    added = signature(_reading).parameters
+
+    @wraps(command)
+    def run(**given: Any) -> None:
+        reading = _reading(**{name: given.pop(name) for name in added})
+        command(**given, **reading)
+
+    run.__signature__ = signature(command).replace(parameters=[*own, *added.values()])  # type: ignore[attr-defined]
+    return run

@@ -1,15 +1,16 @@
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option, Typer
 
 from wakeline import api
-from wakeline.cli.options import Output, RecordingName
+from wakeline.cli.options import Output, RecordingName, with_reading_options
 
 commands = Typer()
 
 
 @commands.command()
+@with_reading_options
 def overlay(
     video: Annotated[Path, Argument(metavar="VIDEO", help="A video, a still, or a folder of stills.")],
     output: Output,
@@ -26,10 +27,11 @@ def overlay(
         str | None, Option(metavar="TIME", help="When the first frame was taken: UTC, or seconds into the run.")
     ] = None,
     fps: Annotated[float | None, Option(help="Frames a second. By default the video's own, or 30 for stills.")] = None,
+    **reading: Any,
 ) -> None:
     """Draw a run's entities into real video, hidden where real things are nearer."""
     result = api.overlay(
         video, output, run=run, poses=poses, terrain=terrain, regions=regions, depths=depths, colours=colours,
-        depth_unit_m=depth_unit_m, ground_m=ground_m, recording=recording, start=start, fps=fps,
+        depth_unit_m=depth_unit_m, ground_m=ground_m, recording=recording, start=start, fps=fps, **reading,
     )  # fmt: skip
     print(result)

@@ -5,12 +5,13 @@ from typer import Argument, Option, Typer
 
 from wakeline import api
 from wakeline.cli.grouping import Picture
-from wakeline.cli.options import Output, Recordings, Scheduler, Seed
+from wakeline.cli.options import Output, Recordings, Scheduler, Seed, with_reading_options
 
 commands = Typer()
 
 
 @commands.command()
+@with_reading_options
 def recognize(
     recordings: Recordings,
     output: Output,
@@ -20,10 +21,17 @@ def recognize(
     maneuver: Annotated[list[str] | None, Option(metavar="NAME", help="Only this manoeuvre.")] = None,
     corrections: Annotated[Path | None, Option(metavar="FILE", help="Labels that override the recogniser.")] = None,
     scheduler: Scheduler = None,
+    **reading: Any,
 ) -> None:
     """Find manoeuvres, and give each a quality from 0 to 100."""
     table = api.recognize(
-        recordings, output, examples=examples, maneuver=maneuver, corrections=corrections, scheduler=scheduler
+        recordings,
+        output,
+        examples=examples,
+        maneuver=maneuver,
+        corrections=corrections,
+        scheduler=scheduler,
+        **reading,
     )
     found = table["maneuver"][table["quality"] >= 60].value_counts().sort_index()
     listed = ", ".join(f"{name} {count}" for name, count in found.items())
@@ -31,22 +39,26 @@ def recognize(
 
 
 @commands.command()
+@with_reading_options
 def discover(
     recordings: Recordings,
     output: Output,
     picture: Picture = None,
     most: Annotated[int, Option(min=1, max=24, help="The most patterns to propose for each kind of entity.")] = 6,
     seed: Seed = 0,
+    **reading: Any,
 ) -> None:
     """Propose examples of what recurs in recordings that nobody has labelled."""
-    picture = picture or output.with_suffix(".png")
-    table = api.discover(recordings, output, picture=picture, most=most, seed=seed)
+    table = api.discover(recordings, output, picture=picture or True, most=most, seed=seed, **reading)
     for row in table.drop_duplicates("maneuver").itertuples():
         print(f"{row.maneuver}: {row.instances} instances; {row.description}")
-    print(f"Patterns: {table['maneuver'].nunique()}, listed in {output} and drawn in {picture}.")
+    print(
+        f"Patterns: {table['maneuver'].nunique()}, listed in {output} and drawn in {picture or output.with_suffix('.png')}."
+    )
 
 
 @commands.command()
+@with_reading_options
 def agree(
     matches: Annotated[Path, Argument(metavar="MATCHES", help="What `wakeline recognize` wrote.")],
     ratings: Annotated[Path, Option(metavar="FILE", help="The raters' table.")],
@@ -59,6 +71,7 @@ def agree(
     recordings: Annotated[list[Path] | None, Option(metavar="RECORDING", help="For times given in seconds.")] = None,
     events: Annotated[Path | None, Option(metavar="FILE", help="Also write each event with its outcome.")] = None,
     picture: Annotated[Path | None, Option(metavar="FILE", help="Also draw the scatter and the curve.")] = None,
+    **reading: Any,
 ) -> None:
     """Compare matches with ratings."""
     result = api.agree(
@@ -71,6 +84,7 @@ def agree(
         recordings=recordings or None,
         events=events,
         picture=picture,
+        **reading,
     )
     for name in ("true_positives", "false_positives", "false_negatives", "unreviewed_matches"):
         print(f"{name.replace('_', ' '):24}{result[name]}")

@@ -1,17 +1,28 @@
 """`wakeline induce-rules`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option, Typer, echo
 
 from wakeline import api
-from wakeline.cli.options import Demonstrations, End, Entity, Output, RecordingName, Recordings, Roles, Start
+from wakeline.cli.options import (
+    Demonstrations,
+    End,
+    Entity,
+    Output,
+    RecordingName,
+    Recordings,
+    Roles,
+    Start,
+    with_reading_options,
+)
 
 commands = Typer()
 
 
 @commands.command()
+@with_reading_options
 def induce_rules(
     recordings: Recordings,
     output: Output,
@@ -29,6 +40,7 @@ def induce_rules(
     sensor_noise_m: Annotated[float, Option(help="The error in where the opponent is seen.")] = 0.0,
     variety: Annotated[float, Option(help="From 0 to 1: how far its judgement drifts, by the run's seed.")] = 0.0,
     timeline: Annotated[Path | None, Option(metavar="PICTURE", help="Also draw the situations demonstrated.")] = None,
+    **reading: Any,
 ) -> None:
     """Learn the rules by which a pilot flies a duel."""
     spec = api.induce_rules(
@@ -45,5 +57,6 @@ def induce_rules(
         sensor_noise_m=sensor_noise_m,
         variety=variety,
         timeline=timeline,
+        **reading,
     )
     echo("\n".join([*spec.notes, *spec.sentences()]))

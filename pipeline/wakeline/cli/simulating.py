@@ -2,12 +2,12 @@
 
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option, Typer, echo
 
 from wakeline import api
-from wakeline.cli.options import Output
+from wakeline.cli.options import Output, with_reading_options
 
 commands = Typer()
 
@@ -15,6 +15,7 @@ _LOCAL = "[HOST:]PORT"
 
 
 @commands.command()
+@with_reading_options
 def simulate(
     scenario: Annotated[Path, Argument(help="A scenario, in YAML.")],
     output: Output,
@@ -29,6 +30,7 @@ def simulate(
     tacview: Annotated[str | None, Option(metavar=_LOCAL, help="Serve Tacview's telemetry, usually on 42674.")] = None,
     ais: Annotated[str | None, Option(metavar=_LOCAL, help="Serve NMEA AIS over TCP, usually on 10110.")] = None,
     speed: Annotated[float, Option(help="How many times faster than real time a run with links goes.")] = 1.0,
+    **reading: Any,
 ) -> None:
     """Run a scenario, and write its tracks with its events beside them.
 
@@ -47,6 +49,7 @@ def simulate(
         ais=ais,
         speed=speed,
         say=partial(echo, err=True),
+        **reading,
     )
     counts = events["event"].value_counts()
     mishaps = ", ".join(f"{kind}s: {counts.get(kind, 0)}" for kind in ("contact", "grounding"))

@@ -1,13 +1,25 @@
 """Commands on a study."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option, Typer
 
 from wakeline import api
 from wakeline.cli import options
-from wakeline.cli.options import Demonstrations, End, Entity, Land, RecordingName, Recordings, Roles, Seed, Start, Study
+from wakeline.cli.options import (
+    Demonstrations,
+    End,
+    Entity,
+    Land,
+    RecordingName,
+    Recordings,
+    Roles,
+    Seed,
+    Start,
+    Study,
+    with_reading_options,
+)
 
 commands = Typer()
 
@@ -33,6 +45,7 @@ def stage(name: Annotated[str, Argument(help="A stage of dvc.yaml.")], study: St
 
 
 @commands.command()
+@with_reading_options
 def evaluate(
     recordings: Recordings,
     controller: Annotated[list[Path], Option(metavar="PATH", help="A controller file, or a folder of them.")],
@@ -46,6 +59,7 @@ def evaluate(
     params: Annotated[Path | None, Option(metavar="FILE", help="A params.yaml with the thresholds.")] = None,
     land: Land = None,
     scheduler: options.Scheduler = None,
+    **reading: Any,
 ) -> None:
     """Drive controllers on what they were not fitted to, and give each a verdict."""
     evaluation = api.evaluate(
@@ -61,6 +75,7 @@ def evaluate(
         params=params,
         land=land,
         scheduler=scheduler,
+        **reading,
     )
     for each in evaluation["controllers"]:
         print(f"{each['name']}: {each['verdict']}", *(f"  Held out: {span}" for span in each["held_out"]), sep="\n")
@@ -92,11 +107,13 @@ def rate(
 
 
 @commands.command()
+@with_reading_options
 def console(
     scenario: Annotated[Path | None, Argument(metavar="[SCENARIO]", help="A scenario to open.")] = None,
     study: Annotated[Path | None, Option(metavar="DIR", help="The only folder that it reads and writes.")] = None,
     host: options.Host = "127.0.0.1",
     port: options.Port = 0,
+    **reading: Any,
 ) -> None:
     """Demonstrate, correct and run an exercise live, in a browser."""
-    api.console(scenario, study=study, host=host, port=port)
+    api.console(scenario, study=study, host=host, port=port, **reading)

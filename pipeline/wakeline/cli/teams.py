@@ -1,15 +1,16 @@
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option, Typer
 
 from wakeline import api
-from wakeline.cli.options import End, Output, RecordingName, Recordings, Start
+from wakeline.cli.options import End, Output, RecordingName, Recordings, Start, with_reading_options
 
 commands = Typer()
 
 
 @commands.command()
+@with_reading_options
 def fit_team(
     recordings: Recordings,
     output: Output,
@@ -23,10 +24,11 @@ def fit_team(
     demonstrations: Annotated[
         Path | None, Option(metavar="FILE", help="A demonstrations table: a row a member, with leader=ID under roles.")
     ] = None,
+    **reading: Any,
 ) -> None:
     """Fit a team's forces and weights to a recorded group."""
     spec = api.fit_team(
         recordings, output, leader=leader, members=member or (), recording=recording, start=start, end=end,
-        demonstrations=demonstrations,
+        demonstrations=demonstrations, **reading,
     )  # fmt: skip
     print(api.explain(spec))

@@ -6,11 +6,12 @@ import pandas as pd
 from pydantic import Field
 
 from wakeline import api
-from wakeline.api.selection import recordings_in, select_in
+from wakeline.api.selection import select_in
 from wakeline.console.dispatch import Name, Visitor, request
 from wakeline.console.review import Review
 from wakeline.errors import WakelineError
 from wakeline.formats.sheets import ColumnType, read_sheet
+from wakeline.overwriting import owning
 from wakeline.recognition.labels import BUILT_IN
 from wakeline.recognition.timeline import timeline_table
 from wakeline.study import layout
@@ -30,7 +31,7 @@ _MARKED: dict[str, ColumnType] = {
 @request
 def open_review(visitor: Visitor, file: Name, recording: Name | None = None) -> dict[str, Any]:
     path = visitor.session.workspace.inside(file)
-    recordings = recordings_in(path)
+    recordings = visitor.session.workspace.recordings(path)
     visitor.review = Review(path, recordings.get(recording or "") or next(iter(recordings.values())))
     coast = visitor.session.exercise.keys.get("land")
     if coast:
@@ -54,7 +55,8 @@ def timeline(visitor: Visitor) -> list[dict[str, Any]]:
     corrections = corrections[corrections["recording"] == name]
     matches = api.recognize(traces, corrections=corrections)
     if len(examples) and _in_study(visitor):
-        shown = api.recognize(root / layout.RECORDINGS, examples=root / layout.EXAMPLES, corrections=corrections)
+        folder, workspace = root / layout.RECORDINGS, visitor.session.workspace
+        shown = api.recognize(folder, examples=root / layout.EXAMPLES, corrections=corrections, **workspace.reading())
         shown = shown[shown["recording"] == name]
         matches = pd.concat([shown, matches[~matches["maneuver"].isin(examples["maneuver"])]])
     matches = matches[matches["quality"] >= 60].drop_duplicates(["entity", "maneuver", "start"])
@@ -99,7 +101,8 @@ def search(visitor: Visitor, entity: Name, start_s: Moment, end_s: Moment) -> li
     workspace = visitor.session.workspace
     file, base = workspace.inside(layout.HITS), workspace.inside(layout.KNOWLEDGE)
     traces, span = _opened(visitor).recording.table, (iso(start_s), iso(end_s))
-    hits = api.search(traces, file, entity=entity, start=span[0], end=span[1], base=base if base.exists() else None)
+    with owning(file.parent):
+        hits = api.search(traces, file, entity=entity, start=span[0], end=span[1], base=base if base.exists() else None)
     hits["file"] = [workspace.relative(file.parent / name) for name in hits["controller"]]
     return list(hits[["quality", "labels", "note", "file"]].fillna("").to_dict("records"))
 

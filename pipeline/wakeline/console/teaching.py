@@ -1,5 +1,6 @@
 """From what was demonstrated to a controller, and to a run of it beside a ghost of the demonstration."""
 
+from itertools import count
 from typing import Any
 
 import pandas as pd
@@ -10,6 +11,7 @@ from wakeline.errors import WakelineError
 from wakeline.formats.output import write_traces
 from wakeline.formats.recordings import read_traces
 from wakeline.learning.network.log import STEERING
+from wakeline.overwriting import guarding, is_free
 from wakeline.runtime.spec import ControllerSpec
 from wakeline.study import layout
 from wakeline.study.workspace import LEAST_DEMONSTRATION_S, Workspace
@@ -33,7 +35,7 @@ def learn(visitor: Visitor, controller: Name, entity: Name | None = None) -> dic
     rows = rows[(rows["controller"] == controller) & (rows["use"].str.lower() != "test")]
     if rows.empty:
         raise WakelineError(f"{controller} has no demonstration of {LEAST_DEMONSTRATION_S:g} s or more. Record one.")
-    traces = read_traces(workspace.inside(layout.RECORDINGS))
+    traces = read_traces(workspace.inside(layout.RECORDINGS), **workspace.reading())
     log = _logs(workspace, rows)
     spec = (
         api.learn(traces, demonstrations=rows)
@@ -65,6 +67,8 @@ def _ghosted(workspace: Workspace, spec: ControllerSpec, traces: pd.DataFrame, r
     ghost = shown[shown["time"].between(run["time"].min(), run["time"].max())].assign(
         entity=f"{entity} (demonstration)"
     )
-    path = workspace.inside(layout.RUNS / f"{spec.name}.parquet")
-    write_traces(conform(pd.concat([run, ghost])), path)
+    names = (f"{spec.name}.parquet" if number == 1 else f"{spec.name}.{number}.parquet" for number in count(1))
+    with guarding("console"):
+        path = next(filter(is_free, (workspace.inside(layout.RUNS / name) for name in names)))
+        write_traces(conform(pd.concat([run, ghost])), path)
     return {"run": workspace.relative(path), "entity": entity}

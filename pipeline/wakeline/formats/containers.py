@@ -14,6 +14,7 @@ from typing import IO
 import pyarrow as pa
 
 from wakeline.errors import WakelineError
+from wakeline.files import read_bytes
 from wakeline.formats import limits
 
 _CODECS = {b"\x1f\x8b": "gzip", b"BZh": "bz2", b"\x28\xb5\x2f\xfd": "zstd", b"\xfd7zXZ": "xz"}
@@ -48,6 +49,11 @@ def stem(path: str) -> str:
     return _EXTENSIONS.sub("", name) if _EXTENSIONS.search(name) else PurePath(name).stem
 
 
+def without_extensions(name: str) -> str:
+    """Return a name without the extensions that recordings are known to have."""
+    return _EXTENSIONS.sub("", name)
+
+
 def is_hidden(path: PurePath) -> bool:
     return any(part.startswith((".", "~$", "__MACOSX")) and part != ".." for part in path.parts)
 
@@ -65,7 +71,7 @@ def contents(path: Path) -> Iterator[Content]:
     """Yield what a file holds, unpacked: one content, or one for each file of an archive."""
     try:
         limits.check(str(path), path.stat().st_size, limits.FILE_BYTES, "bytes")
-        content = Content(str(path), stem(path.name), path.read_bytes())
+        content = Content(str(path), stem(path.name), read_bytes(path))
     except OSError as error:
         raise WakelineError(
             f"{path}: cannot be read ({error.strerror}). Check the path and its permissions."

@@ -4,17 +4,19 @@ import os
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path, PurePath
-from typing import NamedTuple, Protocol, TypeAlias, TypeVar
+from typing import NamedTuple, Protocol, TypeAlias, TypeVar, Unpack
 
 import pandas as pd
 
 from wakeline.errors import WakelineError
 from wakeline.files import PathLike
 from wakeline.formats.containers import is_hidden, is_note, stem
+from wakeline.formats.options import Reading, hints_of
 from wakeline.formats.readers import Part, read_file, read_frame
 from wakeline.formats.summary import FileSummary, Summary
 from wakeline.formats.tables.columns import Hints, NotTracksError, absent_note
-from wakeline.progress import progress
+from wakeline.overwriting import is_earlier_output, is_ours, note_folder, note_read
+from wakeline.progress import progress, say
 from wakeline.traces.schema import conform, is_traces
 
 Source: TypeAlias = PathLike | pd.DataFrame
@@ -38,15 +40,17 @@ class Named(Protocol):
 File = TypeVar("File", bound=Named)
 
 
-def read_traces(sources: Sources) -> pd.DataFrame:
-    """Return files, folders of them and DataFrames as one traces table, clean and sorted."""
-    return read_recordings(sources).traces
+def read_traces(sources: Sources, **reading: Unpack[Reading]) -> pd.DataFrame:
+    """Return files, folders and DataFrames as one clean traces table, and say on stderr what was guessed or lost."""
+    traces, summary = read_recordings(sources, hints_of(reading))
+    say(summary.remarks())
+    return traces
 
 
-def read_recordings(sources: Sources, hints: Hints | None = None, ignore: Sequence[PathLike] = ()) -> Ingested:
-    """Return the traces and their summary. Files to `ignore` are passed over where a folder holds them."""
+def read_recordings(sources: Sources, hints: Hints | None = None) -> Ingested:
+    """Return the traces and their summary."""
     hints, summary = hints or Hints(), Summary()
-    inputs = list(inputs_in(sources, ignore, summary))
+    inputs = list(inputs_in(sources, summary))
     parts: list[Part] = []
     frames = 0
     for source, in_folder in progress(inputs, "Reading", len(inputs)):
@@ -67,7 +71,7 @@ def read_recordings(sources: Sources, hints: Hints | None = None, ignore: Sequen
 
 def may_skip(file: Path, in_folder: bool) -> bool:
     """Return whether a file is passed over if it turns out to hold no tracks."""
-    return in_folder and file.suffix.lower() not in _SURELY_DATA
+    return in_folder and (file.suffix.lower() not in _SURELY_DATA or is_ours(file))
 
 
 def check_parts(parts: Sequence[Named], sources: Sources, hints: Hints) -> None:
@@ -83,12 +87,9 @@ def _listed(sources: Sources) -> list[Source]:
     return [sources] if isinstance(sources, str | os.PathLike | pd.DataFrame) else list(sources)
 
 
-def inputs_in(
-    sources: Sources, ignore: Sequence[PathLike], summary: Summary
-) -> Iterator[tuple[Path | pd.DataFrame, bool]]:
+def inputs_in(sources: Sources, summary: Summary) -> Iterator[tuple[Path | pd.DataFrame, bool]]:
     """Yield each DataFrame, and each file once, with whether it was only found in a folder."""
     seen: set[Path] = set()
-    ignored = {Path(path).resolve() for path in ignore}
     for source in _listed(sources):
         if isinstance(source, pd.DataFrame):
             yield source, False
@@ -97,15 +98,17 @@ def inputs_in(
         for path in _files_under(Path(source)) if in_folder else [Path(source)]:
             if in_folder and is_note(path):
                 summary.skipped[str(path)] = "not a recording"
-            elif in_folder and path.resolve() in ignored:
+            elif in_folder and is_earlier_output(path):
                 summary.skipped[str(path)] = "this command's own output"
             elif path.resolve() not in seen:
                 seen.add(path.resolve())
+                note_read(path)
                 yield path, in_folder
 
 
 def _files_under(folder: Path, above: frozenset[Path] = frozenset()) -> Iterator[Path]:
     if folder.resolve() not in above:  # a link may lead back up
+        note_folder(folder)
         for path in sorted(path for path in folder.iterdir() if not is_hidden(PurePath(path.name))):
             yield from _files_under(path, above | {folder.resolve()}) if path.is_dir() else [path]
 

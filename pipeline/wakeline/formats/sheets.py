@@ -19,6 +19,7 @@ from wakeline.formats.tables.documents import frame_grid, is_binary_table, open_
 from wakeline.formats.tables.grid import Body, Grid, simplified
 from wakeline.formats.tables.scan import TEXT
 from wakeline.formats.text import as_utf8, matches
+from wakeline.overwriting import owning
 
 ColumnType: TypeAlias = Literal["text", "number", "bool", "time"]
 
@@ -76,7 +77,8 @@ def append_rows(path: PathLike, rows: Sequence[Mapping[str, Any]]) -> None:
             None if pd.isna(value) else str(value).replace(".", mark) if isinstance(value, float) else str(value)
             for value in added
         )
-    write_table(pd.DataFrame(columns, dtype="str").dropna(how="all"), path)
+    with owning(path):
+        write_table(pd.DataFrame(columns, dtype="str").dropna(how="all"), path)
 
 
 def _kept_columns(path: PathLike, names: Collection[str]) -> dict[str, list[str | None]]:

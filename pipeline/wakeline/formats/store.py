@@ -41,9 +41,9 @@ class _StoredPart:
     pieces: dict[str, Stored]  # under the file's own names
 
 
-def files_in(sources: Sources, ignore: Sequence[PathLike] = ()) -> list[Path]:
+def files_in(sources: Sources) -> list[Path]:
     """Return the files that would be read; none if there is a DataFrame among the sources or a file is missing."""
-    inputs = [source for source, _ in inputs_in(sources, ignore, Summary())]
+    inputs = [source for source, _ in inputs_in(sources, Summary())]
     return inputs if all(isinstance(each, Path) and each.is_file() for each in inputs) else []
 
 
@@ -82,12 +82,12 @@ def already_stored(files: Sequence[Path]) -> list[Stored] | None:
     return pieces if files and len({piece.name for piece in pieces}) == len(pieces) else None
 
 
-def store(sources: Sources, work: Work, hints: Hints, ignore: Sequence[PathLike] = ()) -> tuple[list[Stored], Summary]:
+def store(sources: Sources, work: Work, hints: Hints) -> tuple[list[Stored], Summary]:
     """Read files into the work's cache, and return their recordings in order, as `read_recordings` names them."""
     summary, parts = Summary(), []
     units = [
         _Input(Path(file).absolute(), str(file), may_skip(Path(file), in_folder))
-        for file, in_folder in inputs_in(sources, ignore, summary)
+        for file, in_folder in inputs_in(sources, summary)
     ]
     for unit, folder in zip(units, work.folders(partial(_store_file, hints), units, "Reading"), strict=True):
         index = json.loads((folder / _INDEX).read_text())

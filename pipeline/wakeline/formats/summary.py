@@ -44,6 +44,15 @@ class Summary:
         """Return plain data, ready for JSON."""
         return {"rows": self.rows, "left_out": self.left_out, **asdict(self)}
 
+    def remarks(self) -> str:
+        """Return the guesses and losses alone: nothing if every file was read as it stands."""
+        files = [file for file in self.files if file.left_out or file.notes]
+        lines = [line for file in files[:_FILES_LISTED] for line in file.lines()]
+        if len(files) > _FILES_LISTED:
+            lines.append(f"… and {len(files) - _FILES_LISTED:,} more files, which `wakeline ingest --summary` lists")
+            lines += [f"In all, {line}" for line in _left_out_lines(self.left_out)]
+        return "\n".join(lines + [f"{file}: skipped, {reason}" for file, reason in self.skipped.items()])
+
     def __str__(self) -> str:
         lines = [line for file in self.files[:_FILES_LISTED] for line in file.lines()]
         if len(self.files) > _FILES_LISTED:

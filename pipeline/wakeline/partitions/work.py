@@ -18,6 +18,7 @@ import pyarrow as pa
 
 from wakeline.errors import WakelineError
 from wakeline.files import PathLike, replacing, write_text
+from wakeline.overwriting import owning
 from wakeline.partitions.code import code_digest
 from wakeline.partitions.executors import ordered_map
 
@@ -71,6 +72,7 @@ class Work:
             from filelock import FileLock
 
             self.cache.mkdir(parents=True, exist_ok=True)
+            self._held.enter_context(owning(self.cache))
             self._held.enter_context(FileLock(self.cache / _LOCK))
         return self
 

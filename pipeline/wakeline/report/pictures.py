@@ -8,7 +8,7 @@ from matplotlib import rc_context
 from matplotlib.figure import Figure
 
 from wakeline.errors import WakelineError
-from wakeline.files import PathLike, replacing
+from wakeline.files import PathLike, read_bytes, replacing
 
 # With no date and a fixed salt, the same figure gives the same bytes.
 _METADATA: dict[str, dict[str, None]] = {"png": {}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
@@ -25,7 +25,7 @@ def save_picture(figure: Figure, path: PathLike) -> None:
 def picture_address(picture: Figure | Path) -> str:
     """Return a figure, or a PNG file, as a data address for an img element."""
     kind, content = (
-        ("png", picture.read_bytes()) if isinstance(picture, Path) else ("svg+xml", _rendered(picture, "svg"))
+        ("png", read_bytes(picture)) if isinstance(picture, Path) else ("svg+xml", _rendered(picture, "svg"))
     )
     return f"data:image/{kind};base64,{base64.b64encode(content).decode()}"
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from wakeline.evaluation.verdict import MEASURES, in_words, rounded
+from wakeline.files import read_bytes
 from wakeline.formats.sheets import ColumnType, read_sheet
 from wakeline.recognition.matches import BOUNDARY
 from wakeline.report.comparison import COLOURS, LABELS
@@ -99,11 +100,11 @@ def _found_in(study: Path) -> dict[str, Any]:
 
 
 def _text(path: Path) -> str:
-    return path.read_text(encoding="utf-8-sig", errors="replace").strip()[:5000]
+    return read_bytes(path).decode("utf-8-sig", "replace").strip()[:5000]
 
 
 def _json(path: Path) -> Any:
-    return json.loads(path.read_bytes())
+    return json.loads(read_bytes(path))
 
 
 def _groups(path: Path) -> dict[str, Any]:

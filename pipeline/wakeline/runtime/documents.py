@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, GetCoreSchemaHandler, ValidationErro
 from pydantic_core import CoreSchema
 
 from wakeline.errors import WakelineError
-from wakeline.files import PathLike
+from wakeline.files import PathLike, read_bytes
 
 MAX_JSON_BYTES = 20_000_000
 MAX_TEXT = 100_000
@@ -58,7 +58,7 @@ def read_json(path: PathLike) -> Any:
             f"{path}: is over the limit of {MAX_JSON_BYTES // 10**6} MB. Check that it is the right file."
         )
     try:
-        return json.loads(file.read_bytes(), object_pairs_hook=_without_repeats)
+        return json.loads(read_bytes(file), object_pairs_hook=_without_repeats)
     except json.JSONDecodeError as error:
         raise WakelineError(f"{path}, line {error.lineno}: {error.msg}. Correct the JSON there.") from error
     except RecursionError as error:

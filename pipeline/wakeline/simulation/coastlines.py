@@ -9,7 +9,7 @@ import numpy as np
 import shapely
 
 from wakeline.errors import WakelineError
-from wakeline.files import PathLike
+from wakeline.files import PathLike, read_bytes
 
 MAX_BYTES = 300_000_000
 _CURE = "Export the land as GeoJSON polygons."
@@ -25,7 +25,7 @@ def read_shapes(path: PathLike) -> Any:
         raise WakelineError(f"{path}: is over the limit of {MAX_BYTES // 10**6} MB. Clip it to the area that you need.")
     try:
         with np.errstate(invalid="ignore"):  # NaN is refused below
-            shapes = np.fromiter(_geometries(json.loads(file.read_bytes(), object_hook=_as_shape)), dtype=object)
+            shapes = np.fromiter(_geometries(json.loads(read_bytes(file), object_hook=_as_shape)), dtype=object)
     except json.JSONDecodeError as error:
         raise WakelineError(f"{path}, line {error.lineno}: is not GeoJSON ({error.msg}). {_CURE}") from error
     except (shapely.errors.ShapelyError, LookupError, TypeError, ValueError, OverflowError, RecursionError) as error:

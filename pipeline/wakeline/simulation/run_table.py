@@ -11,6 +11,7 @@ from wakeline.compiled import Ints
 from wakeline.files import PathLike
 from wakeline.formats.output import write_table, write_traces
 from wakeline.geometry.kinds import KINDS
+from wakeline.overwriting import claim
 from wakeline.runtime.states import ATTITUDE, MOTION
 from wakeline.simulation.world import Run
 from wakeline.traces.schema import CONTROLS, DTYPES, TIME_DTYPE, to_times
@@ -63,7 +64,13 @@ def events_path(run_path: PathLike) -> Path:
     return Path(run_path).with_suffix(".events.csv")
 
 
+def claim_events(run_path: PathLike) -> None:
+    """Refuse if a file of the user's lies where the events go."""
+    claim(events_path(run_path), signature=",".join(EVENT_DTYPES).encode() + b"\n")
+
+
 def write_run(tables: RunTables, path: PathLike) -> None:
+    claim_events(path)
     write_traces(tables.traces, path)
     write_table(tables.events, events_path(path))
 

@@ -12,6 +12,7 @@ import pandas as pd
 from wakeline.errors import WakelineError
 from wakeline.formats.output import write_table
 from wakeline.formats.sheets import ColumnType, read_sheet
+from wakeline.overwriting import owning
 from wakeline.study.layout import visible_files
 
 ANSWER_COLUMNS: dict[str, ColumnType] = {
@@ -38,7 +39,8 @@ def extend_key(path: Path, keys: Sequence[Mapping[str, Any]]) -> None:
     key = pd.DataFrame([*known.to_dict("records"), *keys], columns=list(_KEY_COLUMNS))
     key = key.drop_duplicates(["clip", "controller", "version"])
     if len(key) > len(known):
-        write_table(key, path)
+        with owning(path):
+            write_table(key, path)
 
 
 def read_answers(folder: Path) -> pd.DataFrame:
@@ -70,6 +72,7 @@ def add_answer(folder: Path, answer: Mapping[str, Any]) -> None:
     letters = re.sub(r"[^a-z0-9]+", "-", rater.lower())[:40].strip("-") or "rater"
     path = folder / f"{letters}-{hashlib.sha256(rater.encode()).hexdigest()[:8]}.csv"
     earlier = _read(path).to_dict("records") if path.exists() else []
-    write_table(pd.DataFrame([*earlier, answer], columns=list(ANSWER_COLUMNS)), path)
+    with owning(path):
+        write_table(pd.DataFrame([*earlier, answer], columns=list(ANSWER_COLUMNS)), path)
     with path.open("ab") as file:
         os.fsync(file.fileno())

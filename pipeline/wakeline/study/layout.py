@@ -50,6 +50,8 @@ ERROR_OVER_TIME_PLOT = Path("reports/plots/error_over_time.csv")
 FIGURES = Path("reports/figures")
 REPORT = Path("reports/index.html")
 
+RESULTS = (Path("build"), MODELS, Path("reports"))  # the folders that the stages write in
+
 NAME_PATTERN = r"\w[\w .()+-]{0,99}"  # of a controller, which becomes a file's name
 DEMONSTRATION_COLUMNS: "tuple[dict[str, ColumnType], dict[str, ColumnType]]" = (
     {"controller": "text", "entity": "text"},

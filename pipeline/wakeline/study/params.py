@@ -14,6 +14,8 @@ class Ingest(Document):
     columns: dict[str, str] = Field(default_factory=dict)
     units: dict[str, str] = Field(default_factory=dict)
     date_order: Literal["dmy", "mdy", "ymd"] | None = None
+    origin: str | list[float] | None = None
+    kind: Literal["air", "sea", "ground", "other"] | None = None
 
 
 class ExtractNetwork(Document):

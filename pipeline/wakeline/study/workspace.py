@@ -4,16 +4,22 @@ import re
 import threading
 from itertools import count
 from pathlib import Path
+from typing import cast
 
 import pandas as pd
 
 from wakeline.errors import WakelineError
+from wakeline.formats.options import Reading, hints_of
 from wakeline.formats.output import write_table, write_traces
+from wakeline.formats.readers import read_file
+from wakeline.formats.recordings import combined
 from wakeline.formats.sheets import append_rows, read_sheet
+from wakeline.partitions.pieces import Shelf
 from wakeline.runtime.spec import ControllerSpec
 from wakeline.runtime.storage import as_text, write_controller
 from wakeline.simulation.live.recorder import Recorder
 from wakeline.study import layout
+from wakeline.study.params import Params, read_params
 
 LEAST_DEMONSTRATION_S = 5.0
 _MOST_LISTED = 500
@@ -27,8 +33,8 @@ _RUN_EXTENSIONS = (".parquet", ".csv", ".acmi")
 
 
 class Workspace:
-    def __init__(self, root: Path) -> None:
-        self.root = root.resolve()
+    def __init__(self, root: Path, reading: Reading | None = None) -> None:
+        self.root, self._reading = root.resolve(), reading or {}
         self._writing = threading.RLock()
         self._stored: dict[str, tuple[float, int]] = {}
 
@@ -38,6 +44,17 @@ class Workspace:
         if not path.is_relative_to(self.root):
             raise WakelineError(f"{name}: lies outside the study, {self.root}. Copy it into that folder.")
         return path
+
+    def recordings(self, file: Path) -> Shelf:
+        """Return one file's recordings. It need not have every column that the study's reading options name."""
+        return Shelf.of(combined(list(read_file(file, hints_of(self.reading())))))
+
+    def reading(self) -> Reading:
+        """Return the reading options: those of the study's params.yaml, unless the console was given others."""
+        params = read_params(self.root / layout.PARAMS) if (self.root / layout.PARAMS).is_file() else Params()
+        return cast(
+            Reading, params.ingest.model_dump() | {name: value for name, value in self._reading.items() if value}
+        )
 
     def relative(self, path: str | Path) -> str:
         return Path(path).relative_to(self.root).as_posix()

@@ -16,6 +16,7 @@ from wakeline.learning.knowledge.entries import digest
 from wakeline.learning.knowledge.seeds import Data, successions
 from wakeline.learning.knowledge.sources import BATCH, Sampled, Unit
 from wakeline.learning.knowledge.store import INDEX, as_part, summaries, write_index, write_parquet
+from wakeline.overwriting import owning
 from wakeline.partitions.code import code_digest
 from wakeline.partitions.executors import ordered_map
 
@@ -94,9 +95,10 @@ def built_in(kind: int) -> Path:
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     folder = cache / "wakeline" / "knowledge" / f"{KINDS[kind]}-{code_digest()[:12]}"
     if not (folder / INDEX).exists():
-        build = Build(folder)
-        build.sample(_BUILT_IN_ENTRIES[kind], [kind], (0, kind))
-        build.finish()
+        with owning(folder):
+            build = Build(folder)
+            build.sample(_BUILT_IN_ENTRIES[kind], [kind], (0, kind))
+            build.finish()
         _prune(folder.parent)
     with suppress(OSError):  # a cache that cannot be written can still be read
         os.utime(folder)

@@ -16,6 +16,7 @@ from wakeline.compiled import Ints
 from wakeline.errors import WakelineError
 from wakeline.files import PathLike
 from wakeline.formats.moments import resolve_time
+from wakeline.formats.options import Reading
 from wakeline.geometry.angles import wrap_360
 from wakeline.geometry.kinds import KINDS
 from wakeline.runtime.command import Event
@@ -64,11 +65,17 @@ class Stage:
 
 
 def stage(
-    source: PathLike | Mapping[str, Any], seed: int | None = None, *, spare_rows: int = 0, recast: Recast | None = None
+    source: PathLike | Mapping[str, Any],
+    seed: int | None = None,
+    *,
+    spare_rows: int = 0,
+    recast: Recast | None = None,
+    reading: Reading | None = None,
 ) -> Stage:
     """Return the stage for a scenario file, or for the same keys as a mapping.
 
     `seed` replaces the scenario's, and `spare_rows` are added to the states for entities that arrive from outside.
+    `reading` is how to read the background.
     """
     path = None if isinstance(source, Mapping) else Path(source)
     try:
@@ -78,7 +85,12 @@ def stage(
             except ValidationError as error:
                 raise PlacedError(*first_fault(Scenario, error)) from error
             return _staged(
-                scenario, path or Path("scenario"), scenario.seed if seed is None else seed, spare_rows, recast
+                scenario,
+                path or Path("scenario"),
+                scenario.seed if seed is None else seed,
+                spare_rows,
+                recast,
+                reading or {},
             )
     except PlacedError as error:
         where = f"{path}, line {line_of(path, error.place)}" if path else "The scenario"
@@ -97,8 +109,10 @@ def _no_collection() -> Iterator[None]:
             gc.enable()
 
 
-def _staged(scenario: Scenario, path: Path, seed: int, spare_rows: int, recast: Recast | None) -> Stage:
-    recording, recorded, start_s = _background(scenario, path.parent)
+def _staged(
+    scenario: Scenario, path: Path, seed: int, spare_rows: int, recast: Recast | None, reading: Reading
+) -> Stage:
+    recording, recorded, start_s = _background(scenario, path.parent, reading)
     states, names, sides = _roll(scenario, recording, recorded, spare_rows)
     casting, count = Casting(scenario, path.parent, set(states.ids)), len(scenario.entities)
     actors = [casting.actor(row) for row in range(count)]
@@ -177,7 +191,7 @@ def _start(row: int, start: Start, limits: Limits, ground_m: float) -> tuple[flo
     return start.lat, start.lon, alt_m, speed_mps or 0.0, wrap_360(start.heading_deg), 0.0
 
 
-def _background(scenario: Scenario, folder: Path) -> tuple[Recording | None, Ints, float]:
+def _background(scenario: Scenario, folder: Path, reading: Reading) -> tuple[Recording | None, Ints, float]:
     """Return the recording, those of its entities that are about during the run, and the time at which that begins."""
     background = scenario.background
     if background is None:
@@ -185,7 +199,7 @@ def _background(scenario: Scenario, folder: Path) -> tuple[Recording | None, Int
     from wakeline.formats.recordings import read_traces
 
     with placed("background"):
-        recordings = {each.name: each for each in split_recordings(read_traces(folder / background.file))}
+        recordings = {each.name: each for each in split_recordings(read_traces(folder / background.file, **reading))}
         chosen = [each for name, each in recordings.items() if background.recording in (None, name)]
         if len(chosen) != 1:
             raise PlacedError(("recording",), f"name one of the file's recordings: {', '.join(recordings) or 'none'}.")

@@ -11,7 +11,7 @@ from typing import Any
 import yaml
 
 from wakeline.errors import WakelineError
-from wakeline.files import PathLike
+from wakeline.files import PathLike, read_bytes
 from wakeline.runtime.network.steps import Place
 
 MAX_BYTES = 100_000_000
@@ -31,7 +31,7 @@ def read_yaml(path: PathLike) -> Any:
     if file.stat().st_size > MAX_BYTES:
         raise WakelineError(f"{path}: is over the limit of {MAX_BYTES // 10**6} MB. Check that it is the right file.")
     try:
-        return _Builder(file.read_bytes()).document()
+        return _Builder(read_bytes(file)).document()
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         cure = error.note or "Correct the YAML there, and indent with spaces."
