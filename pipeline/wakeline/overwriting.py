@@ -63,7 +63,7 @@ def _new_call(command: str, outputs: Iterable[PathLike]) -> _Call:
 
 @contextmanager
 def owning(*paths: PathLike) -> Iterator[None]:
-    """Let the block replace these files, or any in these folders: a cache, a study's results, a table that it extends."""
+    """Let the block replace these files, or any in these folders: a cache, a study's results, a growing table."""
     token = _OWNED.set((*_OWNED.get(), *map(_real, paths)))
     try:
         yield
@@ -85,19 +85,20 @@ def note_folder(folder: PathLike) -> None:
         call.folders.add(_real(folder))
 
 
-def is_earlier_output(path: Path) -> bool:
-    """Return whether this same command wrote a file into the folder that it was reading, and nobody has changed it."""
-    return (call := _CALL.get()) is not None and call.command in _writers(path)
+def is_input(path: Path) -> bool:
+    """Return whether to read a file found in a folder: not if it is a result that a command made from that folder.
 
-
-def is_ours(path: Path) -> bool:
-    """Return whether the ledger lists a file as it is now."""
-    return bool(_writers(path))
+    Either way it is kept from being replaced, save by the command that made it.
+    """
+    makers = _writers(path) - {_NO_COMMAND}
+    if (call := _CALL.get()) and call.command not in makers:
+        note_read(path)
+    return not makers
 
 
 def is_free(path: Path) -> bool:
     """Return whether a side file can be written here with nothing lost."""
-    return not path.exists() or is_ours(path)
+    return not path.exists() or bool(_writers(path))
 
 
 def claim(path: PathLike, signature: bytes = b"") -> None:

@@ -3,7 +3,7 @@
 import inspect
 import os
 from collections.abc import Callable, Iterable
-from functools import cache, wraps
+from functools import wraps
 from typing import Any
 
 import lazy_loader
@@ -14,10 +14,11 @@ _OUTPUTS = ("output", "summary", "events", "timeline", "picture")  # a path in a
 _load, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
 
 
-@cache
 def __getattr__(name: str) -> Any:
+    found = _load(name)
     # The console serves many calls, and each of those is guarded alone.
-    return _guarded(found) if inspect.isfunction(found := _load(name)) and name != "console" else found
+    globals()[name] = _guarded(found) if inspect.isfunction(found) and name != "console" else found
+    return globals()[name]
 
 
 def _guarded(function: Callable[..., Any]) -> Callable[..., Any]:

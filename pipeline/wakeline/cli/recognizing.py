@@ -52,9 +52,8 @@ def discover(
     table = api.discover(recordings, output, picture=picture or True, most=most, seed=seed, **reading)
     for row in table.drop_duplicates("maneuver").itertuples():
         print(f"{row.maneuver}: {row.instances} instances; {row.description}")
-    print(
-        f"Patterns: {table['maneuver'].nunique()}, listed in {output} and drawn in {picture or output.with_suffix('.png')}."
-    )
+    drawn = picture or output.with_suffix(".png")
+    print(f"Patterns: {table['maneuver'].nunique()}, listed in {output} and drawn in {drawn}.")
 
 
 @commands.command()

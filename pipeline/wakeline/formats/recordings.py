@@ -15,7 +15,7 @@ from wakeline.formats.options import Reading, hints_of
 from wakeline.formats.readers import Part, read_file, read_frame
 from wakeline.formats.summary import FileSummary, Summary
 from wakeline.formats.tables.columns import Hints, NotTracksError, absent_note
-from wakeline.overwriting import is_earlier_output, is_ours, note_folder, note_read
+from wakeline.overwriting import is_input, note_folder, note_read
 from wakeline.progress import progress, say
 from wakeline.traces.schema import conform, is_traces
 
@@ -71,7 +71,7 @@ def read_recordings(sources: Sources, hints: Hints | None = None) -> Ingested:
 
 def may_skip(file: Path, in_folder: bool) -> bool:
     """Return whether a file is passed over if it turns out to hold no tracks."""
-    return in_folder and (file.suffix.lower() not in _SURELY_DATA or is_ours(file))
+    return in_folder and file.suffix.lower() not in _SURELY_DATA
 
 
 def check_parts(parts: Sequence[Named], sources: Sources, hints: Hints) -> None:
@@ -98,8 +98,8 @@ def inputs_in(sources: Sources, summary: Summary) -> Iterator[tuple[Path | pd.Da
         for path in _files_under(Path(source)) if in_folder else [Path(source)]:
             if in_folder and is_note(path):
                 summary.skipped[str(path)] = "not a recording"
-            elif in_folder and is_earlier_output(path):
-                summary.skipped[str(path)] = "this command's own output"
+            elif in_folder and not is_input(path):
+                summary.skipped[str(path)] = "a result made from this folder, which is read only if it is named"
             elif path.resolve() not in seen:
                 seen.add(path.resolve())
                 note_read(path)

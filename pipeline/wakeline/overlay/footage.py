@@ -15,7 +15,7 @@ from wakeline.errors import WakelineError
 from wakeline.extras import require
 from wakeline.files import PathLike, replacing
 from wakeline.overlay.images import Colours
-from wakeline.overwriting import is_earlier_output, note_folder, note_read
+from wakeline.overwriting import is_input, note_folder
 
 STILLS = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".webp")
 _CODECS = {".mp4": "mp4v", ".mov": "mp4v", ".mkv": "mp4v", ".avi": "MJPG"}
@@ -32,10 +32,7 @@ def opencv() -> Any:
 def stills_in(folder: Path) -> list[Path]:
     """Return a folder's images in the order of their names, with 2 before 10."""
     note_folder(folder)
-    images = (file for file in folder.glob("[!.]*") if file.suffix.lower() in (*STILLS, ".npy"))
-    files = [file for file in images if not is_earlier_output(file)]
-    for file in files:
-        note_read(file)
+    files = [file for file in folder.glob("[!.]*") if file.suffix.lower() in (*STILLS, ".npy") and is_input(file)]
     if not files:
         raise WakelineError(f"{folder}: holds no images. Put them there as one of: {', '.join(STILLS)}.")
     return sorted(files, key=lambda file: re.sub(r"\d+", lambda number: number[0].zfill(20), file.name))
