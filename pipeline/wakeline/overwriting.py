@@ -20,6 +20,7 @@ PathLike: TypeAlias = str | os.PathLike[str]
 Identity: TypeAlias = tuple[int, int] | Path
 
 LEDGER = ".wakeline-outputs"  # lines of: SHA-256, command, file name
+_HEAD_BYTES = 100  # room for a table's header, or for a PNG file's first chunks
 _NO_COMMAND = "-"  # in the ledger, for a file that is not inside a folder which its command read
 
 
@@ -104,13 +105,13 @@ def is_free(path: Path) -> bool:
 def claim(path: PathLike, signature: bytes = b"") -> None:
     """Refuse if the call may not replace this file. Call it for a side file before long work, or before any writing.
 
-    A side file whose first bytes are the `signature` is known by that to be ours, and needs no ledger.
+    A side file whose first bytes hold the `signature` is known by that to be ours, and needs no ledger.
     """
     if (call := _CALL.get()) is None or _is_owned(real := _real(path)):
         return
     if _identity(real) in call.read:
         raise _input_too(path)
-    if signature and (not real.exists() or _begins_with(real, signature)):
+    if signature and (not real.exists() or _is_signed(real, signature)):
         call.named.add(real)
     if real not in call.named and not is_free(real):
         raise WakelineError(
@@ -172,9 +173,9 @@ def _identity(path: PathLike) -> Identity | None:
     return (status.st_dev, status.st_ino) if status.st_ino else real  # some network disks number no files
 
 
-def _begins_with(path: Path, signature: bytes) -> bool:
+def _is_signed(path: Path, signature: bytes) -> bool:
     with path.open("rb") as file:
-        return file.read(len(signature)) == signature
+        return signature in file.read(_HEAD_BYTES)
 
 
 def _digest(path: Path) -> str:

@@ -2,6 +2,7 @@
 
 import os
 import re
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import chain
@@ -15,11 +16,13 @@ from wakeline.errors import WakelineError
 from wakeline.extras import require
 from wakeline.files import PathLike, replacing
 from wakeline.overlay.images import Colours
-from wakeline.overwriting import is_input, note_folder
+from wakeline.overwriting import claim, is_input, note_folder
 
 STILLS = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".webp")
 _CODECS = {".mp4": "mp4v", ".mov": "mp4v", ".mkv": "mp4v", ".avi": "MJPG"}
 _STILLS_FPS = 30.0
+_SOFTWARE = b"tEXtSoftware\0wakeline"  # marks our stills, so that their folder needs no ledger
+_PNG_HEADER_BYTES = 33
 
 
 def opencv() -> Any:
@@ -128,11 +131,19 @@ def writing(path: PathLike, footage: Footage) -> Iterator[Callable[[int, Colours
         with ExitStack() as drafts:
 
             def save(number: int, frame: Colours) -> None:
-                draft = drafts.enter_context(replacing(path if suffix else path / f"frame_{number:06d}.png"))
-                draft.write_bytes(cv2.imencode(draft.suffix, frame)[1].tobytes())
+                still = path if suffix else path / f"frame_{number:06d}.png"
+                claim(still, _SOFTWARE)
+                image = cv2.imencode(still.suffix, frame)[1].tobytes()
+                drafts.enter_context(replacing(still)).write_bytes(image if suffix else _signed(image))
 
             yield save
     else:
         raise WakelineError(
             f"{path}: cannot hold this footage. End the name in {', '.join(_CODECS)}, or give a folder for stills."
         )
+
+
+def _signed(png: bytes) -> bytes:
+    """Return the image with our text chunk after its header. The length of a chunk leaves out its four-letter type."""
+    chunk = (len(_SOFTWARE) - 4).to_bytes(4) + _SOFTWARE + zlib.crc32(_SOFTWARE).to_bytes(4)
+    return png[:_PNG_HEADER_BYTES] + chunk + png[_PNG_HEADER_BYTES:]
