@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import cast
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
 from wakeline.compiled import kernel, kernel_with
@@ -15,7 +14,6 @@ _ZERO, _NINE, _POINT, _MINUS, _PLUS, _LOWER_E = (ord(character) for character in
 _POWERS = np.array([float(10**power) for power in range(309)])
 _EXACT_POWER = 22
 _MOST_DIGITS = 10**17
-_EACH_BYTE = 0x0101010101010101
 MIX = 0x2545F4914F6CDD1D  # odd, so that multiplying by it loses no bit
 
 
@@ -120,15 +118,6 @@ def _eight(data: Bytes, at: int) -> int:
 
 
 @inlined
-def repeats(data: Bytes, at: int, earlier: int, length: int) -> bool:
-    """Return whether the text here is the same as an earlier one, of 16 to 24 bytes."""
-    if not 16 <= length <= min(24, len(data) - at):
-        return False
-    differ = _eight(data, at) ^ _eight(data, earlier) | _eight(data, at + 8) ^ _eight(data, earlier + 8)
-    return not differ | _eight(data, at + length - 8) ^ _eight(data, earlier + length - 8)
-
-
-@inlined
 def hashed(data: Bytes, at: int, end: int) -> int:
     value = (end - at + 1) * MIX
     while at + 8 <= end:
@@ -138,28 +127,3 @@ def hashed(data: Bytes, at: int, end: int) -> int:
         rest = rest << 8 | data[np.uint64(place)]
     value = (value ^ (value >> 29)) * MIX
     return (value ^ (value >> 32) ^ rest) * MIX
-
-
-@inlined
-def cell_end(data: Bytes, at: int, separator: int) -> int:
-    """Return the place of the next separator or line break, looking at eight bytes at a time."""
-    while at + 8 <= len(data):
-        eight = _eight(data, at)
-        others = eight ^ _EACH_BYTE * separator
-        # A byte's top bit is set where it is the separator, or a control character up to a carriage return.
-        stops = ((others - _EACH_BYTE) & ~others | (eight - _EACH_BYTE * (RETURN + 1)) & ~eight) & _EACH_BYTE << 7
-        if stops:
-            at += trailing_zeros(stops) >> 3
-            break
-        at += 8
-    while not ends_cell(data, at, separator):
-        at += 1
-    return at
-
-
-@inlined
-def ends_cell(data: Bytes, at: int, separator: int) -> bool:
-    if at >= len(data):
-        return True
-    byte = data[np.uint64(at)]
-    return bool(byte == separator or byte == NEWLINE or byte == RETURN)  # noqa: SIM109 - a tuple is slower

@@ -16,8 +16,7 @@ from wakeline.formats.moments import moments
 from wakeline.formats.output import write_table
 from wakeline.formats.tables import numbers as cell
 from wakeline.formats.tables.documents import frame_grid, is_binary_table, open_grid
-from wakeline.formats.tables.grid import Body, Grid, simplified
-from wakeline.formats.tables.scan import TEXT
+from wakeline.formats.tables.grid import TEXT, Body, Grid, simplified
 from wakeline.formats.text import as_utf8, matches
 from wakeline.overwriting import owning
 

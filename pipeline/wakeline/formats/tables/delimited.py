@@ -4,23 +4,33 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from functools import partial
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
+import pyarrow.csv
 
 from wakeline.compiled import Bools, Ints
+from wakeline.errors import WakelineError
 from wakeline.formats import limits
-from wakeline.formats.scanning import Bytes, as_array, most_lines
-from wakeline.formats.tables.grid import HEADER_WITHIN_LINES, Body, Grid, Score, header_place
-from wakeline.formats.tables.numbers import Cells
-from wakeline.formats.tables.scan import LABEL, NUMBER, SKIP, TEXT, TIME, Scan, copied, scan
+from wakeline.formats.tables.grid import HEADER_WITHIN_LINES, LABEL, NUMBER, TEXT, TIME, Body, Grid, Score, header_place
+from wakeline.formats.tables.numbers import Cells, cast_or_none, is_text
+from wakeline.formats.tables.ragged import regular
+from wakeline.formats.text import matches
 
 _SEPARATORS = ",;\t| "
 _HEAD_BYTES = 1 << 19
-_TRIAL_LINES = 1000
+_BLOCK_BYTES = 1 << 22  # parsed at a time, and so the longest line
+_NULLS = ["", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NaT", "NULL", "null", "None", "\\N"]
+_LABELS = pa.dictionary(pa.int32(), pa.string())
+_TIMESTAMPS = [pa.timestamp(unit, zone) for unit in ("us", "ns") for zone in (None, "UTC")]
+_TYPES = {
+    NUMBER: [pa.float64(), pa.string()],
+    TIME: [*_TIMESTAMPS, pa.float64(), _LABELS],
+    LABEL: [_LABELS],
+    TEXT: [pa.string()],
+}
 _OFTEN = 0.02  # the share of short rows from which they are the writer's habit and no damage
 
 
@@ -37,8 +47,9 @@ def delimited_grid(source: str, data: bytes, score: Score) -> Grid:
     # In a few unquoted rows, one cell too many is more likely a decimal comma than a row number.
     maybe_numbered = separator != "," or len(rows) >= 20 or all(text[0] in '"\r\n' for text in texts[header + 1 :])
     names = _fitted(names, rows, maybe_numbered)
-    body = as_array(data)[sum(map(len, lines[: header + 1])) :]
-    load = partial(_load, source, body, header + 2, separator, len(names))
+    body = memoryview(data)[sum(map(len, lines[: header + 1])) :] or memoryview(b"\n")
+    is_padded = separator == " " or bool(re.search(f'[{separator}] +"|" +[{separator}]', "".join(texts[header + 1 :])))
+    load = _Rows(source, body, header + 2, separator, max(len(names), 1), rows, b'"' in data, is_padded).load
     return Grid(source, "TSV" if separator == "\t" else "CSV", names, load, rows[0] if rows else [])
 
 
@@ -71,61 +82,101 @@ def _fitted(names: list[str], rows: list[list[str]], maybe_numbered: bool) -> li
     return names
 
 
-def _load(
-    source: str,
-    data: Bytes,
-    first_line: int,
-    separator: str,
-    width: int,
-    wanted: Mapping[int, int],
-    needed: Sequence[int],
-) -> Body:
-    lines = most_lines(data)
-    limits.check(source, lines, limits.ROWS, "rows")
-    modes = [wanted.get(place, SKIP) for place in range(width)]
-    limits.check(source, lines * len(wanted), 20 * limits.ROWS, "cells")
-    for count in (min(lines, _TRIAL_LINES), lines):
-        found, rows = scan(data, count, separator, modes)
-        while found.failed.any():
-            # Decimal commas in one column change what a point means in the others.
-            if count <= _TRIAL_LINES:
-                numeric = np.array([wanted.get(place) == NUMBER for place in range(width)])
-                found.failed[numeric] = found.failed[numeric].any()
-            modes = [
-                _plainer(mode, wanted.get(at), count) if found.failed[at] else mode for at, mode in enumerate(modes)
-            ]
-            del found
-            found, rows = scan(data, count, separator, modes)
-    sound = _sound_rows(found.widths[:rows], width, list(wanted), needed)
-    kept = slice(rows) if sound.all() else np.flatnonzero(sound)
-    row_lines = found.lines[kept]
-    columns = {place: _column(data, found, place, found.cells[found.slots[place], kept]) for place in wanted}
-    broken = (found.lines[:rows][~sound] + first_line).tolist()
-    return Body(columns, lambda row: first_line + int(row_lines[row]), broken)
+@dataclass(frozen=True)
+class _Rows:
+    """The text below a header."""
+
+    source: str
+    data: memoryview
+    first_line: int
+    separator: str
+    width: int
+    first_rows: list[list[str]]
+    has_quotes: bool
+    is_padded: bool  # with spaces outside the quotes, or between the cells of aligned columns
+
+    def load(self, wanted: Mapping[int, int], needed: Sequence[int]) -> Body:
+        line_count = _line_count(self.data)
+        limits.check(self.source, line_count, limits.ROWS, "rows")
+        limits.check(self.source, line_count * len(wanted), 20 * limits.ROWS, "cells")
+        types = self._types(wanted)
+        table = None if self.is_padded else self._parsed(self.data, types)
+        if table is not None and len(table) == line_count:  # so no stray quote has swallowed lines
+            lines, sound = np.arange(line_count), np.ones(line_count, dtype=bool)
+        else:
+            del table
+            data, lines, widths = regular(self.data, self.separator.encode(), self.width)
+            sound = _sound_rows(widths, self.width, list(wanted), needed)
+            if (table := self._parsed(data, types)) is None:
+                raise WakelineError(f"{self.source}: has a line too long for a table. Export it again.")
+        columns = {place: _trimmed(table[str(place)]) for place in wanted}
+        broken = (lines[~sound] + self.first_line).tolist()
+        if all(cells.null_count for cells in columns.values()):
+            sound &= np.logical_or.reduce([np.asarray(cells.is_valid()) for cells in columns.values()])
+        if not sound.all():
+            columns, lines = {place: cells.filter(sound) for place, cells in columns.items()}, lines[sound]
+        return Body(columns, lambda row: self.first_line + int(lines[row]), broken)
+
+    def _types(self, wanted: Mapping[int, int]) -> dict[int, pa.DataType]:
+        """Return for each column the first type that its first cells fit."""
+        rows = [row for row in self.first_rows if len(row) == self.width]
+        types = {}
+        for place, mode in wanted.items():
+            cells = pa.array([row[place].strip() for row in rows if row[place] not in _NULLS], pa.string())
+            *typed, text = _TYPES[mode]
+            if mode == TIME and matches(cells, r"^0\d").any():  # 000130 is a time of day
+                typed = []
+            types[place] = next((each for each in typed if cast_or_none(cells, each) is not None), text)
+        # Decimal commas in one column change what a point means in the others.
+        if any(mode == NUMBER and types[place] == pa.string() for place, mode in wanted.items()):
+            types |= {place: pa.string() for place, mode in wanted.items() if mode == NUMBER}
+        return types
+
+    def _parsed(self, data: bytes | memoryview, types: dict[int, pa.DataType]) -> pa.Table | None:
+        """Return a row for each line, or None if some have another width. Odd cells leave all columns as text."""
+        as_text = {place: each if each == _LABELS else pa.string() for place, each in types.items()}
+        for attempt in (types, as_text):
+            named = {str(place): each for place, each in attempt.items()}
+            try:
+                return pyarrow.csv.read_csv(
+                    pa.BufferReader(data),
+                    pyarrow.csv.ReadOptions(column_names=list(map(str, range(self.width))), block_size=_BLOCK_BYTES),
+                    pyarrow.csv.ParseOptions(
+                        delimiter=self.separator, newlines_in_values=self.has_quotes, ignore_empty_lines=False
+                    ),
+                    pyarrow.csv.ConvertOptions(
+                        check_utf8=False, column_types=named, include_columns=list(named), null_values=_NULLS
+                    ),
+                )
+            except pa.ArrowInvalid as error:
+                if "conversion error" not in str(error):
+                    break
+        return None
 
 
-def _plainer(mode: int, wanted: int | None, lines: int) -> int:
-    """Return how to read a column that has failed: a time may yet be a number, and as text it often repeats."""
-    if wanted == TIME and mode in (TIME, NUMBER):
-        return NUMBER if mode == TIME and lines <= _TRIAL_LINES else LABEL
-    return TEXT
+def _line_count(data: memoryview) -> int:
+    text = np.frombuffer(data, np.uint8)
+    end = ord("\n" if b"\n" in bytes(data[:_HEAD_BYTES]) else "\r")
+    blocks = (text[at : at + _HEAD_BYTES] for at in range(0, len(text), _HEAD_BYTES))
+    return sum(int(np.count_nonzero(block == end)) for block in blocks) + (data[-1] != end)
 
 
-def _sound_rows(widths: NDArray[np.int32], width: int, wanted: list[int], needed: Sequence[int]) -> Bools:
+def _sound_rows(widths: Ints, width: int, wanted: list[int], needed: Sequence[int]) -> Bools:
     """A short row was cut, perhaps inside a number, unless the writer habitually leaves off empty cells."""
     habit = (widths < width).sum() > max(_OFTEN * len(widths), 1)
     least = 0 if not needed else max(needed) + 1 if habit else min(max(wanted) + 2, width)
     return np.asarray((widths >= least) & (widths <= width))
 
 
-def _column(data: Bytes, found: Scan, place: int, cells: Ints) -> Cells:
-    mode, slot = found.modes[place], found.slots[place]
-    if mode == NUMBER:
-        return pa.array(cells.view(np.float64))
-    if mode == TIME:
-        return pa.array(cells).view(pa.timestamp("us"))  # pandas's NaT, which is NO_TIME, stands for null
-    offsets, text = copied(data, cells if mode == TEXT else found.labels[slot, : found.label_counts[slot]])
-    values = pa.LargeStringArray.from_buffers(len(offsets) - 1, pa.py_buffer(offsets), pa.py_buffer(text))
-    if (offsets[1:] == offsets[:-1]).any():
-        values = pc.if_else(pc.equal(values, ""), None, values)
-    return values if mode == TEXT else pa.DictionaryArray.from_arrays(cells.astype(np.int32), values, safe=False)
+def _trimmed(cells: Cells) -> Cells:
+    """Return text without the spaces after the separator, and null where nothing else is there."""
+    if cells.type == _LABELS:
+        cells = cells.combine_chunks()
+        values, codes = _trimmed(cells.dictionary), cells.indices
+        if values.null_count:
+            codes = pc.if_else(values.is_valid().take(codes), codes, None)
+        return pa.DictionaryArray.from_arrays(codes, values, safe=False)
+    if not is_text(cells):
+        return cells
+    cells = pc.ascii_ltrim(cells, " ")
+    return pc.if_else(pc.equal(cells, ""), None, cells)

@@ -10,6 +10,7 @@ import pyarrow as pa
 from wakeline.formats import limits
 from wakeline.formats.tables.numbers import Cells
 
+NUMBER, TIME, LABEL, TEXT = range(4)  # what a column should hold; a label is text with few distinct values
 HEADER_WITHIN_LINES = 100
 SURE_SCORE = 12  # above this, a row is the header and no other need be tried
 
@@ -28,7 +29,7 @@ class Grid:
     source: str
     format: str
     names: list[str]
-    # Takes what each column wanted should hold (a mode of `scan`), and the places of those without which a row is
+    # Takes what each column wanted should hold (NUMBER and so on), and the places of those without which a row is
     # nothing. With none of those, the table is taken to be typed by hand, and a row may stop anywhere.
     load: Callable[[Mapping[int, int], Sequence[int]], Body]
     below: Sequence[str] = ()  # the row under the header, which may hold units

@@ -144,7 +144,10 @@ def distinct(cells: Cells) -> Labels:
     encoded = cells if coded else pc.dictionary_encode(as_text(cells), null_encoding="encode")
     if isinstance(encoded, pa.ChunkedArray):
         encoded = encoded.combine_chunks()
-    return Labels(encoded.indices.to_numpy(), encoded.dictionary.cast(pa.large_string()))
+    codes, values = encoded.indices, encoded.dictionary.cast(pa.large_string())
+    if codes.null_count:
+        codes, values = codes.fill_null(len(values)), pa.concat_arrays([values, pa.nulls(1, values.type)])
+    return Labels(codes.to_numpy(), values)
 
 
 def unprotected(values: Cells) -> Cells:

@@ -15,9 +15,8 @@ from wakeline.formats import ais
 from wakeline.formats.tables import numbers as cell
 from wakeline.formats.tables import zones
 from wakeline.formats.tables.columns import Hints, absent_notes, find_columns, unit_scale
-from wakeline.formats.tables.grid import Grid, simplified
+from wakeline.formats.tables.grid import LABEL, NUMBER, TEXT, TIME, Grid, simplified
 from wakeline.formats.tables.layouts import COMMON, FIELDS, KIND_WORDS
-from wakeline.formats.tables.scan import LABEL, NUMBER, TEXT, TIME
 from wakeline.formats.tables.speeds import AIS_SPEED_UNITS, SPEED_UNITS, speed_unit
 from wakeline.formats.tables.time_of_day import clock_us, is_clock, with_dates
 from wakeline.formats.tables.times import EPOCH_FROM_S, times_us
@@ -137,7 +136,7 @@ class _Table:
         return None
 
     def _blank_rows(self) -> int:
-        if not self.cells["time"].null_count or self.format in ("CSV", "TSV"):  # whose scan has skipped them
+        if not self.cells["time"].null_count or self.format in ("CSV", "TSV"):  # which come without them
             return 0
         return int(np.logical_and.reduce([np.asarray(cells.is_null()) for cells in self.cells.values()]).sum())
 

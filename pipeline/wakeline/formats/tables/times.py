@@ -67,9 +67,9 @@ def times_us(cells: Cells, place: Place, order: DateOrder, unit_s: float | None 
     if pa.types.is_timestamp(cells.type) or pa.types.is_date(cells.type):
         return _whole_us(cells)
     if pa.types.is_dictionary(cells.type):
-        codes = cells.indices.to_numpy()
-        each_us = times_us(cells.dictionary, lambda code: place(int((codes == code).argmax())), order, unit_s)
-        return np.asarray(each_us[codes])
+        labels = distinct(cells)
+        each_us = times_us(labels.values, lambda code: place(int((labels.codes == code).argmax())), order, unit_s)
+        return np.asarray(each_us[labels.codes])
     if pa.types.is_duration(cells.type):
         return _whole_us(cells.cast(pa.duration("us"), safe=False).cast(pa.int64()))
     some = sample_of(cells)

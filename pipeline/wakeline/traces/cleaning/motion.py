@@ -33,22 +33,8 @@ _LONGEST_STRAY_END = 3
 _STRAY_END_M = 1_000.0
 _CANNOT_HALT_MPS = 15.0
 _CATCHING_UP = 1.3
-
-
-@kernel
-def by_track(track: NDArray[np.int32], count: int, order: NDArray[np.int32]) -> Ints:
-    """Fill `order` with the rows of tracks from 0 on, grouped and otherwise as they were. Return the offsets."""
-    offsets = np.zeros(count + 2, dtype=np.int64)
-    for row in range(len(track)):
-        if track[row] >= 0:
-            offsets[track[row] + 2] += 1
-    for place in range(2, count + 2):
-        offsets[place] += offsets[place - 1]
-    for row in range(len(track)):
-        if track[row] >= 0:
-            order[offsets[track[row] + 1]] = row
-            offsets[track[row] + 1] += 1
-    return offsets[: count + 1]
+_NEAR_ZERO_DEG = 2.0
+_CACHED_ROWS = 1 << 15  # so many at a time stay in the processor's cache
 
 
 @kernel
@@ -66,20 +52,15 @@ def between_s(time_us: Ints, one: int, other: int) -> float:
     return float((time_us[other] - time_us[one]) * 1e-6)
 
 
-@kernel
 def mark_unfixed(lat: Floats, lon: Floats, offsets: Ints, verdicts: Verdicts) -> None:
     """Mark 0°N 0°E, which receivers write before they have a fix, in tracks that are otherwise far from it."""
-    for track in range(len(offsets) - 1):
-        zeros, near = 0, False
-        for row in range(offsets[track], offsets[track + 1]):
-            if lat[row] == 0 and lon[row] == 0:
-                zeros += 1
-            elif abs(lat[row]) < 2 and abs(lon[row]) < 2:
-                near = True
-        if not near and 0 < zeros < offsets[track + 1] - offsets[track]:
-            for row in range(offsets[track], offsets[track + 1]):
-                if lat[row] == 0 and lon[row] == 0:
-                    verdicts[row] = NO_FIX
+    zeros = np.flatnonzero(lat == 0)
+    zeros = zeros[lon[zeros] == 0]
+    for track in np.unique(np.searchsorted(offsets, zeros, side="right") - 1):
+        rows = slice(offsets[track], offsets[track + 1])
+        off_deg = np.maximum(np.abs(lat[rows]), np.abs(lon[rows]))
+        if off_deg.any() and off_deg[off_deg > 0].min() >= _NEAR_ZERO_DEG:
+            verdicts[rows][off_deg == 0] = NO_FIX
 
 
 @kernel
@@ -199,23 +180,23 @@ def _reach_m(reach: Floats, kind: int, elapsed_s: float, nearby_mps: float) -> f
     return float(reach[kind, 0] + speed_mps * elapsed_s + min(nearby_mps, reach[kind, 4]) * _CLOCK_SLOP_S)
 
 
-@kernel
 def long_legs(time_us: Ints, lat: Floats, lon: Floats, offsets: Ints, kinds: Ints, reach: Floats) -> Ints:
     """Return how many legs of each track may be out of reach, by a bound that needs no trigonometry. Most have none."""
     counts = np.zeros(len(kinds), dtype=np.int64)
-    for track in range(len(kinds)):
-        noise_m, speed_mps, count = reach[kinds[track], 0], reach[kinds[track], 1], 0
-        for row in range(offsets[track] + 1, offsets[track + 1]):
-            this, last = np.uint64(row), np.uint64(row - 1)
-            leg_m = abs(lat[this] - lat[last])
-            if len(lon):
-                leg_m = _DEGREE_M * (leg_m + abs(lon[this] - lon[last]))
-            count += not leg_m <= noise_m + speed_mps * (time_us[this] - time_us[last]) * 1e-6
-        counts[track] = count
+    for first in range(0, len(lat) - 1, _CACHED_ROWS):
+        rows = slice(first, first + _CACHED_ROWS + 1)
+        leg_m = np.abs(np.diff(lat[rows]))
+        if len(lon):
+            leg_m = _DEGREE_M * (leg_m + np.abs(np.diff(lon[rows])))
+        legs = np.flatnonzero(~(leg_m <= reach[:, 0].min()))
+        ends = first + legs + 1
+        track = np.searchsorted(offsets, ends, side="right") - 1
+        noise_m, speed_mps = reach[kinds[track], :2].T
+        too_long = ~(leg_m[legs] <= noise_m + speed_mps * (time_us[ends] - time_us[ends - 1]) * 1e-6)
+        np.add.at(counts, track[too_long & (ends != offsets[track])], 1)
     return counts
 
 
-@kernel
 def mark_jumps(
     time_us: Ints, lat: Floats, lon: Floats, offsets: Ints, kinds: Ints, reach: Floats, verdicts: Verdicts
 ) -> None:
@@ -224,9 +205,23 @@ def mark_jumps(
     A track that leaps and carries on from there, as after a respawn, is left alone, and so is one that is fast
     throughout.
     """
+    if (suspect := long_legs(time_us, lat, lon, offsets, kinds, reach)).any():
+        _mark_jumps(time_us, lat, lon, offsets, kinds, reach, suspect, verdicts)
+
+
+@kernel
+def _mark_jumps(
+    time_us: Ints,
+    lat: Floats,
+    lon: Floats,
+    offsets: Ints,
+    kinds: Ints,
+    reach: Floats,
+    suspect: Ints,
+    verdicts: Verdicts,
+) -> None:
     room = _longest(offsets) + 1
     rows, starts, speeds = np.zeros(room, dtype=np.int64), np.zeros(room, dtype=np.int64), np.zeros(room)
-    suspect = long_legs(time_us, lat, lon, offsets, kinds, reach)
     for track in range(len(offsets) - 1):
         kind = kinds[track]
         if not suspect[track]:

@@ -101,9 +101,9 @@ def _tracks(reports: Reports) -> NDArray[np.int32]:
 
 
 def _by_track(track: NDArray[np.int32], reports: Reports) -> tuple[Ints, Ints]:
-    narrow = np.empty(np.count_nonzero(track >= 0), dtype=np.int32)  # scattering is four times as fast as into 64 bits
-    offsets = np.unique(motion.by_track(track, int(track.max(initial=-1)) + 1, narrow))
-    order = narrow.astype(np.int64)
+    narrow = (track + 1).astype(np.min_scalar_type(track.max(initial=0) + 1))  # NumPy sorts 16 bits by radix
+    ends = np.bincount(narrow, minlength=1).cumsum()
+    order, offsets = narrow.argsort(kind="stable")[ends[0] :], np.unique(ends - ends[0])
     time_us = reports.time_us = reports.time_us.take(order)
     back = np.append(False, time_us[1:] < time_us[:-1])
     back[offsets[:-1]] = False
@@ -178,7 +178,7 @@ def _judge(reports: Reports, order: Ints, offsets: Ints, sorted_names: set[str])
     if not reports.finished and len(order):
         if reports.life is not None:
             offsets = np.union1d(offsets, np.flatnonzero(np.diff(reports.life.take(order))) + 1)
-        if reports.stale_above_mps is not None:
+        if reports.stale_above_mps is not None and ((lat[1:] == lat[:-1]) & (lon[1:] == lon[:-1])).any():
             speed_mps = numbers.get("speed_mps", _NOTHING)
             motion.mark_stale(time_us, lat, lon, alt_m, speed_mps, reports.stale_above_mps, offsets, verdicts)
             stale = np.flatnonzero(verdicts == motion.STALE)
