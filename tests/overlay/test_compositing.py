@@ -126,6 +126,19 @@ def test_poses_in_time_are_interpolated_across_north(example, wakeline, tmp_path
     assert len(list((tmp_path / "stills").iterdir())) == 12
 
 
+def test_stills_replace_those_of_an_earlier_run_but_not_the_users_own(example, tmp_path):
+    options = {"run": parked(30), "poses": STILL, "terrain": tmp_path / "terrain.geojson"}
+    for _ in range(2):
+        api.overlay(example[1], tmp_path / "stills", **options)
+    still = tmp_path / "stills/frame_000003.png"
+    cv2.imwrite(still, cv2.imread(still)[::-1])
+    mine = still.read_bytes()
+    for video, cause in ((example[1], "not as wakeline left it"), (tmp_path / "stills", "is an input too")):
+        with pytest.raises(WakelineError, match=cause):
+            api.overlay(video, tmp_path / "stills", **options)
+    assert still.read_bytes() == mine
+
+
 def test_memory_does_not_grow_with_the_videos_length(tmp_path, wakeline):
     peaks = []
     for frames in (6, 6, 60):  # the first run also imports

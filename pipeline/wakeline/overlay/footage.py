@@ -5,6 +5,8 @@ import re
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from contextvars import copy_context
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -136,7 +138,7 @@ def writing(path: PathLike, footage: Footage) -> Iterator[Callable[[int, Colours
                 image = cv2.imencode(still.suffix, frame)[1].tobytes()
                 drafts.enter_context(replacing(still)).write_bytes(image if suffix else _signed(image))
 
-            yield save
+            yield partial(copy_context().run, save)  # another thread calls it, and the guard must reach there
     else:
         raise WakelineError(
             f"{path}: cannot hold this footage. End the name in {', '.join(_CODECS)}, or give a folder for stills."
