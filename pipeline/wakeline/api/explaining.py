@@ -23,4 +23,5 @@ def explain(
         from wakeline.report.pictures import save_picture
 
         save_picture(draw_graph(spec.graph()), output)
-    return "\n".join([*spec.sentences(), *([""] if spec.notes else []), *spec.notes])
+    paragraphs = [f"Warning: {warning}" for warning in spec.warnings], spec.sentences(), spec.notes
+    return "\n\n".join("\n".join(lines) for lines in paragraphs if lines)

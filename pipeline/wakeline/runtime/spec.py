@@ -72,6 +72,8 @@ class Source(Document):
     entity: str
     start: AwareDatetime
     end: AwareDatetime
+    fingerprint: str = Field(default="", pattern=r"^([A-Za-z0-9+/]{43}=)?$")
+    """A digest of its positions, by which it is known under any name. It does not say where they were."""
 
 
 @dataclass(frozen=True)
@@ -91,6 +93,8 @@ class ControllerSpec(Document):
     format_version: Literal[1] = 1
     kind: str
     name: str = ""
+    warnings: list[str] = Field(default_factory=list)
+    """What went wrong when `learn` drove it. It does not affect the driving."""
     notes: list[str] = Field(default_factory=list)
     """What the learner has to say about where this came from. It does not affect the driving."""
     learned_from: list[Source] = Field(default_factory=list)
