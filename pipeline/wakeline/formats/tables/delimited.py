@@ -109,7 +109,7 @@ class _Rows:
             sound = _sound_rows(widths, self.width, list(wanted), needed)
             if (table := self._parsed(data, types)) is None:
                 raise WakelineError(f"{self.source}: has a line too long for a table. Export it again.")
-        columns = {place: _trimmed(table[str(place)]) for place in wanted}
+        columns = {place: _emptied(table[str(place)], self.has_quotes) for place in wanted}
         broken = (lines[~sound] + self.first_line).tolist()
         if all(cells.null_count for cells in columns.values()):
             sound &= np.logical_or.reduce([np.asarray(cells.is_valid()) for cells in columns.values()])
@@ -168,15 +168,15 @@ def _sound_rows(widths: Ints, width: int, wanted: list[int], needed: Sequence[in
     return np.asarray((widths >= least) & (widths <= width))
 
 
-def _trimmed(cells: Cells) -> Cells:
-    """Return text without the spaces after the separator, and null where nothing else is there."""
+def _emptied(cells: Cells, maybe_quoted: bool) -> Cells:
+    """Return text with null for an empty cell. Spaces count as empty, unless quotes may have kept them."""
     if cells.type == _LABELS:
         cells = cells.combine_chunks()
-        values, codes = _trimmed(cells.dictionary), cells.indices
+        values, codes = _emptied(cells.dictionary, maybe_quoted), cells.indices
         if values.null_count:
             codes = pc.if_else(values.is_valid().take(codes), codes, None)
         return pa.DictionaryArray.from_arrays(codes, values, safe=False)
     if not is_text(cells):
         return cells
-    cells = pc.ascii_ltrim(cells, " ")
+    cells = cells if maybe_quoted else pc.ascii_ltrim(cells, " ")
     return pc.if_else(pc.equal(cells, ""), None, cells)
