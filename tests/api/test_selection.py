@@ -89,3 +89,15 @@ def test_a_rounded_id_is_not_taken_for_the_ship_that_happens_to_equal_it():
     traces = escort().replace({"entity": {"boat": "367639130", "ship": "368000000"}})
     with pytest.raises(WakelineError, match="spreadsheet has rounded it"):
         select(traces, entity="3.68E+08")
+
+
+@pytest.mark.parametrize(("written", "meant"), [("Trial", "trial"), ("trial.csv.gz", "trial"), ("v1.2.acmi", "v1.2")])
+def test_a_recording_may_be_written_as_its_files_name(written, meant):
+    traces = pd.concat([escort().assign(recording=name) for name in ("trial", "v1", "v1.2")])
+    assert select(traces, entity="boat", recording=written)[0].recording.name == meant
+
+
+@pytest.mark.parametrize("gone", ["trial.2", "trial.2.csv", "trial.final"])
+def test_a_recording_that_has_gone_is_not_taken_for_one_whose_name_it_begins_with(gone):
+    with pytest.raises(WakelineError, match="there is no recording"):
+        select(escort().assign(recording="trial"), entity="boat", recording=gone)

@@ -4,6 +4,7 @@ import pytest
 from wakeline.errors import WakelineError
 from wakeline.formats.moments import resolve_time
 from wakeline.formats.sheets import append_rows, read_sheet
+from wakeline.study.layout import DEMONSTRATION_COLUMNS
 
 REQUIRED = {"entity": "text", "maneuver": "text"}
 OPTIONAL = {"start": "time", "end": "time", "mirror": "bool", "rating": "number", "target": "text"}
@@ -83,3 +84,51 @@ def test_a_moment_is_a_utc_time_or_seconds_into_the_recording(moment):
 @pytest.mark.parametrize("moment", [None, "", float("nan"), pd.NaT])
 def test_no_moment_gives_the_default(moment):
     assert resolve_time(moment, 0, default_s=7) == 7
+
+
+@pytest.mark.parametrize("moment", ["nan", "NaT", "null", "inf", "-inf", "1e999"])
+def test_an_option_that_is_no_time_is_refused(moment):
+    with pytest.raises(WakelineError, match=f"--end: '{moment}' is not a time"):
+        resolve_time(moment, 0, place="--end")
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "controller,file,id,from,to,role,split",
+        "Controller name,Recording ID,MMSI,Start time (UTC),End [s],Roles,Usage",
+        "controller,recordingName,entity_id,t_start,stop_s,roles,train/test",
+    ],
+)
+def test_a_header_in_other_words_means_the_same(saved, header):
+    sheet = read_sheet(saved(f"{header},remark\nc,day,a,1,2,leader=b,test,mine\n"), *DEMONSTRATION_COLUMNS)
+    expected = {"controller": "c", "recording": "day", "entity": "a", "start": 1, "end": 2}
+    assert sheet.loc[2].to_dict() == expected | {"roles": "leader=b", "use": "test"}
+
+
+@pytest.mark.parametrize(
+    ("header", "cell", "message"),
+    [
+        ("strat", "5", "'strat' .* meant as 'start'"),
+        ("start_min", "5", "meant as 'start'"),
+        ("start (min)", "5", "is in min"),
+        ("recordng", "day", "meant as 'recording'"),
+        ("leader", "b", "meant as 'roles'"),
+        ("is_test", "1", "meant as 'use'"),
+        ("Verwendung", "Test", "meant as 'use'"),
+        ("from,begin", "1,2", "two columns for start"),
+    ],
+)
+def test_a_header_that_nearly_names_a_missing_column_is_refused(saved, header, cell, message):
+    with pytest.raises(WakelineError, match=message):
+        read_sheet(saved(f"controller,entity,{header}\nc,a,{cell}\n"), *DEMONSTRATION_COLUMNS)
+
+
+def test_columns_of_the_users_own_are_left_alone(saved):
+    text = "controller,entity,start,from,start_lat,state,weather\nc,a,5,St George,40.6,NY,fog\n"
+    assert read_sheet(saved(text), *DEMONSTRATION_COLUMNS).loc[2].dropna().tolist() == ["c", "a", 5]
+
+
+def test_appending_fills_the_users_own_word_for_a_column(saved):
+    append_rows(path := saved("controller,entity,split\nc,a,test\n"), [{"entity": "b", "use": "train"}])
+    assert path.read_text() == "controller,entity,split\nc,a,test\n,b,train\n"

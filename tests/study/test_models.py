@@ -29,3 +29,11 @@ def test_a_copy_that_a_person_made_is_kept(tmp_path):
 def test_a_supplied_controller_takes_the_name(tmp_path):
     publish({"a": "learned"}, {"a": "supplied"}, tmp_path)
     assert contents(tmp_path) == {"a": "supplied", "a.learned": "learned"}
+
+
+def test_a_file_whose_line_ends_became_those_of_windows_is_still_updated(tmp_path):
+    publish({"a": "{\n1\n}\n"}, {}, tmp_path)
+    for path in tmp_path.iterdir():
+        path.write_bytes(path.read_bytes().replace(b"\n", b"\r\n"))
+    assert publish({"a": "{\n2\n}\n"}, {}, tmp_path) == []
+    assert (tmp_path / "a.json").read_bytes() == b"{\n2\n}\n"

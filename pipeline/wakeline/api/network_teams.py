@@ -13,6 +13,7 @@ import yaml
 from wakeline.api.selection import parse_roles, recordings_in, select_in
 from wakeline.errors import WakelineError
 from wakeline.files import write_json, write_text
+from wakeline.formats.containers import stem as file_stem
 from wakeline.formats.options import Reading
 from wakeline.formats.recordings import Sources
 from wakeline.geometry.kinds import AIR
@@ -90,10 +91,10 @@ def write_team(specs: Team, members: Members, sources: Sources, output: Path) ->
     paths = (
         [sources]
         if isinstance(sources, str | os.PathLike)
-        else [each for each in sources if isinstance(each, os.PathLike)]
+        else [each for each in sources if isinstance(each, str | os.PathLike)]
     )
     if outsiders and paths:
-        file = next((each for each in paths if Path(each).name.startswith(first.recording.name)), paths[0])
+        file = next((each for each in paths if file_stem(str(each)) == first.recording.name), paths[0])
         scenario["background"] = {
             "file": os.path.relpath(file, path.parent),
             "recording": first.recording.name,

@@ -1,5 +1,6 @@
 """A controller driven inside a recording."""
 
+import math
 from collections import Counter
 from dataclasses import replace
 from typing import Unpack
@@ -82,7 +83,7 @@ def replay(
 
 def _until(shown: Demonstration, end: Moment, spec: ControllerSpec) -> Demonstration:
     """A replay goes on after the entity's own last report."""
-    if end is None:
-        return default_span(shown, spec)
     end_s = resolve_time(end, float(shown.recording.first_s.min()), place="--end")
+    if math.isnan(end_s):
+        return default_span(shown, spec)
     return replace(shown, end_s=min(end_s, float(shown.recording.last_s.max())))

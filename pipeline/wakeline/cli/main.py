@@ -3,6 +3,7 @@
 import atexit
 import errno
 import gc
+import io
 import pkgutil
 import signal
 import sys
@@ -53,6 +54,9 @@ def main(arguments: list[str] | None = None) -> None:
     atexit.register(gc.freeze)
     # A request to stop unwinds as Ctrl-C does, so that drafts and temporary folders are removed.
     earlier_handler = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for stream in (sys.stdout, sys.stderr):  # as in our files, whatever the locale
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         build_app()(arguments, prog_name="wakeline")
     except WakelineError as error:

@@ -22,7 +22,9 @@ def resolve_time(moment: Moment, first_s: float, default_s: float = math.nan, pl
     `first_s` is the time of the recording's first row, and `place` says in a message where the moment was given.
     """
     if isinstance(moment, str):
-        moment = moments(pa.array([moment]), lambda _: place or "The time")[0]
+        text, (moment,) = moment, moments(pa.array([moment]), lambda _: place or "The time")
+        if moment is None and text.strip():  # in a table "nan" is an empty cell, but as an option it is a slip
+            raise _no_time(place or "The time", text)
     if moment is None or pd.isna(moment):
         return default_s
     if isinstance(moment, datetime | np.datetime64):
@@ -45,8 +47,12 @@ def moments(cells: Cells, place: Place, decimal_comma: bool = False) -> list[Mom
         elif blank or abs(seconds[row]) < EPOCH_FROM_S:
             found.append(None if blank else seconds[row])
         else:
-            raise WakelineError(
-                f"{place(row)}: {text[row].as_py()[:60]!r} is not a time. Give a UTC date and time, such as "
-                "2024-02-01T13:05:00Z, or seconds into the recording, such as 90."
-            )
+            raise _no_time(place(row), text[row].as_py())
     return found
+
+
+def _no_time(place: str, text: str) -> WakelineError:
+    return WakelineError(
+        f"{place}: {text[:60]!r} is not a time. Give a UTC date and time, such as 2024-02-01T13:05:00Z, "
+        "or seconds into the recording, such as 90."
+    )

@@ -12,17 +12,18 @@ import pyarrow.compute as pc
 from wakeline.errors import WakelineError
 from wakeline.files import PathLike
 from wakeline.formats.containers import contents
+from wakeline.formats.headers import checked_places, near_miss, places_of
 from wakeline.formats.moments import moments
 from wakeline.formats.output import write_table
 from wakeline.formats.tables import numbers as cell
 from wakeline.formats.tables.documents import frame_grid, is_binary_table, open_grid
-from wakeline.formats.tables.grid import TEXT, Body, Grid, simplified
+from wakeline.formats.tables.grid import TEXT, Body, Grid
 from wakeline.formats.text import as_utf8, matches
 from wakeline.overwriting import owning
 
 ColumnType: TypeAlias = Literal["text", "number", "bool", "time"]
 
-_SPELLINGS = {"manoeuvre": "maneuver", "manoeuver": "maneuver", "starttime": "start", "endtime": "end"}
+_USES = {"train", "training", "test", "testing"}
 _TRUE = ("true", "yes", "y", "t", "1", "1.0", "x", "wahr", "vrai", "ja")
 _FALSE = ("false", "no", "n", "f", "0", "0.0", "falsch", "faux", "nein")
 
@@ -68,8 +69,9 @@ def append_rows(path: PathLike, rows: Sequence[Mapping[str, Any]]) -> None:
     columns = _kept_columns(path, names) if Path(path).exists() else {}
     old_rows = max(map(len, columns.values()), default=0)
     mark = "," if _has_decimal_commas([pa.array(cells, pa.string()) for cells in columns.values()]) else "."
-    theirs = {_header(name): name for name in reversed(columns)}
-    ours = {theirs.get(_header(name), name): name for name in names}
+    headers = list(columns)
+    theirs = {name: headers[first] for name, (first, *_) in places_of(headers, names).items()}
+    ours = {theirs.get(name, name): name for name in names}
     for header in {**columns, **ours}:
         added = (row.get(ours[header]) if header in ours else None for row in rows)
         columns.setdefault(header, [None] * old_rows).extend(
@@ -106,18 +108,12 @@ def _has_decimal_commas(columns: Sequence[cell.Cells]) -> bool:
     return not points and any(matches(text, r"^[-+]?[\d.]*,\d+$").any() for text in columns)
 
 
-def _header(name: str) -> str:
-    name = simplified(name.partition("(")[0])
-    return _SPELLINGS.get(name, name)
-
-
 def _grid(source: PathLike | pd.DataFrame, names: Collection[str]) -> Grid:
     if isinstance(source, pd.DataFrame):
         return frame_grid(sheet_name(source), source)
-    sought = set(map(_header, names))
 
     def score(row: Sequence[str]) -> int:
-        return len(sought.intersection(map(_header, row)))
+        return len(places_of(row, names))
 
     content, *others = contents(Path(source))
     if others:
@@ -128,16 +124,24 @@ def _grid(source: PathLike | pd.DataFrame, names: Collection[str]) -> Grid:
 
 
 def _places(grid: Grid, names: Collection[str], required: Collection[str]) -> dict[str, int]:
-    headers = [_header(name) for name in grid.names]
-    if missing := [name for name in required if _header(name) not in headers]:
+    if missing := [name for name in required if name not in places_of(grid.names, names)]:
         found = ", ".join(name[:30] for name in grid.names[:20] if name) or "nothing"
         raise WakelineError(
             f"{grid.source}: has no column {' or '.join(map(repr, missing))}; its header reads {found}. "
             f"Start the table with the line {','.join(required)}."
         )
-    if twice := [name for name in names if headers.count(_header(name)) > 1]:
-        raise WakelineError(f"{grid.source}: has two columns named {twice[0]!r}. Rename or remove one.")
-    return {name: headers.index(_header(name)) for name in names if _header(name) in headers}
+    places = checked_places(grid.source, grid.names, names)
+    if "use" in names and "use" not in places:
+        _check_no_uses(grid, [at for at in range(len(grid.names)) if at not in places.values()])
+    return places
+
+
+def _check_no_uses(grid: Grid, unread: list[int]) -> None:
+    """Refuse a column of train and test under any other header, or under none, since its test rows would train."""
+    for at, cells in _body(grid, unread).columns.items() if unread else ():
+        words = set(pc.utf8_lower(cell.tidy(cell.as_text(cells))).drop_null().to_pylist())
+        if words and words <= _USES:
+            raise near_miss(grid.source, grid.names[at] or f"number {at + 1}", "use")
 
 
 class _Sheet:

@@ -17,7 +17,7 @@ MAX_POSE_GAP_S = 2.0
 _REQUIRED: dict[str, ColumnType] = dict.fromkeys(
     ("lat", "lon", "alt_m", "heading_deg", "pitch_deg", "fov_deg"), "number"
 )
-_OPTIONAL: dict[str, ColumnType] = {"roll_deg": "number", "roll": "number", "frame": "number", "time": "time"}
+_OPTIONAL: dict[str, ColumnType] = {"roll_deg": "number", "frame": "number", "time": "time"}
 _BOUNDS = {"lat": (-90, 90), "lon": (-180, 360), "pitch_deg": (-90, 90), "fov_deg": (0.01, 170), "frame": (0, 1e9)}
 
 
@@ -67,7 +67,6 @@ class Poses:
     def __init__(self, source: PathLike | pd.DataFrame, run_start_s: float, start: Moment, fps: float) -> None:
         self._name, self._fps = sheet_name(source), fps
         table = read_sheet(source, _REQUIRED, _OPTIONAL)
-        table["roll_deg"] = table["roll_deg"].fillna(table.pop("roll"))  # or it would pass for a level camera
         self._check(table)
         self._by_frame, self._timed = bool(table["frame"].notna().any()), bool(table["time"].notna().any())
         table["time"] = [

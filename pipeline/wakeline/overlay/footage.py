@@ -6,7 +6,6 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from contextvars import copy_context
-from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -138,7 +137,8 @@ def writing(path: PathLike, footage: Footage) -> Iterator[Callable[[int, Colours
                 image = cv2.imencode(still.suffix, frame)[1].tobytes()
                 drafts.enter_context(replacing(still)).write_bytes(image if suffix else _signed(image))
 
-            yield partial(copy_context().run, save)  # another thread calls it, and the guard must reach there
+            context = copy_context()  # other threads save the frames, and the guard must reach there
+            yield lambda number, frame: context.copy().run(save, number, frame)
     else:
         raise WakelineError(
             f"{path}: cannot hold this footage. End the name in {', '.join(_CODECS)}, or give a folder for stills."

@@ -38,4 +38,6 @@ def publish(learned: Mapping[str, str], supplied: Mapping[str, str], folder: Pat
 
 
 def _entry(name: str, content: bytes) -> str:
-    return f"{hashlib.sha256(content).hexdigest()} {name}"
+    """Line ends do not count, since git and editors change them on Windows."""
+    digest = hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest()
+    return f"{digest} {name}"
