@@ -33,9 +33,10 @@ def run(study, *command):
     return done.stdout
 
 
-def repro(study):
+def repro(study, *stages):
     """Return the stages that ran."""
-    return [line.split("'")[1] for line in run(study, "dvc", "repro").splitlines() if line.startswith("Running stage")]
+    lines = run(study, "dvc", "repro", *stages).splitlines()
+    return [line.split("'")[1] for line in lines if line.startswith("Running stage")]
 
 
 def read(study, name):
@@ -56,9 +57,10 @@ def copy(example, tmp_path):
     return shutil.copytree(example, tmp_path / "copy", symlinks=True)
 
 
-def test_a_second_run_does_nothing_and_only_the_lock_is_new(example):
+def test_a_second_run_does_nothing_and_only_the_lock_and_the_models_are_new(example):
     assert repro(example) == []
-    assert run(example, "git", "status", "--short").split() == ["??", "dvc.lock"]
+    new = run(example, "git", "status", "--short").split()[1::2]
+    assert {name.partition("/")[0] for name in new} == {"dvc.lock", "models"}
 
 
 def test_the_escort_and_its_tug_are_found_as_a_group(example):
@@ -155,6 +157,35 @@ def test_an_experiment_compares_settings(copy):
     run(copy, "dvc", "exp", "run", "-S", "evaluate.thresholds.max_bearing_deg=1")
     difference = json.loads(run(copy, "dvc", "metrics", "diff", "--json"))["reports/metrics.json"]
     assert difference["escort.verdict"] == {"old": "pass", "new": "fail"}
+
+
+def test_an_applied_experiment_brings_its_controllers_with_its_metrics(tmp_path):
+    study = api.init(tmp_path)
+    escort().to_parquet(study / "data/recordings/harbour.parquet")
+    (study / "data/demonstrations.csv").write_text("controller,entity\nescort,boat\n")
+    run(study, "git", "add", ".")
+    run(study, "git", "commit", "-m", "Start")
+    learned = {}
+    for literal in ("true", "false"):
+        run(study, "dvc", "exp", "run", "-n", f"is-{literal}", "-S", f"extract_network.literal={literal}")
+        learned[literal] = read(study, "models/escort.json")
+    run(study, "dvc", "exp", "apply", "is-true")
+    assert read(study, "models/escort.json") == learned["true"] != learned["false"]
+    assert not any("edited" in line for line in api.stage("export", study))
+
+
+def test_where_no_link_can_be_made_a_study_still_runs_and_an_upgrade_reruns_it(tmp_path, monkeypatch):
+    def refuse(*_, **__):
+        raise OSError(1314, "A required privilege is not held by the client")
+
+    monkeypatch.setattr(Path, "symlink_to", refuse)
+    study = api.init(tmp_path / "study")
+    escort().to_parquet(study / "data/recordings/harbour.parquet")
+    assert [repro(study, "ingest") for _ in range(2)] == [["code", "ingest"], ["code"]]
+    upgraded = shutil.copytree(ROOT / "pipeline/wakeline", tmp_path / "upgraded/wakeline")
+    (upgraded / "added.py").touch()
+    monkeypatch.setitem(ENVIRONMENT, "PYTHONPATH", str(upgraded.parent))
+    assert repro(study, "ingest") == ["code", "ingest"]
 
 
 def test_every_stage_depends_on_the_code_and_a_change_in_it_reruns_them(copy, tmp_path):

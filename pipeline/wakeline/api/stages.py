@@ -19,6 +19,7 @@ from wakeline.formats.output import write_table
 from wakeline.formats.store import link_into, store
 from wakeline.formats.tables.columns import Hints
 from wakeline.overwriting import owning
+from wakeline.partitions.code import code_digest
 from wakeline.partitions.work import Work
 from wakeline.runtime.documents import read_json
 from wakeline.runtime.storage import as_text, read_controller
@@ -39,6 +40,12 @@ def stage(name: str, study: PathLike = ".") -> list[str]:
     # Stages share folders and clear what is stale in them, so two programs take turns.
     with FileLock(root / layout.LOCK), owning(*(root / folder for folder in layout.RESULTS)):
         return list(_STAGES[name](root, read_params(root / layout.PARAMS)))
+
+
+def _code(root: Path, params: Params) -> Iterator[str]:
+    """Only in a study that cannot link to the code: the other stages depend on this digest of it instead."""
+    write_text(code_digest("*"), root / layout.CODE_DIGEST)
+    yield f"The code's digest is in {layout.CODE_DIGEST}."
 
 
 def _ingest(root: Path, params: Params) -> Iterator[str]:
@@ -169,6 +176,7 @@ def _learn_each(root: Path, params: Params, folder: Path, learn: lessons.Learner
 
 
 _STAGES = {
+    "code": _code,
     "ingest": _ingest,
     "group": _group,
     "recognize": _recognize,

@@ -29,7 +29,7 @@ def init(
     folder: Annotated[Path, Argument(metavar="DIR")],
     example: Annotated[bool, Option("--example", help="With the example's recordings and tables.")] = False,
 ) -> None:
-    """Make a study folder in which `dvc repro` runs the whole pipeline."""
+    """Make a study folder in which `dvc repro` runs the whole pipeline, or bring one up to date."""
     api.init(folder, example=example)
     first = (
         "" if example else "Put recordings in data/recordings and list whom to learn from in data/demonstrations.csv. "

@@ -6,7 +6,10 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from wakeline.formats.sheets import ColumnType
 
+PIPELINE = Path("dvc.yaml")
 PARAMS = Path("params.yaml")
+TEMPLATES = Path(".wakeline-templates.json")  # what the study was made from, for `init` to merge against
+CODE_LINK = Path(".wakeline")
 
 RECORDINGS = Path("data/recordings")
 DEMONSTRATIONS = Path("data/demonstrations.csv")
@@ -24,6 +27,7 @@ LAND = Path("data/land.geojson")
 CREDITS = Path("data/SOURCES.txt")
 
 CACHE = Path("build/cache")
+CODE_DIGEST = Path("build/code.txt")
 LOCK = Path("build/.lock")
 TRACES = Path("build/traces.parquet")
 INGEST_SUMMARY = Path("build/ingest.json")

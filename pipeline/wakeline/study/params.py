@@ -1,13 +1,16 @@
 """params.yaml, checked."""
 
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field
 
 from wakeline.evaluation.settings import Settings
+from wakeline.progress import say
 from wakeline.runtime.documents import Document, validated
 from wakeline.simulation.scenario.text import read_yaml
+from wakeline.study.templates import released_params
 
 
 class Ingest(Document):
@@ -42,4 +45,18 @@ class Params(Document):
 
 
 def read_params(path: Path) -> Params:
-    return validated(Params, read_yaml(path), path)
+    content = read_yaml(path)
+    if retired := list(_drop_retired(content, released_params(), Params().model_dump())):
+        say(f"{path}: no longer used: {', '.join(retired)}. `wakeline init .` brings a study up to date.")
+    return validated(Params, content, path)
+
+
+def _drop_retired(content: Any, released: Any, current: Any) -> Iterator[str]:
+    """Remove and yield the keys of the released version that this one lacks. Any other unknown key is a mistake."""
+    if all(isinstance(each, dict) for each in (content, released, current)):
+        for key in [key for key in content if key in released]:
+            if key in current:
+                yield from (f"{key}.{inner}" for inner in _drop_retired(content[key], released[key], current[key]))
+            else:
+                del content[key]
+                yield key
