@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from wakeline.caches import cache_folder
 from wakeline.geometry.kinds import AIR, KINDS, SEA
 from wakeline.learning.knowledge.entries import digest
 from wakeline.learning.knowledge.seeds import Data, successions
@@ -92,15 +93,14 @@ def built_in(kind: int) -> Path:
 
     Two commands may build it at once: they write the same files, and each file appears whole.
     """
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    folder = cache / "wakeline" / "knowledge" / f"{KINDS[kind]}-{code_digest()[:12]}"
+    folder = cache_folder() / "knowledge" / f"{KINDS[kind]}-{code_digest()[:12]}"
     if not (folder / INDEX).exists():
         with owning(folder):
             build = Build(folder)
             build.sample(_BUILT_IN_ENTRIES[kind], [kind], (0, kind))
             build.finish()
         _prune(folder.parent)
-    with suppress(OSError):  # a cache that cannot be written can still be read
+    with suppress(OSError):  # in a shared cache, it may be another user's
         os.utime(folder)
     return folder
 
