@@ -163,7 +163,8 @@ def test_ids_that_look_like_numbers_stay_text(corpus):
 def test_an_nmea_log_is_one_recording_with_its_ships_and_times(corpus, name, ids, first, last):
     traces = ingested(corpus / "sea/nmea" / name).traces
     assert traces.recording.nunique() == 1
-    assert ids - 6 <= traces.query("kind == 'sea'").entity.nunique() <= ids  # beacons and junk ids are no ships
+    mmsis = traces.query("kind == 'sea'").entity.str.partition("#")[0]  # two ships may share one
+    assert ids - 6 <= mmsis.nunique() <= ids  # beacons are no ships
     assert (traces.time.min().floor("s"), traces.time.max().floor("s")) == (utc(first), utc(last))
 
 

@@ -16,6 +16,11 @@ def days_since_1970(year: Floats, month: Floats, day: Floats) -> Floats:
     return np.asarray(np.where(valid & (day <= end - start), start + day - 1, np.nan))
 
 
+def four_digit_year(year: Floats) -> Floats:
+    """Return two-digit years as 1969 to 2068, as POSIX has it."""
+    return np.where(year < 100, year + np.where(year < 69, 2000, 1900), year)
+
+
 def seconds_of_day(hhmmss: Floats) -> Floats:
     """Return NaN where there is no such time."""
     hour, minute, second = hhmmss // 10_000, hhmmss // 100 % 100, hhmmss % 100

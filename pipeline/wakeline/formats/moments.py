@@ -9,8 +9,9 @@ import pandas as pd
 import pyarrow as pa
 
 from wakeline.errors import WakelineError
+from wakeline.formats.tables.counts import EPOCH_FROM_S
 from wakeline.formats.tables.numbers import Cells, Place, as_text, is_blank, numbers
-from wakeline.formats.tables.times import EPOCH_FROM_S, DateOrder, text_times_us, times_us
+from wakeline.formats.tables.times import DateOrder, text_times_us, times_us
 from wakeline.traces.cleaning.reports import NO_TIME
 
 Moment: TypeAlias = str | float | datetime | None

@@ -14,8 +14,9 @@ from wakeline.formats.clocks import DAY_S, clock_restarts, days_since_1970, epis
 from wakeline.formats.containers import Content
 from wakeline.formats.nmea import messages as decode
 from wakeline.formats.nmea.scan import GGA, GLL, PGHP, RMC, VDO, ZDA, Sentences, letter, scan
+from wakeline.formats.tables.counts import epoch_s
 from wakeline.formats.tables.numbers import numbers
-from wakeline.formats.tables.times import DateOrder, epoch_s, text_times_us
+from wakeline.formats.tables.times import DateOrder, text_times_us
 from wakeline.geometry.units import KNOT_MPS
 from wakeline.traces.cleaning.reports import BROKEN, DUPLICATE, NO_TIME, OWN_ENTITY, Labels, Reports, microseconds
 

@@ -21,7 +21,7 @@ from wakeline.formats.scanning import (
     number,
     plain,
 )
-from wakeline.formats.tables.times import EPOCH_FROM_S
+from wakeline.formats.tables.counts import EPOCH_FROM_S
 
 _NAMES = ("VDM", "VDO", "RMC", "GLL", "GGA", "ZDA", "GHP")
 VDM, VDO, RMC, GLL, GGA, ZDA, PGHP = range(len(_NAMES))

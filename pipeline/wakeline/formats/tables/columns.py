@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
+from typing import Literal
 
 from wakeline.errors import WakelineError
 from wakeline.formats.tables.grid import Grid, simplified
@@ -12,7 +13,10 @@ from wakeline.formats.tables.times import DATE_ORDERS, DateOrder
 from wakeline.geometry.kinds import KINDS
 from wakeline.traces.schema import DTYPES
 
-_NAMEABLE = (*DTYPES, "date", "zone", "position", "climb_mps")
+Basis = Literal["habit", "stated", "user"]  # for a unit: the name alone, a unit in the table, or --unit
+
+LOCAL_AXES = ("east_m", "north_m", "up_m", "down_m")
+_NAMEABLE = (*DTYPES, "date", "zone", "position", "climb_mps", *LOCAL_AXES)
 _ALIASES = {"id": "entity", "altitude": "alt_m", "latitude": "lat", "longitude": "lon"}
 
 
@@ -58,6 +62,8 @@ class Column:
     place: int
     name: str
     scale: float | None  # to the traces table's unit; None if nothing says
+    basis: Basis = "stated"
+    is_named: bool = False  # by the user
 
 
 def _origin(given: str | Sequence[float]) -> tuple[float, float, float]:
@@ -86,16 +92,16 @@ def _units(name: str) -> dict[str, float]:
 
 
 @cache
-def _spellings(name: str, names: str) -> dict[str, tuple[int, float | None]]:
+def _spellings(name: str, names: str) -> dict[str, tuple[int, float | None, Basis]]:
     """Return every header that means this field, with its rank and the scale that it implies."""
-    spellings: dict[str, tuple[int, float | None]] = {}
+    spellings: dict[str, tuple[int, float | None, Basis]] = {}
     for rank, entry in enumerate(names.split()):
         base, _, usual = entry.partition(":")
         for word in ("", *FIELDS[name].qualifiers.split()):
-            spellings.setdefault(base + word, (rank, _units(name).get(usual)))
+            spellings.setdefault(base + word, (rank, _units(name).get(usual), "habit"))
             for unit, scale in _units(name).items():
                 for suffix in (unit + word, word + unit, f"in{unit}{word}"):
-                    spellings.setdefault(base + suffix, (rank, scale))
+                    spellings.setdefault(base + suffix, (rank, scale, "stated"))
     return spellings
 
 
@@ -112,7 +118,9 @@ def header_score(names: Sequence[str], hints: Hints) -> int:
     """Return how many of our columns a row names; a position counts most."""
     given = {simplified(theirs): ours for ours, theirs in hints.columns.items()}
     fields = {given.get(name) or _known_headers().get(name) for name in map(simplified, names)} - {None}
-    return len(fields) + 10 * ({"lat", "lon"} <= fields or {"position", "time"} <= fields)
+    return len(fields) + 10 * (
+        {"lat", "lon"} <= fields or {"position", "time"} <= fields or {"east_m", "north_m", "time"} <= fields
+    )
 
 
 def find_columns(grid: Grid, hints: Hints) -> tuple[Layout, dict[str, Column]]:
@@ -124,23 +132,40 @@ def find_columns(grid: Grid, hints: Hints) -> tuple[Layout, dict[str, Column]]:
         given = simplified(hints.columns.get(name, ""))
         if given and given in simple:
             place = simple.index(given)
-            scale = spellings.get(given, (0, None))[1] or _suffix_scale(name, grid.names[place])
-            columns[name] = Column(place, grid.names[place], scale)
+            _, scale, basis = spellings.get(given, (0, _suffix_scale(name, grid.names[place]), "stated"))
+            columns[name] = Column(place, grid.names[place], scale, basis, is_named=True)
         elif found := [(spellings[header][0], place) for place, header in enumerate(simple) if header in spellings]:
             place = min(found)[1]
-            columns[name] = Column(place, grid.names[place], spellings[simple[place]][1])
+            columns[name] = Column(place, grid.names[place], *spellings[simple[place]][1:])
     taken = {simplified(theirs) for theirs in hints.columns.values()}
     columns = {name: at for name, at in columns.items() if name in hints.columns or simple[at.place] not in taken}
     for name, column in columns.items():
         if unit := unit_scale(name, "".join(grid.below[column.place : column.place + 1])):
-            columns[name] = Column(column.place, column.name, unit)
+            columns[name] = replace(column, scale=unit, basis="stated")
     if {"lat", "lon"} <= columns.keys():
         columns.pop("position", None)
+    for name in _unused_coordinates(columns):
+        columns.pop(name, None)
+    if "heading_deg" in columns:
+        columns.pop("magnetic_deg", None)
     for name in ("date", "sent"):
         if name in columns and "time" in columns and columns[name].place == columns["time"].place:
             del columns[name]
     _check_complete(grid, columns, hints)
     return layout, _with_given_units(columns, hints)
+
+
+def _unused_coordinates(columns: dict[str, Column]) -> Sequence[str]:
+    """Local axes serve where there are no latitudes, or where the user names them. One height is enough."""
+    geodetic = ("lat", "lon", "position")
+    if not {"east_m", "north_m", "time"} <= columns.keys():
+        return () if {"east_m", "north_m", "entity"} <= columns.keys() and not columns.keys() & geodetic else LOCAL_AXES
+    if ({"lat", "lon"} <= columns.keys() or "position" in columns) and not columns["east_m"].is_named:
+        return LOCAL_AXES
+    heights = sorted(
+        (name for name in ("alt_m", "up_m", "down_m") if name in columns), key=lambda name: not columns[name].is_named
+    )
+    return (*geodetic, *heights[1:])
 
 
 def absent_note(theirs: str) -> str:
@@ -174,19 +199,29 @@ def _with_given_units(columns: dict[str, Column], hints: Hints) -> dict[str, Col
         if simplified(unit) not in _units(name):
             known = ", ".join(units.split()[0] for units in FIELDS[name].units)
             raise WakelineError(f"--unit {key}={unit}: {unit!r} is no unit of {name}. Use one of {known}.")
+        if name == "alt_m":
+            name = next((axis for axis in ("up_m", "down_m") if axis in columns), name)
         if name in columns:
-            columns[name] = Column(columns[name].place, columns[name].name, _units(name)[simplified(unit)])
+            columns[name] = replace(columns[name], scale=_units(name)[simplified(unit)], basis="user")
     return columns
 
 
 def _check_complete(grid: Grid, columns: dict[str, Column], hints: Hints) -> None:
-    missing = [name for name in (("time",) if "position" in columns else ("lat", "lon", "time")) if name not in columns]
+    placed = "position" in columns or "east_m" in columns
+    missing = [name for name in (("time",) if placed else ("lat", "lon", "time")) if name not in columns]
     if not missing:
+        if "east_m" in columns and hints.origin is None:
+            east, north = columns["east_m"].name, columns["north_m"].name
+            raise WakelineError(
+                f"{grid.source}: has local positions in {east!r} and {north!r}, and no latitude or longitude. Say "
+                "where they are measured from with --origin LAT,LON, such as --origin 54.5,10.3. If they are degrees, "
+                f"pass --column lon={east} --column lat={north}."
+            )
         return
     shown = ", ".join(repr(name[:30]) for name in grid.names[:20] if name) + (", …" if len(grid.names) > 20 else "")
     words = {"lat": "latitude", "lon": "longitude", "time": "time"}
     lacking = " or ".join(words[name] for name in missing)
-    cure = f"`wakeline ingest {' '.join(f'--column {name}=NAME' for name in missing)}`"
+    cure = " ".join(f"--column {name}=NAME" for name in missing)
     if len(missing) == 3 and len(columns) < 2 and not hints.columns:
         raise NotTracksError(
             f"{grid.source}: holds no positions. It is not ACMI, NMEA, GPX or IGC, nor a table with a {lacking} "

@@ -6,10 +6,10 @@ Names are compared without case, spaces or punctuation.
 import math
 from dataclasses import dataclass, field
 
-from wakeline.geometry.units import FOOT_M, KNOT_MPS
+from wakeline.geometry.units import FOOT_M, KNOT_MPS, NAUTICAL_MILE_M
 
 # The spellings of each unit, and its size in the traces table's unit.
-_LENGTH = {"m meter meters metre metres": 1.0, "ft feet foot": FOOT_M, "km": 1000.0}
+_LENGTH = {"m meter meters metre metres": 1.0, "ft feet foot": FOOT_M, "km": 1000.0, "nm nmi": NAUTICAL_MILE_M}
 _SPEED = {
     "mps m/s ms-1 meterspersecond metrespersecond": 1.0,
     "kn kt kts knot knots": KNOT_MPS,
@@ -37,6 +37,13 @@ class Field:
     qualifiers: str = ""  # words before or after the unit that change nothing
 
 
+def _axis(names: str, others: str) -> str:
+    """Return the names of a local axis, also as in `pos_x`."""
+    prefixes = ("", "pos", "position", "local", "p")
+    return " ".join([others, *(prefix + name for name in names.split() for prefix in prefixes)])
+
+
+_LOCAL = "pos position enu ned"
 FIELDS = {
     "recording": Field("recording"),
     "entity": Field(
@@ -46,8 +53,8 @@ FIELDS = {
     ),
     "time": Field(
         "timeutc utctime time timestamputc utctimestamp timestamp datetimeutc utcdatetime datetime basedatetime utc "
-        "gpstime positiontime fixtime epoch epochtime unixtime unixtimestamp ts t simtime elapsed elapsedtime "
-        "seconds:s milliseconds:ms recordedat now dateutc utcdate date",
+        "gpstime positiontime fixtime epoch epochtime unixtime unixtimestamp unix posix posixtime ts t simtime "
+        "simulationtime elapsed elapsedtime seconds:s milliseconds:ms recordedat now dateutc utcdate date",
         _DURATION,
         "gmt z zulu iso8601 epoch unix",
     ),
@@ -64,6 +71,10 @@ FIELDS = {
         "e east wgs84",
     ),
     "position": Field("position latlon latlng geometry geom wkt"),
+    "east_m": Field(_axis("east e x", "easting xeast yeast"), _LENGTH, _LOCAL),
+    "north_m": Field(_axis("north n y", "northing ynorth xnorth"), _LENGTH, _LOCAL),
+    "up_m": Field(_axis("up u z", "zup"), _LENGTH, _LOCAL),
+    "down_m": Field(_axis("down d", "zdown depth"), _LENGTH, _LOCAL),
     "north_south": Field("ns latns latdir latdirection lathemisphere latitudehemisphere latituderef"),
     "east_west": Field("ew lonew londir londirection lonhemisphere longitudehemisphere longituderef"),
     "alt_m": Field(
@@ -75,6 +86,8 @@ FIELDS = {
         "course cog courseoverground truecourse track truetrack groundtrack trk bearing direction", _ANGLE, "t true"
     ),
     "heading_deg": Field("heading trueheading hdg yaw psi", _ANGLE, "t true"),
+    "magnetic_deg": Field("magneticheading magheading headingmagnetic headingmag hdgmag hdgm", _ANGLE),
+    "variation_deg": Field("magvar magneticvariation declination magneticdeclination", _ANGLE),  # east is positive
     "pitch_deg": Field("pitch pitchangle theta", _ANGLE),
     "roll_deg": Field("roll rollangle bank bankangle phi", _ANGLE),
     "elevator": Field("elevator", _RATIO),
@@ -89,7 +102,6 @@ FIELDS = {
     # Only layouts name these.
     "seconds_since_year_1": Field(""),  # dates a time that counts from the start of the log
     "sent": Field(""),  # when the row was written, where `time` is when its position was measured
-    "variation_deg": Field("", _ANGLE),  # to add to a magnetic heading and course
     "fix": Field(""),
 }
 
@@ -104,6 +116,7 @@ class Layout:
     kind: str | None = None
     negated: tuple[str, ...] = ()
     date_order: str | None = None
+    magnetic: bool = False  # its course and heading need the variation added
     one_flight: bool = False  # rows with no id belong to the file's only entity
     adsb: bool = False  # a position is sent again until a new one comes
     whole_numbers: bool = False  # so a point in 2.905 can only group thousands
@@ -115,9 +128,12 @@ _TRAFFIC = {
     "alt_m": "altitude:ft geoaltitude:ft",
     "speed_mps": "groundspeed:kn",
     "climb_mps": "verticalrate:fpm",
+    "heading_deg": "trueheading",
+    "magnetic_deg": "heading",  # from Mode S register 6,0
 }
+NOAA = Layout("NOAA AIS", "mmsi basedatetime", {"time": "basedatetime"})
 LAYOUTS = (
-    Layout("NOAA AIS", "mmsi basedatetime", {"time": "basedatetime"}),
+    NOAA,
     Layout("Danish Maritime Authority AIS", "mmsi typeofmobile", {"kind": "typeofmobile"}, date_order="dmy"),
     Layout(
         "OpenSky",
@@ -168,10 +184,10 @@ LAYOUTS = (
             "alt_m": "altmsl:ft altgps:ft altb:ft altind:ft",
             "speed_mps": "gndspd:kn",
             "climb_mps": "vspd:fpm",
-            "variation_deg": "magvar",
             "fix": "gpsfix",
         },
         kind="air",
+        magnetic=True,
     ),
     Layout(
         "MSFS logger",

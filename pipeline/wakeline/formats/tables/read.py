@@ -1,8 +1,9 @@
 """A table's cells as reports."""
 
-import re
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -13,24 +14,25 @@ from wakeline.compiled import Bools, Floats, Ints
 from wakeline.errors import WakelineError
 from wakeline.formats import ais
 from wakeline.formats.tables import numbers as cell
-from wakeline.formats.tables import zones
-from wakeline.formats.tables.columns import Hints, absent_notes, find_columns, unit_scale
+from wakeline.formats.tables import runs
+from wakeline.formats.tables.columns import LOCAL_AXES, Hints, absent_notes, find_columns, unit_scale
+from wakeline.formats.tables.frames import frames_allowed
 from wakeline.formats.tables.grid import LABEL, NUMBER, TEXT, TIME, Grid, simplified
-from wakeline.formats.tables.layouts import COMMON, FIELDS, KIND_WORDS
-from wakeline.formats.tables.speeds import AIS_SPEED_UNITS, SPEED_UNITS, speed_unit
-from wakeline.formats.tables.time_of_day import clock_us, is_clock, with_dates
-from wakeline.formats.tables.times import EPOCH_FROM_S, times_us
+from wakeline.formats.tables.layouts import COMMON, FIELDS, KIND_WORDS, NOAA
+from wakeline.formats.tables.legs import Sample
+from wakeline.formats.tables.readings import Readings
+from wakeline.formats.tables.times import times_us
+from wakeline.formats.tables.timing import Timing
 from wakeline.formats.text import matches
-from wakeline.geometry.units import FOOT_M
 from wakeline.traces.cleaning.reports import BROKEN, NO_POSITION, NO_TIME, OWN_ENTITY, Labels, Reports
 from wakeline.traces.schema import CONTROLS, DTYPES
 
+_COORDINATES = ("lat", "lon", "east_m", "north_m")
 _NUMBERS = [name for name, field in FIELDS.items() if field.units and name not in ("time", "zone", "lat", "lon")]
+_BY_MOTION = (*LOCAL_AXES, "speed_mps", "alt_m", "course_deg", "heading_deg")  # converted once their reading is chosen
 _MODES = {"time": TIME, "sent": TIME, "zone": LABEL, "position": TEXT}
-_MAY_BE_NO_TIME_ZONE = ("zone", "offset")
 _NOT_AVAILABLE = (-999.0, -9999.0, -99999.0)
 _KINDS = {word: kind for kind, words in KIND_WORDS.items() for word in words.split()}
-_YEAR_1_US = -62_135_596_800 * 10**6
 _ADSB_IDS = ("icao24", "icao", "hex", "hexid")
 _TAXIING_MPS, _FLYING_MPS = 1.5, 40.0
 _MAY_NUMBER_ROWS = ("id", "objectid", "uid")
@@ -40,28 +42,72 @@ _WITH_UNIT = r"^\s*(?P<number>[-+]?\d[\d.,]*)\s*(?P<unit>[a-zA-Z%][a-zA-Z/]*)\s*
 
 
 def read_table(grid: Grid, stem: str, hints: Hints) -> Reports:
-    table = _Table(grid, hints)
-    if "entity" not in hints.columns and table.numbers_its_rows():
-        column = table.columns["entity"]
-        other = _Table(replace(grid, names=["" if name == column.name else name for name in grid.names]), hints)
-        ids, times = other.cells.get("entity"), other.cells["time"]
+    table = _best_timed(_best_identified(_Table(grid, hints, stem)))
+    if table.may_hide_runs():
+        table = _Table(table.grid, hints, stem, table.notes, other_columns=True)
+    return table.reports()
+
+
+def _best_identified(table: "_Table") -> "_Table":
+    if "entity" not in table.hints.columns and table.numbers_its_rows():
+        other = table.without("entity", "differs in every row, so it is no entity's id")
+        ids, times = other.cells.get("entity"), other.timing.cells
         if 2 * _variety(times) > other.rows if ids is None else 2 * _variety(ids) <= other.rows:
-            table = other
-            table.notes.append(f"{column.name!r} differs in every row, so it is no entity's id")
-    return table.reports(stem)
+            return other
+    return table
+
+
+def _best_timed(table: "_Table") -> "_Table":
+    """A time column that cannot be read, or is rounded, gives way to a dated one that is sound."""
+    other = table
+    while not other.timing.is_sound(other.located) and not table.columns["time"].is_named and not table.own:
+        try:
+            other = other.without("time", "does not give each row's time")
+        except WakelineError:
+            break
+        if other.timing.is_sound(other.located) and not runs.is_undated(other.timing.time_us):
+            return other
+    return table
 
 
 class _Table:
-    def __init__(self, grid: Grid, hints: Hints) -> None:
+    def __init__(
+        self, grid: Grid, hints: Hints, stem: str, notes: Sequence[str] = (), other_columns: bool = False
+    ) -> None:
+        self.grid, self.hints, self.stem = grid, hints, stem
         self.source, self.format, self.names = grid.source, grid.format, grid.names
         self.layout, self.columns = find_columns(grid, hints)
         if "\0" in self.columns["time"].name:
             raise WakelineError(f"{self.source}: has zero bytes among the letters of its header. Save it as UTF-8.")
-        self.by_mmsi = "entity" in self.columns and simplified(self.columns["entity"].name) == "mmsi"
+        self.by_mmsi = self._header("entity") == "mmsi"
         self.own = set(DTYPES) <= set(grid.names) and not hints.columns and not hints.units
+        self.notes = list(dict.fromkeys([*absent_notes(grid, hints), *notes]))
+        modes = self._modes()
+        self.unused = [place for place, name in enumerate(grid.names) if name and place not in modes]
+        maybe_runs = [place for place in self.unused if other_columns or runs.names_runs(grid.names[place])]
+        needed = [self.columns[name].place for name in ("time", *_COORDINATES, "position") if name in self.columns]
+        body = grid.load(modes | dict.fromkeys(maybe_runs, LABEL), needed)
+        self.line, self.broken = body.line, body.broken
+        # Each column is taken out of here as it is read, which frees its text.
+        self.cells = {name: body.columns[column.place] for name, column in self.columns.items()}
+        self.maybe_runs = {grid.names[place]: body.columns[place] for place in maybe_runs}
+        del body
+        self.rows, self.blank_rows, self.mark = len(self.cells["time"]), self._blank_rows(), self._decimal_mark()
+        self.numbers = self._positions()
+        self.located = ~np.isnan(next(iter(self.numbers.values())))
         self.order = hints.dates(self.layout.date_order)
-        self.notes, self.names_zone = absent_notes(grid, hints), "zone" in hints.columns
-        needed = [self.columns[name].place for name in ("time", "lat", "lon", "position") if name in self.columns]
+        self.timing = Timing(self.cells, self.columns, self.place, self.order)
+
+    def without(self, field: str, why: str) -> "_Table":
+        """Return the table read again, without the column that was taken for this field."""
+        header = self.columns[field].name
+        grid = replace(self.grid, names=["" if name == header else name for name in self.names])
+        return _Table(grid, self.hints, self.stem, [*self.notes, f"{header!r} {why}"])
+
+    def _header(self, field: str) -> str:
+        return simplified(self.columns[field].name) if field in self.columns else ""
+
+    def _modes(self) -> dict[int, int]:
         modes: dict[int, int] = {}
         number = TEXT if "position" in self.columns else NUMBER  # with no latitude column to show the decimal mark
         for name, column in self.columns.items():
@@ -69,11 +115,7 @@ class _Table:
             if name == "time" and "zone" in self.columns:  # to see which times state a zone of their own
                 mode = LABEL
             modes[column.place] = mode if modes.get(column.place, mode) == mode else TEXT
-        body = grid.load(modes, needed)
-        self.line, self.left_out = body.line, Counter({BROKEN: len(body.broken)})
-        # Each column is taken out of here as it is read, which frees its text.
-        self.cells = {name: body.columns[column.place] for name, column in self.columns.items()}
-        self.rows = len(self.cells["time"])
+        return modes
 
     def place(self, row: int) -> str:
         return f"{self.source}, {'line' if self.format in ('CSV', 'TSV') else 'row'} {self.line(row)}"
@@ -85,21 +127,30 @@ class _Table:
             return False
         return all(_variety(ids) == len(ids) for ids in (self.cells["entity"][:1000], self.cells["entity"]))
 
-    def reports(self, stem: str) -> Reports:
-        blank_rows = self._blank_rows()
-        mark = self._decimal_mark()
-        numbers = self._positions()
-        time_us = self._times(located := ~np.isnan(numbers["lat"]))
-        numbers |= {name: self._numbers(name, mark) for name in _NUMBERS if name in self.cells}
-        labels = self._labels(stem, located)
+    def may_hide_runs(self) -> bool:
+        """Return whether entities are in two places at once, which a column of an unknown name may explain."""
+        if self.layout is not COMMON or self.own or "entity" not in self.columns or not self.unused:
+            return False
+        if self.by_mmsi and not runs.is_undated(self.timing.time_us):  # which are ships that share an id
+            return False
+        return runs.clashes(self.labels, self.timing.time_us, self._places())
+
+    def _places(self) -> Floats:
+        first, second, *_ = self.numbers.values()
+        return np.asarray(first + np.pi * second)
+
+    def reports(self) -> Reports:
+        self._check_times()
+        numbers, labels, time_us = self.numbers, self.labels, self.timing.time_us
+        numbers |= {name: self._numbers(name) for name in _NUMBERS if name in self.cells}
         if not self.own:
-            self._interpret(numbers, labels, time_us)
-        self.left_out[NO_POSITION] -= blank_rows  # an empty line is no row
+            time_us = self._interpret()
         layout = "wakeline traces" if self.own else self.layout.name
         reports = Reports(f"{self.format} ({layout})", time_us, numbers, labels, self.own, "recording" in self.columns)
-        reports.by_mmsi = self.by_mmsi
-        reports.ordered, reports.left_out, reports.notes = False, self.left_out, self.notes
-        reports.stale_above_mps, reports.clash_cause = self._stale_above_mps(), self._clash_cause(time_us)
+        reports.by_mmsi, reports.ordered, reports.notes = self.by_mmsi, False, self.notes
+        reports.left_out = Counter({BROKEN: len(self.broken), NO_POSITION: -self.blank_rows})  # an empty line is no row
+        reports.broken_lines = list(self.broken)
+        reports.stale_above_mps, reports.clash_cause = self._stale_above_mps(), self._clash_cause()
         if "sent" in self.cells:
             reports.sent_us = times_us(self.cells["sent"], self.place, self.order)
         return reports
@@ -107,31 +158,34 @@ class _Table:
     def _decimal_mark(self) -> str | None:
         if "lat" in self.cells:
             return "," if cell.has_decimal_commas(self.cells["lat"]) else "."
-        return next(
-            filter(None, (cell.decimal_mark(self.cells[name]) for name in _NUMBERS if name in self.cells)), None
-        )
+        marks = (cell.decimal_mark(self.cells[name]) for name in _NUMBERS if name in self.cells)
+        return next(filter(None, marks), None)
 
     def _stale_above_mps(self) -> float | None:
         """Only ADS-B sends a position again. A table of unknown source may be that, if it has no attitude."""
-        id_header = simplified(self.columns["entity"].name) if "entity" in self.columns else None
-        if self.layout.adsb or id_header in _ADSB_IDS:
+        if self.layout.adsb or self._header("entity") in _ADSB_IDS:
             return _TAXIING_MPS
-        unknown = self.layout is COMMON and not self.by_mmsi and not self.columns.keys() & {"pitch_deg", "roll_deg"}
-        return _FLYING_MPS if unknown else None
+        simulated = self.columns.keys() & {"pitch_deg", "roll_deg", "east_m"}
+        return _FLYING_MPS if self.layout is COMMON and not self.by_mmsi and not simulated else None
 
-    def _clash_cause(self, time_us: Ints) -> str | None:
-        some_us = time_us[:: len(time_us) // 1000 + 1]
-        if not (some_us[some_us != NO_TIME] % 10**7).any() and "sent" not in self.columns:
-            grain_s = np.gcd.reduce(time_us[time_us != NO_TIME]) // 10**6
-            if grain_s >= 60 and ("entity" in self.columns or self.layout is not COMMON):
-                return (
-                    f"The times in {self.columns['time'].name!r} are rounded to {grain_s:,} s, as a spreadsheet does "
-                    "when it saves what it shows. Export the table again with the whole times."
-                )
-        if "entity" not in self.columns and self.layout is COMMON:
+    def _clash_cause(self) -> str | None:
+        has_ids, time = "entity" in self.columns, self.columns["time"].name
+        undated = runs.is_undated(self.timing.time_us)
+        if "sent" not in self.columns and (has_ids or self.layout is not COMMON) and (grain_s := self.timing.grain_s()):
+            return (
+                f"The times in {time!r} are rounded to {grain_s:,} s, as a spreadsheet does when it saves what it "
+                "shows. Export the table again with the whole times."
+            )
+        if not has_ids and self.layout is COMMON:
             return (
                 "No column is known as an id: if the table holds several entities, name theirs with "
-                "`wakeline ingest --column entity=NAME`. If it holds one, export its times with all their digits."
+                "--column entity=NAME, and if several runs, with --column recording=NAME. If it holds one, export its "
+                "times with all their digits."
+            )
+        if undated and self.layout is COMMON and not self.by_mmsi and not self.own:
+            return (
+                f"If {time!r} starts again for each run, name the column that tells them apart with "
+                "--column recording=NAME, or save each run in a file of its own."
             )
         return None
 
@@ -141,6 +195,8 @@ class _Table:
         return int(np.logical_and.reduce([np.asarray(cells.is_null()) for cells in self.cells.values()]).sum())
 
     def _positions(self) -> dict[str, Floats]:
+        if "east_m" in self.cells:
+            return {name: self._numbers(name) for name in LOCAL_AXES if name in self.cells}
         if "position" in self.cells:
             packed = pc.replace_substring_regex(cell.as_text(self.cells.pop("position")), _POINT, r"\2 \1")
             pairs = pc.extract_regex(packed, _PAIR)
@@ -177,49 +233,18 @@ class _Table:
                 "Save each table in a file of its own."
             )
 
-    def _times(self, located: Bools) -> Ints:
-        cells, column = self.cells.pop("time"), self.columns["time"]
-        if "date" in self.cells:
-            cells = with_dates(cells, self.cells["date"])
-        if is_clock(cells):
-            time_us = clock_us(cells, self.place, self.order)
-        else:
-            time_us = times_us(cells, self.place, self.order, column.scale)
-        if located.any() and not pa.types.is_timestamp(cells.type):
-            self._check_read("a time", cells, time_us == NO_TIME, "Write times like 2024-02-01T13:05:00Z.")
-        if "zone" in self.cells:
-            time_us = self._in_utc(cells, time_us)
-        timed = time_us != NO_TIME
-        if "seconds_since_year_1" in self.cells and timed.any():
-            time_us = self._from_year_1(time_us, timed)
-        if not self.own and timed.any() and time_us.max() < EPOCH_FROM_S * 1e6 and time_us[timed].min() >= 0:
-            self.notes.append(f"{column.name!r} gives no date, so the clock starts at 1970-01-01")
+    def _check_times(self) -> None:
+        timing, header = self.timing, self.columns["time"].name
+        if timing.fault:
+            raise timing.fault
+        if self.located.any() and not pa.types.is_timestamp(timing.cells.type):
+            unread = timing.time_us == NO_TIME
+            self._check_read("a time", timing.cells, unread, "Write times like 2024-02-01T13:05:00Z.")
         others = [
             name for name in self.names if "time" in name.lower() or simplified(name) in ("utc", "lastcontact", "eta")
         ]
-        if others := [repr(name) for name in others if name != column.name and "zone" not in name.lower()]:
-            self.notes.append(f"time is taken from {column.name!r}, not from {' or '.join(others[:5])}")
-        return time_us
-
-    def _in_utc(self, cells: cell.Cells, time_us: Ints) -> Ints:
-        column, stated = self.columns["zone"], self.cells.pop("zone")
-        if re.search("utc|gmt|zulu", simplified(self.columns["time"].name)):
-            return time_us
-        if simplified(column.name) in _MAY_BE_NO_TIME_ZONE and not self.names_zone and not zones.are_zones(stated):
-            return time_us
-        utc_us = zones.in_utc(time_us, zones.are_local(cells, time_us), stated, column.scale, self.place)
-        if (utc_us != time_us).any():
-            self.notes.append(f"times are local, in the zone that {column.name!r} gives")
-        return utc_us
-
-    def _from_year_1(self, time_us: Ints, timed: Bools) -> Ints:
-        since_s = cell.numbers(self.cells.pop("seconds_since_year_1"))
-        known = np.flatnonzero(timed & (since_s > 0) & (since_s < 1e11))
-        counts_from_start = len(known) and time_us[known].min() < EPOCH_FROM_S * 1e6
-        if not len(known) or not (counts_from_start or self.columns["time"] == self.columns["seconds_since_year_1"]):
-            return time_us
-        first = known[time_us[known].argmin()]
-        return np.where(timed, time_us - time_us[first] + round(since_s[first] * 1e6) + _YEAR_1_US, NO_TIME)
+        if others := [repr(name) for name in others if name != header and "zone" not in name.lower()]:
+            self.notes.append(f"time is taken from {header!r}, not from {' or '.join(others[:5])}")
 
     def _without_unit(self, name: str, cells: cell.Cells) -> cell.Cells:
         """Take the column's unit from its cells, if they are written like `12.5 kn`."""
@@ -228,40 +253,43 @@ class _Table:
         units = pc.struct_field(pc.extract_regex(cell.sample_of(cells), _WITH_UNIT), "unit").unique().to_pylist()
         if len(units) != 1 or not units[0] or not (scale := unit_scale(name, units[0])):
             return cells
-        self.columns[name] = replace(self.columns[name], scale=scale)
+        self.columns[name] = replace(self.columns[name], scale=scale, basis="stated")
         return pc.replace_substring_regex(cells, rf"\s*{units[0]}\s*$", "")
 
-    def _has_decimal_commas(self, cells: cell.Cells, mark: str | None) -> bool:
+    def _has_decimal_commas(self, cells: cell.Cells) -> bool:
         """A column's own cells know best, then the table's. Beside whole numbers, a mark groups thousands."""
-        if mark := cell.decimal_mark(cells) or mark:
+        if mark := cell.decimal_mark(cells) or self.mark:
             return mark == ","
         if not cell.is_text(cells):
             return False
         grouped = self.layout.whole_numbers or matches(cells, r"^\s*-?[1-9]\d{0,2}\s*$").any()
         return bool(grouped != matches(cells, ",").any())
 
-    def _numbers(self, name: str, mark: str | None) -> Floats:
+    def _numbers(self, name: str) -> Floats:
         cells = self._without_unit(name, self.cells.pop(name))
-        values, column = cell.numbers(cells, self._has_decimal_commas(cells, mark)), self.columns[name]
+        values, column = cell.numbers(cells, self._has_decimal_commas(cells)), self.columns[name]
         if cell.is_text(cells) and np.isnan(values).sum() > cells.null_count:
             rows = np.flatnonzero(np.isnan(values) & np.asarray(cells.is_valid()))
             if len(rows := rows[~cell.is_blank(cells.take(rows))]):
                 example = f"{cells[int(rows[0])].as_py()[:30]!r} at {self.place(int(rows[0]))}"
                 self.notes.append(f"cells of {column.name!r} that are no number: {len(rows):,}, such as {example}")
-        if not self.own:
+        if not self.own and name not in LOCAL_AXES:
             _blank_unavailable(values)
-        if (scale := (column.scale or 1.0) * (-1 if name in self.layout.negated else 1)) != 1:
+        scale = 1.0 if name in _BY_MOTION else column.scale or 1.0
+        if (scale := -scale if name in self.layout.negated else scale) != 1:
             values *= scale
         if name in CONTROLS and (np.abs(values) > 2).sum() > 0.01 * self.rows:
             self.notes.append(f"{column.name!r} is left out, as it exceeds 1; for percent, pass --unit {name}=pct")
             values[:] = np.nan
         return values
 
-    def _labels(self, stem: str, located: Bools) -> dict[str, Labels]:
+    @cached_property
+    def labels(self) -> dict[str, Labels]:
+        stem, located, usual_kind = self.stem, self.located, None if self.hints.kind else self.layout.kind
         labels = {
             "recording": Labels.constant(stem, self.rows),
             "entity": Labels.constant(OWN_ENTITY, self.rows),
-            "kind": Labels.constant(self.layout.kind, self.rows),
+            "kind": Labels.constant(usual_kind, self.rows),
         }
         for name in ("recording", "entity", "kind", "name", "side"):
             if name in self.cells:
@@ -272,7 +300,7 @@ class _Table:
                 if name == "entity":
                     values = pc.replace_substring_regex(values, r"^(\d{9})\.0$", r"\1")
                 if name == "kind":
-                    kinds = (_KINDS.get(simplified(word or ""), self.layout.kind) for word in values.to_pylist())
+                    kinds = (_KINDS.get(simplified(word or ""), usual_kind) for word in values.to_pylist())
                     values = pa.array(list(kinds), pa.large_string())
                 labels[name] = Labels(found.codes, values.fill_null(stem) if name == "recording" else values)
         ids = labels["entity"].values
@@ -286,53 +314,84 @@ class _Table:
             )
         elif ids.null_count and "entity" in self.columns:
             self._check_ids_filled(np.asarray(ids.is_null())[labels["entity"].codes] & located)
+        if not self.own:
+            self._part_runs(labels)
         return labels
+
+    def _part_runs(self, labels: dict[str, Labels]) -> None:
+        """Make a recording of each run, where a column starts the clock again."""
+        time_us, others = self.timing.time_us, {}
+        for name, cells in self.maybe_runs.items():
+            found = cell.distinct(cells)
+            found = Labels(found.codes, cell.tidy_ids(found.values))
+            if not runs.names_runs(name):
+                others[name] = found
+            elif runs.restarts_clock(found, labels, time_us):
+                self._part(labels, name, found)
+        if others and (parting := runs.parting_column(others.items(), labels, time_us, self._places())):
+            self._part(labels, *parting)
+
+    def _part(self, labels: dict[str, Labels], name: str, found: Labels) -> None:
+        labels["recording"] = runs.parted(labels["recording"], found)
+        self.notes.append(f"the clock starts again with each {name!r}, so each is a recording")
 
     def _check_ids_filled(self, empty: Bools) -> None:
         if empty.sum() > max(self.rows / 2, 4):
             raise WakelineError(
                 f"{self.place(int(empty.argmax()))}: the id in {self.columns['entity'].name!r} is empty, as in "
                 f"{empty.sum():,} of {self.rows:,} rows. Fill it in every row, or name another column with "
-                "`wakeline ingest --column entity=NAME`."
+                "--column entity=NAME."
             )
 
-    def _interpret(self, numbers: dict[str, Floats], labels: dict[str, Labels], time_us: Ints) -> None:
-        """Apply what the source's trade implies."""
-        headers = {name: simplified(column.name) for name, column in self.columns.items()}
-        self._settle_units(numbers, labels, time_us)
-        if self.by_mmsi or headers.get("speed_mps") == "sog" or headers.get("course_deg") == "cog":
+    def _interpret(self) -> Ints:
+        """Apply what the table's motion shows and its trade implies, and return its times."""
+        numbers, labels = self.numbers, self.labels
+        is_ais = self.by_mmsi or self._header("speed_mps") == "sog" or self._header("course_deg") == "cog"
+        time_us = self._settle_readings(is_ais)
+        if is_ais:
             ais.blank_unavailable(numbers)
         if self.by_mmsi:
-            labels["kind"] = _ais_kinds(labels["entity"], labels["kind"])
-        elif headers.get("entity") in _ADSB_IDS and "kind" not in headers:
+            labels["kind"] = _ais_kinds(labels["entity"], labels["kind"], None if self.hints.kind else "sea")
+        elif self._header("entity") in _ADSB_IDS and "kind" not in self.columns and not self.hints.kind:
             labels["kind"] = Labels.constant("air", self.rows)
-        if (variation_deg := numbers.pop("variation_deg", None)) is not None:
-            for name in numbers.keys() & {"heading_deg", "course_deg"}:
-                numbers[name] += pd.Series(variation_deg).ffill().bfill().to_numpy()
+        self._make_headings_true()
+        speed, climb = self.columns.get("speed_mps"), self.columns.get("climb_mps")
+        if climb and (climb.scale is None or (speed and speed.name == "speed_mps")):  # ours includes the climb
+            del numbers["climb_mps"]
         if "entity" not in self.columns:
             self.notes.append(f"no id column, so all rows are the entity {OWN_ENTITY!r}")
-        elif self.layout is COMMON and headers["entity"] not in FIELDS["entity"].names.split()[:3]:
+        elif self.layout is COMMON and self._header("entity") not in FIELDS["entity"].names.split()[:3]:
             self.notes.append(f"ids are taken from {self.columns['entity'].name!r}")
+        return time_us
 
-    def _settle_units(self, numbers: dict[str, Floats], labels: dict[str, Labels], time_us: Ints) -> None:
-        """Where a header names no unit, the positions tell that of the speed, and heights follow it."""
-        bare, in_feet = {name for name, column in self.columns.items() if column.scale is None}, False
-        if "speed_mps" in bare:
-            units = AIS_SPEED_UNITS if self.by_mmsi else SPEED_UNITS
-            unit = speed_unit(numbers, labels["entity"], time_us, units)
-            numbers["speed_mps"] *= units[unit]
-            self._note_unit("speed_mps", unit)
-            in_feet = unit == "knots" and not self.by_mmsi
-        if "alt_m" in bare:
-            numbers["alt_m"] *= FOOT_M if in_feet else 1.0
-            self._note_unit("alt_m", "feet" if in_feet else "metres")
-        if "climb_mps" in bare or (self.columns.get("speed_mps") and self.columns["speed_mps"].name == "speed_mps"):
-            numbers.pop("climb_mps", None)
-
-    def _note_unit(self, name: str, unit: str) -> None:
-        self.notes.append(
-            f"{self.columns[name].name!r} names no unit, and is read as {unit}; --unit {name}=… changes it"
+    def _settle_readings(self, is_ais: bool) -> Ints:
+        numbers, timing, track = self.numbers, self.timing, runs.track_codes(self.labels)
+        if (course_deg := numbers.get("course_deg")) is not None and (course_deg[course_deg < 0] == -1).all():
+            course_deg[course_deg < 0] = np.nan  # as phones write when they stand still
+        frames = frames_allowed(self.source, numbers, self.columns, self.hints)
+        is_noaa = self.layout is NOAA
+        readings = Readings(
+            self.source, self.columns, numbers, timing.counts, timing.clocks, self.notes, is_ais, is_noaa
         )
+        has_choices = bool(numbers) or len(timing.clocks) > 1
+        sample = Sample.of(track, timing.time_us, self.located & (timing.time_us != NO_TIME) & has_choices)
+        clock = readings.settle(frames, sample, timing.time_us, float((self.hints.origin or [0])[-1]))
+        time_us = timing.settled_us(clock, track, self.labels["recording"])
+        self.notes += timing.notes
+        return time_us
+
+    def _make_headings_true(self) -> None:
+        numbers = self.numbers
+        variation_deg, magnetic_deg = numbers.pop("variation_deg", None), numbers.pop("magnetic_deg", None)
+        if variation_deg is not None:
+            variation_deg = pd.Series(variation_deg).ffill().bfill().to_numpy()
+            for name in numbers.keys() & {"heading_deg", "course_deg"} if self.layout.magnetic else ():
+                numbers[name] += variation_deg
+        if magnetic_deg is not None and variation_deg is not None:
+            numbers["heading_deg"] = magnetic_deg + variation_deg
+        elif magnetic_deg is not None:
+            name = self.columns["magnetic_deg"].name
+            self.notes.append(f"{name!r} is magnetic, and left out; if it is true, pass --column heading_deg={name}")
 
 
 def _variety(cells: cell.Cells) -> int:
@@ -344,10 +403,11 @@ def _blank_unavailable(values: Floats) -> None:
         values[np.isin(values, _NOT_AVAILABLE)] = np.nan
 
 
-def _ais_kinds(ids: Labels, stated: Labels) -> Labels:
-    """Return for each id the kind that its MMSI implies, unless some row says that it is no ship."""
+def _ais_kinds(ids: Labels, stated: Labels, usual: str | None) -> Labels:
+    """Return for each id the kind that some row states, or that its MMSI implies. Any other has the `usual` one."""
     kinds = np.array([ais.kind_of_mmsi(mmsi) for mmsi in ids.values.to_pylist()], dtype=object)
+    kinds[kinds == "sea"] = usual
     for code, kind in enumerate(stated.values.to_pylist()):
-        if kind not in (None, "sea"):
+        if kind not in (None, usual):
             kinds[ids.codes[stated.codes == code]] = kind
     return Labels.of(ids.codes, kinds)

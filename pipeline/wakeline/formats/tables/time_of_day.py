@@ -1,33 +1,39 @@
 """Time columns that hold no date: a time of day, or a stopwatch."""
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from wakeline.compiled import Floats, Ints
 from wakeline.errors import WakelineError
-from wakeline.formats.clocks import DAY_S, seconds_of_day
+from wakeline.formats.clocks import DAY_S
+from wakeline.formats.tables.counts import SPREADSHEET_1970
 from wakeline.formats.tables.numbers import Cells, Place, as_text, numbers, sample_of
-from wakeline.formats.tables.times import SPREADSHEET_1970, DateOrder, times_us
+from wakeline.formats.tables.times import DateOrder, text_times_us, times_us
 from wakeline.formats.text import joined, matches
 from wakeline.traces.cleaning.reports import NO_TIME, microseconds
 
+_DAY_US, _NEAR_MIDNIGHT_US = DAY_S * 10**6, 3600 * 10**6
 _STOPWATCH = r"^\s*(?:(?P<days>\d+) days?,? )?(?:(?P<hours>\d+):)?(?P<minutes>\d+):(?P<seconds>\d\d?(?:[.,]\d+)?)\s*$"
 _CLOCK = r"(?i)^\s*(\d+ days?,? )?\d+:\d\d[\d:.,]*\s*([ap]\.? ?m\.?)?\s*[a-z]*([-+][\d:]+)?\s*$"
 
 
 def with_dates(cells: Cells, dates: Cells) -> Cells:
     """Return a column of times of day joined to its dates, and any other column as it is."""
-    if _are_hhmmss(cells):
-        clock_us = microseconds(seconds_of_day(numbers(cells)))
-        cells = pa.array(clock_us, mask=clock_us == NO_TIME).cast(pa.time64("us"))
-    if not is_clock(cells):
-        return cells
+    return joined(_date_texts(dates), " ", as_text(cells).cast(pa.string())) if is_clock(cells) else cells
+
+
+def midnights_us(dates: Cells, place: Place, order: DateOrder) -> Ints:
+    """Return when each row's day began, or NO_TIME."""
+    return text_times_us(joined(_date_texts(dates), " 00:00:00"), place, order)
+
+
+def _date_texts(dates: Cells) -> Cells:
     if _mostly(dates, r"^\s*[345]\d{4}(\.0+)?\s*$"):  # a spreadsheet's days
         dates_us = microseconds((numbers(dates) - SPREADSHEET_1970) * DAY_S)
         dates = pa.array(dates_us, mask=dates_us == NO_TIME).cast(pa.timestamp("us"))
-    dates = pc.replace_substring_regex(as_text(dates).cast(pa.string()), r"[T ]\d\d?:\d\d.*$|\s+$", "")
-    return joined(dates, " ", as_text(cells).cast(pa.string()))
+    return pc.replace_substring_regex(as_text(dates).cast(pa.string()), r"[T ]\d\d?:\d\d.*$|\s+$", "")
 
 
 def is_clock(cells: Cells) -> bool:
@@ -46,25 +52,13 @@ def clock_us(cells: Cells, place: Place, order: DateOrder) -> Ints:
             )
         return microseconds(time_s)
     if _mostly(text, r"\d:\d\d:\d\d[\d.,]*\s*$") and not _mostly(text, "[-+]"):
-        time_us = microseconds(_stopwatch_s(text))
-    else:
-        time_us = times_us(joined("1970-01-01 ", text), place, order)
-    return _past_midnight(time_us)
+        return microseconds(_stopwatch_s(text))
+    return times_us(joined("1970-01-01 ", text), place, order)
 
 
 def _mostly(cells: Cells, pattern: str) -> bool:
     sample = as_text(sample_of(cells))
     return bool(2 * matches(sample, pattern).sum() > len(sample))
-
-
-def _are_hhmmss(cells: Cells) -> bool:
-    """Seconds since midnight, or since the start, soon end in 60 to 99. These never do."""
-    if not _mostly(cells, r"^\s*\d{3,6}(\.\d+)?\s*$"):
-        return False
-    values = numbers(cells)
-    values = values[np.isfinite(values)]
-    telling = values.max() >= DAY_S or len(np.unique(values % 100)) >= 20
-    return bool(telling and np.isfinite(seconds_of_day(values)).all() and (values.min() > 0 or np.ptp(values) > 100))
 
 
 def _stopwatch_s(text: Cells) -> Floats:
@@ -76,10 +70,33 @@ def _stopwatch_s(text: Cells) -> Floats:
     return np.asarray(np.nan_to_num(days) * DAY_S + np.nan_to_num(hours) * 3600 + minutes * 60 + seconds)
 
 
-def _past_midnight(time_us: Ints) -> Ints:
-    """A log that is silent for most of a day, between its early and its late rows, ran through midnight."""
-    known_us, day_us = np.unique(time_us[time_us != NO_TIME]), DAY_S * 10**6
-    gaps_us = np.diff(known_us)
-    if not len(gaps_us) or known_us[-1] >= day_us or gaps_us.max() < day_us / 2:
+def past_midnight(time_us: Ints, is_time_of_day: bool, track: Ints, recording: Ints) -> Ints:
+    """Return a clock with no date with a day added after each midnight, in each recording."""
+    time_us = time_us.copy()
+    timed = np.flatnonzero(time_us != NO_TIME)
+    if time_us.max() > _DAY_US or np.ptp(time_us[timed]) < _DAY_US / 2:
         return time_us
-    return np.where((time_us != NO_TIME) & (time_us <= known_us[gaps_us.argmax()]), time_us + day_us, time_us)
+    for _, rows in pd.Series(timed).groupby(recording[timed]):
+        time_us[rows] += _DAY_US * _days_passed(time_us[rows], is_time_of_day, track[rows])
+    return time_us
+
+
+def _days_passed(time_us: Ints, is_time_of_day: bool, track: Ints) -> Ints:
+    """Rows in order of time show each midnight, if an entity is on both sides. In any other order, a silence does.
+
+    A bare count may be a stopwatch, so it must also have run until nearly midnight and on from there.
+    """
+    steps_us = np.diff(time_us)
+    wraps = steps_us < _NEAR_MIDNIGHT_US - _DAY_US
+    days = np.append(0, wraps.cumsum())
+    if wraps.any() and (steps_us[~wraps] >= 0).all() and np.isin(track[days == 0], track[days == 1]).any():
+        return days
+    known_us = np.unique(time_us)
+    gaps_us = np.diff(known_us)
+    if (
+        len(gaps_us)
+        and gaps_us.max() > _DAY_US / 2
+        and (is_time_of_day or np.ptp(known_us) > _DAY_US - _NEAR_MIDNIGHT_US)
+    ):
+        return np.asarray(time_us <= known_us[gaps_us.argmax()], dtype=np.int64)
+    return np.zeros_like(time_us)

@@ -8,7 +8,8 @@ import pyarrow.compute as pc
 
 from wakeline.compiled import Floats, Ints
 from wakeline.errors import WakelineError
-from wakeline.formats.clocks import DAY_S, days_since_1970
+from wakeline.formats.clocks import DAY_S, days_since_1970, four_digit_year
+from wakeline.formats.tables.counts import clocks_allowed
 from wakeline.formats.tables.numbers import (
     Cells,
     Place,
@@ -23,8 +24,6 @@ from wakeline.formats.text import matches
 from wakeline.traces.cleaning.reports import NO_TIME, microseconds
 
 DATE_ORDERS = ("dmy", "mdy", "ymd")
-EPOCH_FROM_S = 1e8  # smaller numbers count from a start of their own
-SPREADSHEET_1970 = 25_569  # in days
 _NEARLY_A_YEAR = 300  # days
 _MONTHS = pa.array(["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"])
 _TIME = (
@@ -62,58 +61,36 @@ class DateOrder:
 _UNKNOWN_ORDER = DateOrder()
 
 
-def times_us(cells: Cells, place: Place, order: DateOrder, unit_s: float | None = None) -> Ints:
+def times_us(cells: Cells, place: Place, order: DateOrder) -> Ints:
     """Return microseconds since 1970, or NO_TIME, from timestamps, text or numbers."""
     if pa.types.is_timestamp(cells.type) or pa.types.is_date(cells.type):
         return _whole_us(cells)
     if pa.types.is_dictionary(cells.type):
         labels = distinct(cells)
-        each_us = times_us(labels.values, lambda code: place(int((labels.codes == code).argmax())), order, unit_s)
+        each_us = times_us(labels.values, lambda code: place(int((labels.codes == code).argmax())), order)
         return np.asarray(each_us[labels.codes])
     if pa.types.is_duration(cells.type):
         return _whole_us(cells.cast(pa.duration("us"), safe=False).cast(pa.int64()))
+    if (counts := counts_in(cells)) is None:
+        return text_times_us(as_text(cells), place, order)
+    return microseconds(clocks_allowed(counts, False, order.given)[0].seconds(counts))
+
+
+def counts_in(cells: Cells) -> Floats | None:
+    """Return a time column's numbers, if it mostly holds bare numbers."""
+    if pa.types.is_temporal(cells.type):
+        return None
     some = sample_of(cells)
     decimal_comma = decimal_mark(some) == ","
-    sample = numbers(some, decimal_comma)
-    if 2 * np.isfinite(sample).sum() > len(sample):
-        values = numbers(cells, decimal_comma)
-        typical = float(np.median(np.abs(sample[np.isfinite(sample)])))
-        if unit_s is not None or not (1.9e13 < typical < 2.2e13 or 1.9e11 < typical < 2.1e11):  # 202006301200
-            return _numeric_times_us(values, typical, unit_s)
-    return text_times_us(as_text(cells), place, order)
+    if 2 * np.isfinite(numbers(some, decimal_comma)).sum() <= len(some):
+        return None
+    return numbers(cells, decimal_comma)
 
 
 def _whole_us(cells: Cells) -> Ints:
     if not pa.types.is_integer(cells.type):
         cells = cells.cast(pa.timestamp("us", getattr(cells.type, "tz", None)), safe=False).cast(pa.int64())
     return np.asarray(cells.fill_null(NO_TIME).to_numpy(zero_copy_only=False))
-
-
-def _numeric_times_us(values: Floats, typical: float, unit_s: float | None) -> Ints:
-    if unit_s is None:
-        if _are_spreadsheet_days(values, typical):
-            return microseconds(np.round((values - SPREADSHEET_1970) * DAY_S, 3))
-        if typical >= 5 * EPOCH_FROM_S:  # a receiver writes 0 until it knows the time
-            return microseconds(epoch_s(np.where(values > 0, values, np.nan)))
-    return microseconds(values * (unit_s or 1.0))
-
-
-def epoch_s(values: Floats) -> Floats:
-    """Return as seconds the times since 1970 that are in seconds, milliseconds, microseconds or nanoseconds."""
-    for _ in range(3):
-        if (large := values > 1e11).any():
-            values = np.where(large, values / 1000, values)
-    return values
-
-
-def _are_spreadsheet_days(values: Floats, typical: float) -> bool:
-    """Days since 1900 look like seconds since midnight, but fall on whole seconds or come at over 100 Hz."""
-    if not SPREADSHEET_1970 + 7_000 < typical < SPREADSHEET_1970 + 30_000:
-        return False
-    days = np.unique(values[np.isfinite(values)])
-    if len(days) < 2 or days[-1] - days[0] > 400 or (days.round(3) == days.round(7)).all():
-        return False
-    return bool((np.abs(days * DAY_S - np.round(days * DAY_S)) < 0.05).all() or np.median(np.diff(days)) < 0.009)
 
 
 def text_times_us(cells: Cells, place: Place, order: DateOrder = _UNKNOWN_ORDER) -> Ints:
@@ -163,7 +140,7 @@ def _days(parts: pa.Array, where: Place, order: DateOrder) -> Floats:
 
 
 def _dated(year: Floats, month: Floats, day: Floats) -> Floats:
-    return days_since_1970(np.where(year < 100, year + np.where(year < 69, 2000, 1900), year), month, day)
+    return days_since_1970(four_digit_year(year), month, day)
 
 
 def _settled_order(

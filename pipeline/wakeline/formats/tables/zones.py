@@ -12,7 +12,8 @@ import pyarrow as pa
 from wakeline.compiled import Bools, Ints
 from wakeline.errors import WakelineError
 from wakeline.formats.tables import numbers as cell
-from wakeline.formats.tables.times import EPOCH_FROM_S, ZONES, epoch_s
+from wakeline.formats.tables.counts import EPOCH_FROM_S, epoch_s
+from wakeline.formats.tables.times import ZONES
 from wakeline.formats.text import matches
 from wakeline.traces.cleaning.reports import NO_TIME
 

@@ -66,6 +66,7 @@ class Reports:
     sent_us: Ints | None = None  # when each row was written, where one position is written again and again
     life: NDArray[np.int32] | None = None  # changes when an id is given up and used again
     left_out: Counter[str] = field(default_factory=Counter)
+    broken_lines: list[int] = field(default_factory=list)  # at least the first few of those counted as BROKEN
     notes: list[str] = field(default_factory=list)
 
 

@@ -70,7 +70,7 @@ def _usable(reports: Reports, source: str) -> Bools:
         raise WakelineError(
             f"{source}: has {what}: {beyond.sum():,} of {located.sum():,} positions, the first being latitude "
             f"{lat[row]:g}, longitude {lon[row]:g}. Positions must be WGS-84 degrees. If the columns are swapped, "
-            "name them with `wakeline ingest --column lat=NAME --column lon=NAME`."
+            "name them with --column lat=NAME --column lon=NAME."
         )
     reports.left_out[reason.NO_POSITION] += int(np.count_nonzero(~located))
     reports.left_out[reason.OUT_OF_RANGE] += int(np.count_nonzero(beyond))

@@ -1,0 +1,303 @@
+"""How to read what a table's headers leave open: list the readings that its cells allow, and let its motion choose.
+
+The usual reading stands unless the speeds and directions that the table reports contradict it and fit another. Where
+they cannot tell two readings apart, the table is refused with the options that would.
+"""
+
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from wakeline.compiled import Floats, Ints
+from wakeline.errors import WakelineError
+from wakeline.formats.tables import angles
+from wakeline.formats.tables.columns import Column
+from wakeline.formats.tables.counts import EPOCH, HHMMSS, SECONDS, Clock
+from wakeline.formats.tables.frames import Frame
+from wakeline.formats.tables.grid import simplified
+from wakeline.formats.tables.legs import Legs, Sample, typical
+from wakeline.geometry.units import FOOT_M, KNOT_MPS
+from wakeline.traces.kinds import SLOWEST_AIRCRAFT_MPS
+
+_SPEED_UNITS = {"m/s": 1.0, "knots": KNOT_MPS, "km/h": 1 / 3.6, "mph": 5280 * FOOT_M / 3600}
+_IMPERIAL_MPS = (KNOT_MPS, _SPEED_UNITS["mph"], FOOT_M)
+# A misfit is the median of |log(speed by the positions / reported speed)|.
+_FITS, _CONTRADICTS = 0.1, 0.2
+_NO_UNIT = 0.4  # even an airspeed in a gale comes nearer to the speed over the ground
+_EXACTLY = 0.03
+_STEADIER = 0.5  # in roughness; reading HHMMSS as seconds adds 1 or more at each minute, for steps up to a minute
+_LEG_S = 5.0  # a feed's times may be a second off
+_CRAWLING_MPS, _HYPERSONIC_MPS = 0.35, 3_000.0  # the first is the speed of sound, with milliseconds read as seconds
+_CONVINCING_LEGS = 10
+_CEILING_M, _BALLOON_MPS, _ROCKET_MPS = 20_000.0, 60.0, 700.0  # between these speeds, nothing cruises higher
+_GPS_NAMES = re.compile("sog|gps|ele")  # a receiver gives knots beside metres, and an aircraft knots beside feet
+_UNFIT, _FITS_OTHERWISE, _FITS_AS_USUAL = range(3)
+
+
+@dataclass(frozen=True)
+class Pace:
+    """One reading of the clock and the speed column."""
+
+    clock: Clock
+    unit: str
+    unit_mps: float
+    bias: float = math.nan  # the median of the logarithm
+    misfit: float = math.nan
+    scatter: float = math.nan  # the misfit that the best factor would leave
+    grade: int | None = None  # None if the table gives no evidence
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A frame, with the readings of the other columns that suit it best."""
+
+    frame: Frame
+    legs: Legs
+    pace: Pace
+    steering: int | None  # the grade of the course, or else of the heading
+
+
+@dataclass
+class Readings:
+    source: str
+    columns: Mapping[str, Column]
+    numbers: dict[str, Floats]  # those with no unit, and speeds, as written; `settle` converts them in place
+    counts: Floats  # the time column's numbers, which each clock turns into seconds
+    clocks: list[Clock]
+    notes: list[str]
+    is_ais: bool
+    is_noaa: bool
+
+    def settle(self, frames: list[Frame], sample: Sample, time_us: Ints, origin_m: float) -> Clock:
+        """Put positions and converted columns into `numbers`, and return the clock."""
+        with np.errstate(all="ignore"):
+            self._put_steadiest_clock_first(frames[0], sample)
+            least_s = _LEG_S if len(self.clocks) == 1 else 0.0
+            trials = (self._trial(frame, sample.legs(frame.positions, time_us, least_s)) for frame in frames)
+            usual = next(trials)
+            contradicted = {usual.pace.grade, usual.steering} - {None, _FITS_AS_USUAL} or usual.frame.needs_courses
+            chosen = self._chosen(usual, list(trials)) if contradicted else usual
+            frame, legs, pace = chosen.frame, chosen.legs, chosen.pace
+            leg_s = self._leg_s(legs, pace.clock)
+            self._check_clock(chosen, leg_s)
+            self.notes += [frame.text] if frame.text else []
+            self.numbers["lat"], self.numbers["lon"] = frame.positions(slice(None))
+            if "speed_mps" in self.numbers:
+                self._settle_speed(pace)
+            if "alt_m" in self.numbers:
+                self._settle_height(chosen, leg_s)
+            elif frame.up is not None and frame.unit_m is not None:
+                self.numbers["alt_m"] = origin_m + frame.up * frame.unit_m
+            self._settle_angles(legs, leg_s)
+        return pace.clock
+
+    def _name(self, field: str) -> str:
+        return repr(self.columns[field].name)
+
+    def _note(self, field: str, unit: str) -> None:
+        self.notes.append(f"{self._name(field)} names no unit, and is read as {unit}; --unit {field}=… changes it")
+
+    def _leg_s(self, legs: Legs, clock: Clock) -> Floats:
+        return np.asarray(clock.seconds(self.counts[legs.end]) - clock.seconds(self.counts[legs.start]))
+
+    def _put_steadiest_clock_first(self, frame: Frame, sample: Sample) -> None:
+        """Digits read as a count leap at each minute, and a count read as digits does the opposite."""
+        if len(self.clocks) < 2 or not self.clocks[1].usual:
+            return
+        first, second, *others = self.clocks
+        gain = np.subtract(
+            *(sample.roughness(frame.positions, c.seconds(self.counts[sample.rows])) for c in (first, second))
+        )
+        if gain > _STEADIER:
+            first, second = second, first
+        self.clocks = [first, second, *others] if others or abs(gain) <= _STEADIER else [first]
+
+    def _trial(self, frame: Frame, legs: Legs) -> Trial:
+        grades = (self._steering(name, frame, legs) for name in ("course_deg", "heading_deg") if name in self.numbers)
+        steering = next((grade for grade in grades if grade is not None), None)
+        return Trial(frame, legs, self._pace(frame, legs), steering)
+
+    def _direction(self, name: str, legs: Legs) -> angles.Angle:
+        return angles.direction(self.numbers[name], self.columns[name], legs, self.is_noaa)
+
+    def _steering(self, name: str, frame: Frame, legs: Legs) -> int | None:
+        if not self.numbers[name][legs.start].any():  # a column of zeros stands for no sensor
+            return None
+        angle = self._direction(name, legs)
+        if not angle.off_deg < angles.ON_COURSE_DEG:
+            return _UNFIT if angle.off_deg > angles.OFF_COURSE_DEG else None
+        # On a flat plane, a yaw from east is the mirror image of one from north. Only an axis that points up tells.
+        oriented = frame.unit_m is None or (frame.up is not None and typical(frame.up[legs.start]) > 0)
+        is_usual = not angle.from_east or (oriented and angles.is_yaw(self.columns[name]))
+        return _FITS_AS_USUAL if is_usual else _FITS_OTHERWISE
+
+    def _speed_units(self, frame: Frame) -> tuple[dict[str, float], dict[str, float]]:
+        """Return the units that need no proof, the likeliest first, and those that do."""
+        column = self.columns["speed_mps"]
+        units = ({"knots": KNOT_MPS} if self.is_ais else {}) | _SPEED_UNITS
+        units |= {"ft/s": FOOT_M} if frame.unit_m == FOOT_M else {}
+        units |= {"tenths of a knot": KNOT_MPS / 10} if self.is_ais else {}
+        if column.scale is None:
+            return units, {}
+        name = next((name for name, unit_mps in units.items() if math.isclose(unit_mps, column.scale)), "its unit")
+        return {name: column.scale}, {} if column.basis == "user" else units
+
+    def _pace(self, frame: Frame, legs: Legs) -> Pace:
+        if "speed_mps" not in self.numbers:
+            return Pace(self.clocks[0], "", 1.0)
+        reported, (usual_units, other_units) = legs.mean(self.numbers["speed_mps"]), self._speed_units(frame)
+
+        def paces(clock: Clock, units: dict[str, float], grade: int) -> list[Pace]:
+            logs = np.log(legs.length_m / self._leg_s(legs, clock) / reported)
+            middle = typical(logs)
+            scatter = typical(np.abs(logs - middle))
+            return [
+                Pace(clock, name, mps, middle - math.log(mps), typical(np.abs(logs - math.log(mps))), scatter, grade)
+                for name, mps in units.items()
+            ]
+
+        usual = paces(self.clocks[0], usual_units, _FITS_AS_USUAL)
+        nearest = min(usual, key=lambda pace: abs(pace.bias))
+        if nearest.misfit < _FITS:
+            return nearest
+        if nearest.misfit > _CONTRADICTS:
+            others = [
+                pace for pace in paces(self.clocks[0], other_units, _FITS_OTHERWISE) if abs(pace.bias) < 2 * _EXACTLY
+            ]
+            for clock in self.clocks[1:]:
+                others += paces(clock, usual_units, _FITS_OTHERWISE)
+            # Units of time differ so much that a rough fit is proof.
+            best = min(others, key=lambda pace: pace.misfit, default=nearest)
+            if best.misfit < _FITS or (best.misfit < _NO_UNIT and nearest.misfit > math.log(30)):
+                return best
+        kept = nearest if nearest.scatter < _CONTRADICTS else usual[0]
+        grade = _UNFIT if nearest.misfit > _CONTRADICTS else None
+        return Pace(kept.clock, kept.unit, kept.unit_mps, kept.bias, kept.misfit, kept.scatter, grade)
+
+    def _chosen(self, usual: Trial, rivals: list[Trial]) -> Trial:
+        """Return the trial that the evidence proves, or else the usual one."""
+        if usual.frame.needs_courses:
+            if usual.steering != _FITS_AS_USUAL:
+                raise self._either(rivals[0], usual, "the negative heights suggest")
+            return usual
+        has_unit = "speed_mps" in self.columns and self.columns["speed_mps"].scale is not None
+        for rival in rivals:
+            pace, steering = _gain(rival.pace.grade, usual.pace.grade), _gain(rival.steering, usual.steering)
+            if min(pace, steering) < 0 or _UNFIT in (rival.pace.grade, rival.steering):
+                continue
+            if rival.frame.rescaled:
+                if pace > 0 and rival.pace.grade == _FITS_AS_USUAL and abs(rival.pace.bias) < _EXACTLY:
+                    return rival
+            elif steering > 0 and (pace > 0 or (usual.steering == _UNFIT and rival.legs.are_varied)):
+                return rival
+            elif steering > 0:
+                raise self._either(usual, rival, "the directions in the table suggest")
+            elif pace > 0 and has_unit and rival.pace.grade == _FITS_AS_USUAL and abs(rival.pace.bias) < _EXACTLY:
+                raise self._either(usual, rival, "the speeds in the table suggest")
+        return usual
+
+    def _either(self, usual: Trial, rival: Trial, why: str) -> WakelineError:
+        return WakelineError(
+            f"{self.source}: {why} that {rival.frame.text}, but nothing else in it settles that. "
+            f"If so, pass {rival.frame.option}. If not, pass {usual.frame.option}."
+        )
+
+    def _check_clock(self, trial: Trial, leg_s: Floats) -> None:
+        """With no speed column to vouch for the clock, it must at least give speeds that something has."""
+        clock, legs, vouched = trial.pace.clock, trial.legs, trial.pace.misfit < _NO_UNIT
+        if not vouched and len(self.clocks) == 2 and all(each.usual for each in self.clocks):
+            raise WakelineError(
+                f"{self.source}: the times in {self._name('time')} could be {self.clocks[0].name} or "
+                f"{self.clocks[1].name}. Write them like 2024-02-01T13:05:00Z."
+            )
+        if not vouched and len(self.clocks) > 1 and clock in (SECONDS, EPOCH) and len(leg_s) >= _CONVINCING_LEGS:
+            speed_mps, steps = typical(legs.length_m / leg_s), legs.change(self.counts)
+            whole, straight = not (steps % 1).any(), typical(np.abs(legs.turn_deg)) < angles.OFF_COURSE_DEG
+            crawls = speed_mps < _CRAWLING_MPS and whole and (steps % 60).any() | (steps % 100 == 0).all()
+            if straight and (crawls or (speed_mps > _HYPERSONIC_MPS and not whole)):
+                raise WakelineError(
+                    f"{self.source}: {self._name('time')} names no unit, and read as {clock.name} it gives a steady "
+                    f"{speed_mps:.2g} m/s. Pass --unit time=ms, or s, us, ns, min or h."
+                )
+        if clock is HHMMSS or (len(self.clocks) > 1 and clock is not EPOCH):
+            self._note("time", clock.name)
+        elif clock.name.endswith("HHMMSS") and not clock.name.startswith("yyyy"):
+            self.notes.append(f"{self._name('time')} is read as {clock.name}; --date-order changes it")
+
+    def _settle_speed(self, pace: Pace) -> None:
+        column, name = self.columns["speed_mps"], self._name("speed_mps")
+        if column.scale is None and pace.scatter < _FITS and pace.misfit > _NO_UNIT:
+            raise WakelineError(
+                f"{self.source}: {name} names no unit, and fits none: by the positions and times, 1 of it is "
+                f"{pace.unit_mps * math.exp(pace.bias):.2g} m/s. Pass --unit speed_mps=UNIT, or --unit time=UNIT."
+            )
+        if column.scale is None:
+            self._note("speed_mps", pace.unit)
+        elif pace.unit_mps != column.scale and column.basis == "stated":
+            raise WakelineError(
+                f"{self.source}: by the positions and times, {name} is in {pace.unit}, which is not what the table "
+                "says. Pass --unit speed_mps=UNIT with the right one."
+            )
+        elif pace.unit_mps != column.scale:
+            self.notes.append(f"{name} is read as {pace.unit}, as the positions show; --unit speed_mps=… changes it")
+        self.numbers["speed_mps"] *= pace.unit_mps
+
+    def _settle_height(self, trial: Trial, leg_s: Floats) -> None:
+        """A layout's habit holds for the height only as long as it does for the speed."""
+        column, speed = self.columns["alt_m"], self.columns.get("speed_mps")
+        habit_broken = column.basis == "habit" and speed and speed.scale not in (None, trial.pace.unit_mps)
+        if column.scale is not None and not habit_broken:
+            self.numbers["alt_m"] *= column.scale
+            return
+        in_feet = self._is_in_feet(trial, leg_s)
+        self.numbers["alt_m"] *= FOOT_M if in_feet else 1.0
+        self._note("alt_m", "feet" if in_feet else "metres")
+
+    def _is_in_feet(self, trial: Trial, leg_s: Floats) -> bool:
+        """The rate of climb knows best, then what can fly so high, then the units of the other columns."""
+        legs, heights, climb = trial.legs, self.numbers["alt_m"], self.columns.get("climb_mps")
+        if climb and climb.scale:
+            climb_mps = legs.mean(self.numbers["climb_mps"])
+            unit_m = typical(np.where(np.abs(climb_mps) > 1, climb_mps * leg_s / legs.change(heights), np.nan))
+            if abs(np.log(unit_m)) < _NO_UNIT or abs(np.log(unit_m / FOOT_M)) < _NO_UNIT:
+                return bool(unit_m < math.sqrt(FOOT_M))
+        speeds_mps = np.append(
+            legs.length_m / leg_s, self.numbers.get("speed_mps", np.empty(0))[:: len(heights) // 1000 + 1]
+        )
+        fast_mps, high = (
+            np.nanquantile(np.append(values, 0), 0.9, method="higher") for values in (speeds_mps, heights)
+        )
+        if high > _CEILING_M and _BALLOON_MPS < fast_mps < _ROCKET_MPS:
+            return True
+        imperial = "speed_mps" in self.columns and any(math.isclose(trial.pace.unit_mps, mps) for mps in _IMPERIAL_MPS)
+        if not imperial or trial.frame.unit_m == 1:
+            return trial.frame.unit_m == FOOT_M or bool(climb and climb.scale == FOOT_M / 60)
+        names = (simplified(self.columns[name].name) for name in ("speed_mps", "alt_m"))
+        if not any(map(_GPS_NAMES.match, names)) and not self.is_ais:
+            return True
+        if fast_mps > SLOWEST_AIRCRAFT_MPS and high > 0 and not self.is_ais:
+            raise WakelineError(
+                f"{self.source}: {self._name('alt_m')} names no unit, and beside a speed in {trial.pace.unit} it could "
+                "be feet or metres. Pass --unit alt_m=ft or --unit alt_m=m."
+            )
+        return False
+
+    def _settle_angles(self, legs: Legs, leg_s: Floats) -> None:
+        found = {name: self._direction(name, legs) for name in ("course_deg", "heading_deg") if name in self.numbers}
+        attitude = angles.attitude_units(self.numbers, self.columns, found.get("heading_deg"), legs, leg_s)
+        for name, angle in (found | attitude).items():
+            self.numbers[name] = angle.to_deg(self.numbers[name])
+            if name in attitude or angle.unit != "degrees":
+                self._note(name, angle.unit)
+            if angle.from_east:
+                self.notes.append(f"{self._name(name)} runs anticlockwise from east, as the positions show")
+
+
+def _gain(grade: int | None, other: int | None) -> int:
+    """A grade of None is a fit too rough to tell anything, which is worse only than a good one."""
+    if grade is None or other is None:
+        return -1 if other else 0
+    return grade - other
