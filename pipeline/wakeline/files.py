@@ -43,7 +43,8 @@ def replacing(path: PathLike) -> Iterator[Path]:
 
 def write_text(text: str, path: PathLike) -> None:
     with replacing(path) as draft:
-        draft.write_bytes(text.encode())  # the same bytes on every system, line ends included
+        # The same line ends on every system. A file's name in the text may hold bytes that are no UTF-8.
+        draft.write_bytes(text.encode(errors="backslashreplace"))
 
 
 def write_json(document: Any, path: PathLike) -> None:

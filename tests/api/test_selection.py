@@ -1,3 +1,5 @@
+import math
+
 import pandas as pd
 import pytest
 
@@ -101,3 +103,14 @@ def test_a_recording_may_be_written_as_its_files_name(written, meant):
 def test_a_recording_that_has_gone_is_not_taken_for_one_whose_name_it_begins_with(gone):
     with pytest.raises(WakelineError, match="there is no recording"):
         select(escort().assign(recording="trial"), entity="boat", recording=gone)
+
+
+def test_a_controllers_name_is_one_however_it_is_typed(tmp_path):
+    path = listed(tmp_path, *(f"{name},escort_0,boat" for name in ("escort", "ESCORT", "escort.", "ｅｓｃｏｒｔ")))
+    assert {each.controller for each in select(TWO, demonstrations=path)} == {"escort"}
+
+
+def test_infinite_times_mean_no_bound_and_are_refused_the_wrong_way_round():
+    assert select(TWO, entity="boat", start=-math.inf, end=math.inf)[0].duration_s == 1200
+    with pytest.raises(WakelineError, match="is not after the start"):
+        select(TWO, entity="boat", start=math.inf, end=-math.inf)

@@ -62,6 +62,22 @@ def test_what_the_user_changes_after_an_update_outlives_the_next(released):
     assert texts(api.init(released)) == before
 
 
+def test_files_that_were_there_before_the_study_are_never_merged_into(tmp_path):
+    for name in FILES:
+        (tmp_path / name).write_text("ingest: {rate: 1}\n/models/*: 0\n")
+    before = texts(tmp_path)
+    assert [texts(api.init(tmp_path)) for _ in range(2)] == [before, before]
+
+
+def test_the_reading_options_of_a_study_reach_its_recordings(tmp_path):
+    study = api.init(tmp_path)
+    (study / "data/recordings/log.csv").write_text("id,time,lat,lon\na,01/02/2024 10:00,50,5\n")
+    (study / "params.yaml").write_text("ingest: {date_order: DMY, kind: Ground, origin: [50, 5]}")
+    api.stage("ingest", study)
+    (row,) = api.ingest(study / "build/traces.parquet").traces.itertuples()
+    assert row.time.month == 2
+
+
 def test_a_file_that_cannot_be_merged_is_left_as_it_is(released):
     (released / "params.yaml").write_text("ingest: [")
     with pytest.raises(WakelineError, match=r"params\.yaml: cannot be brought up to date"):

@@ -7,6 +7,7 @@ from dataclasses import replace
 from decimal import Decimal
 from tempfile import TemporaryDirectory
 from typing import Any, TypeAlias, Unpack
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -143,7 +144,7 @@ def _listed(recordings: Mapping[str, Recording], source: Table, named: Mapping[s
             raise WakelineError(f"{place}{row['controller']!r} cannot name a file. Use letters, digits, - and _.")
         roles = parse_roles(re.split(r"[;,]|(?<!=)\s+(?=\w+=)", row["roles"] or ""), place[:-2])
         found = _found(recordings, row["entity"], row["recording"], row["start"], row["end"], roles | {**named}, place)
-        controller = names.setdefault(row["controller"].casefold(), row["controller"])
+        controller = names.setdefault(normalize("NFKC", row["controller"]).casefold().rstrip("."), row["controller"])
         for each in found:
             yield replace(each, controller=controller, use=use or "train", use_given=bool(use))
 

@@ -40,6 +40,7 @@ def _reading(
     ] = None,
 ) -> dict[str, Any]:
     columns, units = _pairs(column, "--column", "lat=Breite"), _pairs(unit, "--unit", "alt_m=ft")
+    date_order, kind = date_order and date_order.lower(), kind and kind.lower()
     return {"columns": columns, "units": units, "date_order": date_order, "origin": origin, "kind": kind}
 
 

@@ -45,7 +45,7 @@ def damaged(content: Content, what: str, error: BaseException) -> WakelineError:
 
 def stem(path: str) -> str:
     """Return a file's name without its extensions: `x` for `x.csv.gz`, and `v1.2` for `v1.2.txt.acmi`."""
-    name = PurePath(path).name
+    name = PurePath(path).name.encode(errors="surrogateescape").decode(errors="replace")  # as text, in any locale
     return _EXTENSIONS.sub("", name) if _EXTENSIONS.search(name) else PurePath(name).stem
 
 

@@ -16,6 +16,8 @@ from wakeline.traces.cleaning.reports import NO_TIME
 
 Moment: TypeAlias = str | float | datetime | None
 
+_LATEST_S = 253_402_300_799.0  # the end of the year 9999
+
 
 def resolve_time(moment: Moment, first_s: float, default_s: float = math.nan, place: str = "") -> float:
     """Return epoch seconds, or the default if there is no moment.
@@ -30,7 +32,7 @@ def resolve_time(moment: Moment, first_s: float, default_s: float = math.nan, pl
         return default_s
     if isinstance(moment, datetime | np.datetime64):
         return float(pd.Timestamp(moment).timestamp())  # pandas takes a time with no zone as UTC
-    seconds = float(moment)
+    seconds = min(max(float(moment), -EPOCH_FROM_S), _LATEST_S)  # so that even infinity can be shown as a date
     return seconds if seconds >= EPOCH_FROM_S else first_s + seconds
 
 

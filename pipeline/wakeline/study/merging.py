@@ -32,23 +32,32 @@ def merged_yaml(base: str, mine: str, new: str) -> str:
     old_data, my_data, new_data = (yaml.safe_load(text) or {} for text in (base, mine, new))
     if not isinstance(my_data, dict):
         raise yaml.YAMLError("it is no mapping of keys to values")
-    wanted = merged(old_data, my_data, new_data)
+    wanted = _merged(old_data, my_data, new_data)
     text = "".join(_mapping_text(base, mine.rstrip("\n") + "\n", new, wanted))
     if yaml.safe_load(text) != wanted:
         raise yaml.YAMLError("its layout is too unlike the template's")
     return text
 
 
-def merged(base: Any, mine: Any, new: Any) -> Any:
+def merged_lines(base: str, mine: str, new: str) -> str:
+    """Return the user's list of patterns without the lines that the template dropped, and with those that it gained."""
+    if mine == base:
+        return new
+    old, my, theirs = (text.splitlines() for text in (base, mine, new))
+    kept = [line for line in my if line in theirs or line not in old]
+    return "".join(f"{line}\n" for line in kept + [line for line in theirs if line not in old + my])
+
+
+def _merged(base: Any, mine: Any, new: Any) -> Any:
     """Merge mappings by key, and lists by item."""
     if mine == base or new == base:
         return new if mine == base else mine
     if isinstance(mine, list) and isinstance(new, list):
-        return list(merged(*map(_by_name, (base if isinstance(base, list) else [], mine, new))).values())
+        return list(_merged(*map(_by_name, (base if isinstance(base, list) else [], mine, new))).values())
     if not (isinstance(mine, dict) and isinstance(new, dict)):
         return _ABSENT if new is _ABSENT else mine
     base = base if isinstance(base, dict) else {}
-    values = {key: merged(*(each.get(key, _ABSENT) for each in (base, mine, new))) for key in _in_order(mine, new)}
+    values = {key: _merged(*(each.get(key, _ABSENT) for each in (base, mine, new))) for key in _in_order(mine, new)}
     return {key: value for key, value in values.items() if value is not _ABSENT}
 
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from wakeline.evaluation.settings import Settings
 from wakeline.progress import say
@@ -12,13 +12,15 @@ from wakeline.runtime.documents import Document, validated
 from wakeline.simulation.scenario.text import read_yaml
 from wakeline.study.templates import released_params
 
+_ANY_CASE = BeforeValidator(lambda word: word.lower() if isinstance(word, str) else word)
+
 
 class Ingest(Document):
     columns: dict[str, str] = Field(default_factory=dict)
     units: dict[str, str] = Field(default_factory=dict)
-    date_order: Literal["dmy", "mdy", "ymd"] | None = None
+    date_order: Annotated[Literal["dmy", "mdy", "ymd"] | None, _ANY_CASE] = None
     origin: str | list[float] | None = None
-    kind: Literal["air", "sea", "ground", "other"] | None = None
+    kind: Annotated[Literal["air", "sea", "ground", "other"] | None, _ANY_CASE] = None
 
 
 class ExtractNetwork(Document):

@@ -5,6 +5,7 @@ import json
 import tomllib
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import yaml
 
@@ -12,7 +13,7 @@ from wakeline.errors import WakelineError
 from wakeline.files import replacing, write_json
 from wakeline.runtime.documents import read_json
 from wakeline.study import layout
-from wakeline.study.merging import merged, merged_yaml
+from wakeline.study.merging import merged_lines, merged_yaml
 
 PACKAGE = Path(__file__).parents[1]
 _RELEASED = Path(__file__).with_name("templates_0.1.0.json")  # the record of a study of 0.1.0, which kept none
@@ -43,22 +44,37 @@ def templates(example: bool, linked: bool) -> dict[Path, bytes]:
 def install(files: dict[Path, bytes], study: Path) -> Iterator[str]:
     """Write the files that a study lacks, update the others where the user has not changed them, and say which."""
     path = study / layout.TEMPLATES
-    earlier = read_json(path) if path.exists() else json.loads(_RELEASED.read_bytes())
-    record = {name.as_posix(): _recorded(name, files[name]) for name in sorted(files) if name.parts[0] != "data"}
-    for name, content in files.items():
-        if (target := study / name).exists():
-            mine, base = target.read_bytes(), earlier.get(name.as_posix())
-            if base is None or (content := _updated(target, name, base, mine, content)) == mine:
-                continue
+    record = read_json(path) if path.exists() else _released() if _is_study(study) else {}
+    for name, template in sorted(files.items()):
+        target, base = study / name, record.get(name.as_posix())
+        if not target.exists():
+            _write(template, target)
+        elif base is None:  # the user's data, or a file that was there before the study
+            continue
+        elif (updated := _updated(target, name, base, template)) != target.read_bytes():
+            _write(updated, target)
             yield f"{target}: brought up to date."
-        with replacing(target) as draft:
-            draft.write_bytes(content)
+        if not name.is_relative_to(layout.RECORDINGS.parent):
+            record[name.as_posix()] = _recorded(name, template)
     write_json(record, path)
 
 
 def released_params() -> dict[str, object]:
-    params: dict[str, object] = yaml.safe_load("\n".join(json.loads(_RELEASED.read_bytes())[layout.PARAMS.name]))
+    params: dict[str, object] = yaml.safe_load("\n".join(_released()[layout.PARAMS.name]))
     return params
+
+
+def _released() -> Any:
+    return json.loads(_RELEASED.read_bytes())
+
+
+def _is_study(folder: Path) -> bool:
+    return (folder / layout.PIPELINE).is_file() and b"wakeline stage" in (folder / layout.PIPELINE).read_bytes()
+
+
+def _write(content: bytes, path: Path) -> None:
+    with replacing(path) as draft:
+        draft.write_bytes(content)
 
 
 def _recorded(name: Path, content: bytes) -> list[str] | str:
@@ -66,17 +82,15 @@ def _recorded(name: Path, content: bytes) -> list[str] | str:
     return _text(content).split("\n") if name in _MERGED else hashlib.sha256(_text(content).encode()).hexdigest()
 
 
-def _updated(target: Path, name: Path, base: list[str] | str, mine: bytes, new: bytes) -> bytes:
+def _updated(target: Path, name: Path, base: list[str] | str, new: bytes) -> bytes:
+    mine = target.read_bytes()
     if base == _recorded(name, new):
         return mine
     if name not in _MERGED:
         return new if base == _recorded(name, mine) else mine
     try:
         texts = "\n".join(base), _text(mine, "strict"), _text(new)
-        if name.suffix == ".yaml":
-            text = merged_yaml(*texts)
-        else:
-            text = "".join(f"{line}\n" for line in merged(*(each.splitlines() for each in texts)))
+        text = (merged_yaml if name.suffix == ".yaml" else merged_lines)(*texts)
     except (yaml.YAMLError, UnicodeError) as error:
         raise WakelineError(
             f"{target}: cannot be brought up to date: {' '.join(str(error).split())}. Correct it, or rename it, "

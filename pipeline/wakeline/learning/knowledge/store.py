@@ -13,6 +13,7 @@ from wakeline.errors import WakelineError
 from wakeline.files import replacing
 from wakeline.learning.knowledge.course import TRAITS
 from wakeline.learning.knowledge.seeds import Data
+from wakeline.overwriting import note_read
 
 INDEX = "index.parquet"
 _LABEL = pa.struct(
@@ -57,6 +58,7 @@ def write_index(entries: Sequence[Data], folder: Path) -> None:
 
 
 def _read(path: Path, columns: Sequence[str] | None = None) -> pa.Table:
+    note_read(path)
     try:
         with pq.ParquetFile(path) as file:
             return file.read(columns)
