@@ -1,10 +1,14 @@
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from wakeline import api
 from wakeline.formats.scanning import as_array, number
+from wakeline.traces.recording import Recording
 
 HEADER = "FileType=text/acmi/tacview\nFileVersion=2.2\n0,ReferenceTime=2020-01-01T00:00:00Z\n"
 EPISODE = "#0\n1,T=5|50|100,Type=Air+FixedWing\n#1\n1,T=5.001||\n#2\n1,T=5.002||\n"
@@ -67,7 +71,7 @@ def test_an_appended_file_has_its_own_references(read):
 
 @pytest.mark.parametrize("frames", [[0, 2, 1, 3], [100, 101, 40, 102], [0, 1, 9999, 2, 3], [0, 60, 180, 120, 240]])
 def test_frames_out_of_order_are_sorted_into_one_recording(read, frames):
-    traces = read(HEADER + "".join(f"#{frame}\n1,T=5|50|100\n" for frame in frames))
+    traces = read(HEADER + "".join(f"#{frame}\n1,T={5 + frame * 1e-3}|50|100\n" for frame in frames))
     assert (traces.recording.nunique(), seconds(traces)) == (1, sorted(frames))
 
 
@@ -101,7 +105,7 @@ def test_the_cockpit_stick_is_preferred_to_the_raw_one(read):
 
 def test_broken_lines_are_counted_and_change_nothing(read, left_out):
     text = f"{HEADER}{EPISODE}#3\n1,T=7|7\n1,T=7|x|7\n%%%\n#4x\n1,T=||\n#5\n1,T=||\n"
-    assert left_out(text) == {"broken line": 3, "no time": 1}
+    assert left_out(text) == {"broken line": 4, "no time": 1}
     assert read(text).lon.iloc[-1] == 5.002
 
 
@@ -127,3 +131,141 @@ def test_an_untagged_object_is_not_misled_by_its_name(read, name, step_deg, kind
 def test_hdg_gives_the_heading_where_the_transform_has_none(read):
     text = "FileType=text/acmi/tacview\nFileVersion=2.2\n#0\n1,T=5|50|900,HDG=185.5\n2,T=5|50|900|0|0|10,HDG=12\n"
     assert read(text).heading_deg.tolist() == [185.5, 10]
+
+
+SHIP, JET = "Type=Sea+Watercraft", "Type=Air+FixedWing"
+
+
+def present(traces, entity, times_s):
+    """Return the longitude at which later stages see the entity, or NaN."""
+    recording = Recording(traces)
+    return recording.sample(recording.index(entity), 1_577_836_800 + np.array(times_s, dtype=float)).lon
+
+
+@pytest.mark.parametrize("tags", [SHIP, JET, "Type=Ground+Vehicle", "Type=Navaid+Static+Buoy", "Name=x"])
+@pytest.mark.parametrize(("ending", "end_s"), [("#20\n", 20), ("#4000\n", 4000), ("#4000\n-1\n#9000\n", 4000)])
+def test_an_object_written_once_stays_until_it_is_removed_or_the_file_ends(read, tags, ending, end_s):
+    traces = read(f"{HEADER}#0\n1,T=5|50|0|0|0|270,{tags}\n{ending}")
+    assert present(traces, "1", np.linspace(0, end_s, 50)) == pytest.approx(5)
+    assert (seconds(traces)[-1], set(traces.heading_deg)) == (end_s, {270})
+
+
+@pytest.mark.parametrize(("tags", "step_deg"), [(SHIP, 1e-4), (JET, 3e-3)])
+def test_an_object_rests_through_a_long_pause_and_then_sets_off(read, tags, step_deg):
+    moving = "".join(f"#{3600 + step}\n1,T={5 + step * step_deg}||\n" for step in range(1, 60))
+    traces = read(f"{HEADER}#0\n1,T=5|50|0,{tags}\n{moving}")
+    assert traces.lon[np.array(seconds(traces)) <= 3600].tolist() == [5] * 121
+    assert present(traces, "1", np.arange(0, 3500, 7)) == pytest.approx(5, abs=1e-5)
+
+
+def test_a_ship_that_stops_stays_where_she_stopped(read):
+    moving = "".join(f"#{step}\n1,T={5 + step * 1e-4}|50|0,{SHIP}\n" for step in range(11))
+    assert present(read(f"{HEADER}{moving}#2000\n"), "1", [500, 1999]) == pytest.approx(5.001)
+
+
+def test_a_ship_that_is_seldom_written_is_not_made_to_stop_and_go(read):
+    frames = "".join(f"#{minute * 60}\n1,T={5 + minute * 0.01}|50|0,{SHIP}\n" for minute in range(4))
+    assert seconds(read(f"{HEADER}{frames}#230\n")) == [0, 60, 120, 180]
+
+
+def test_a_jet_that_the_recorder_loses_does_not_hang_in_the_air(read):
+    frames = "".join(f"#{second}\n1,T={5 + second * 3e-3}|50|900,{JET}\n" for second in (0, 1, 2, 100, 101))
+    assert seconds(read(f"{HEADER}{frames}#500\n")) == [0, 1, 2, 100, 101]
+
+
+@pytest.mark.parametrize("tags", ["Type=Misc+Explosion", "Type=Navaid+Static+Bullseye", "Name=AIM-9X"])
+def test_debris_and_marks_on_the_map_are_not_held(read, tags):
+    assert len(read(f"{HEADER}#0\n1,T=5|50|0,{tags}\n#500\n")) == 1
+
+
+def test_a_hidden_object_is_held_no_longer(read):
+    assert seconds(read(f"{HEADER}#0\n1,T=5|50|0,{SHIP}\n#60\n1,Visible=0\n#500\n")) == [0, 30, 60]
+
+
+def test_an_object_at_rest_stays_only_to_the_end_of_its_own_recording(read):
+    traces = read(f"{HEADER}#0\n1,T=5|50|0,{SHIP}\n#60\n{HEADER}#0\n1,T=6|50|0,{SHIP}\n#90\n")
+    assert seconds(traces) == [0, 30, 60, 0, 30, 60, 90]
+
+
+def test_a_wild_frame_time_adds_no_rows(read):
+    assert len(read(f"{HEADER}#0\n1,T=5|50|0,{SHIP}\n#9e9\n")) == 1
+
+
+@pytest.mark.parametrize("tail", [",", " ,", ",,,", "\t", " // a remark"])
+def test_stray_commas_after_a_frame_or_a_removal_change_nothing(read, tail):
+    text = f"{HEADER}#0.058000{tail}\n1,T=5|50|0,{SHIP}\n#9{tail}\n-1{tail}\n#99{tail}\n"
+    assert seconds(read(text)) == [0.058, 9]
+
+
+def test_a_file_that_loses_most_of_its_rows_is_refused_with_the_line(refusal):
+    frames = "".join(f"#{second},5\n1,T=5|50|100\n" for second in range(9))
+    assert "line 6: cannot be read" in refusal(f"{HEADER}#0\n1,T=5|50|100\n{frames}")
+
+
+def flight(id_, first_s=0, last_s=60):
+    return "".join(f"#{second}\n{id_},T={5 + second * 3e-3}|50|900,{JET}\n" for second in range(first_s, last_s))
+
+
+@pytest.mark.parametrize(
+    ("blocks", "rows"),
+    [
+        (flight(1) + flight(2), {"x": 120}),
+        (flight(1) + "-1\n" + flight(2, 5, 20) + "-2\n" + flight(3), {"x": 135}),
+        (flight(1) + flight(2) + flight(1, 60, 120) + flight(2, 60, 120), {"x": 240}),
+        ((flight(1) + flight(2)) * 2, {"x": 120, "x#2": 120}),
+    ],
+    ids=["two", "three", "by turns", "twice"],
+)
+def test_wingmen_written_one_after_the_other_fly_together(read, blocks, rows):
+    assert read(HEADER + blocks, "x.acmi").recording.value_counts().to_dict() == rows
+
+
+@pytest.mark.parametrize("properties", ["", ",WakelineEntity=jet"])
+def test_what_a_line_omits_is_unchanged_under_our_own_mark_too(read, properties):
+    text = f"{HEADER}0,DataRecorder=wakeline\n#0\n1,T=5|50|100|1|2|3,Throttle=0.5{properties}\n#1\n1,T=5.001||\n"
+    assert read(text)[["lat", "alt_m", "heading_deg", "throttle"]].iloc[1].tolist() == [50, 100, 3, 0.5]
+
+
+def test_a_line_added_to_our_own_file_keeps_the_height(read, saved):
+    api.ingest(saved(HEADER + EPISODE, "in.acmi"), path := saved("", "out.acmi"))
+    assert read(path.read_text() + "#3\n1,T=5.003|50|\n").alt_m.tolist() == [100] * 4
+
+
+def test_a_file_written_by_the_first_release_keeps_its_nulls():
+    traces = api.ingest(Path(__file__).with_name("written_by_0.1.acmi")).traces
+    assert traces[["alt_m", "heading_deg", "speed_mps"]].fillna(-1).to_numpy().tolist() == [[9, 90, 4], [-1, -1, -1]]
+
+
+@pytest.mark.parametrize(
+    ("again", "entity"),
+    [
+        (f"5.003|50|0,{SHIP}", "1#2"),
+        (f"5.003|50|100,{JET},Name=Su-27", "1#2"),
+        (f"6|50|100,{JET},Name=F-16", "1#2"),
+        (f"5.009|50|100,{JET},Name=F-16", "1"),
+    ],
+    ids=["another type", "another name", "out of reach", "back in range"],
+)
+def test_a_removed_id_returns_as_itself_only_if_it_can_be_the_same_object(read, again, entity):
+    assert read(f"{HEADER}{EPISODE}1,Name=F-16\n-1\n#9\n1,T={again}\n").entity.tolist() == ["1", "1", "1", entity]
+
+
+def test_a_position_under_id_0_is_counted(left_out):
+    [(reason, count)] = left_out(f"{HEADER}{EPISODE}0,T=5|50|100,Name=F-16\n").items()
+    assert ("id 0" in reason, count) == (True, 1)
+
+
+@pytest.mark.parametrize("lines_lost", [1, 2])
+def test_a_file_that_has_lost_its_first_lines_is_still_acmi(read, lines_lost):
+    text = f"{HEADER}0,ReferenceLatitude=10\n{EPISODE * 2}"
+    pd.testing.assert_frame_equal(read(text.split("\n", lines_lost)[-1]), read(text))
+
+
+def test_a_file_that_has_lost_its_whole_header_is_told_so(refusal):
+    assert "FileType=text/acmi/tacview" in refusal(EPISODE)
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+def test_the_summary_names_the_broken_lines(saved, line_end):
+    text = f"{HEADER}{EPISODE}1,T=7|7\n#3\n%%%\n".replace("\n", line_end)
+    assert "10, 12" in str(api.ingest(saved(text)).summary)

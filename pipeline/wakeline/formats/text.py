@@ -1,6 +1,7 @@
 """Bytes as text, and columns of text as lines."""
 
 import logging
+from collections.abc import Iterable
 from typing import IO, Any
 
 import numpy as np
@@ -20,6 +21,11 @@ def as_utf8(data: bytes) -> bytes:
 
     text = UnicodeDammit(data, user_encodings=["utf-8", "cp1252", "latin-1"])
     return text.markup if text.original_encoding == "utf-8" else (text.unicode_markup or "").encode()  # saves a copy
+
+
+def line_numbers(data: bytes, places: Iterable[int]) -> list[int]:
+    """Return the line, counted from 1, of each of a few bytes."""
+    return [1 + data.count(b"\n", 0, at) + data.count(b"\r", 0, at) - data.count(b"\r\n", 0, at) for at in places]
 
 
 def matches(cells: pa.Array, pattern: str) -> Bools:

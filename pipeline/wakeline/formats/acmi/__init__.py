@@ -7,13 +7,14 @@ from wakeline.formats.format import Format
 from wakeline.formats.tables.columns import Hints
 from wakeline.traces.cleaning.reports import Reports
 
-_START = re.compile(rb"(\xef\xbb\xbf)?(\s|//[^\n]*\n)*+FileType=text/acmi/tacview")
+_HEADER = re.compile(rb"(\xef\xbb\xbf)?(\s|//[^\n]*\n)*+FileType=text/acmi/tacview")
+_UPDATE = re.compile(rb"[\r\n]\w{1,16},T=[-+.\deE ]*\|[-+.\deE ]*\|")  # by which a file with no header is known
 
 
-def _read(content: Content, _: Hints) -> Reports:
+def _read(content: Content, hints: Hints) -> Reports:
     from wakeline.formats.acmi.read import read_acmi
 
-    return read_acmi(content)
+    return read_acmi(content, guess_kinds=hints.kind is None)
 
 
-FORMAT = Format(lambda head: bool(_START.match(head)), _read, raw=True)
+FORMAT = Format(lambda head: bool(_HEADER.match(head) or _UPDATE.search(head)), _read, raw=True)

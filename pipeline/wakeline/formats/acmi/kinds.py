@@ -9,15 +9,14 @@ import pandas as pd
 from wakeline.compiled import Floats, Ints
 from wakeline.geometry.earth import distance_m
 
+# Weapons and debris, which a recorder may forget to remove, and marks on a map.
+_NO_OBSTACLES = {"weapon", "missile", "rocket", "bomb", "torpedo", "projectile", "shell", "bullet", "beam", "decoy"}
+_NO_OBSTACLES |= {"flare", "chaff", "shrapnel", "explosion", "parachutist", "bullseye", "waypoint"}
 # In order, because a parachutist is also tagged Air and Ground, and a torpedo Sea.
 _TAGS = (
     ("air", {"fixedwing", "rotorcraft"}),
     ("sea", {"watercraft"}),
-    (
-        "other",
-        {"weapon", "missile", "rocket", "bomb", "torpedo", "projectile", "shell", "bullet", "beam", "decoy", "flare"}
-        | {"chaff", "misc", "shrapnel", "explosion", "container", "parachutist", "navaid", "bullseye", "waypoint"},
-    ),
+    ("other", _NO_OBSTACLES | {"misc", "container", "navaid"}),
     ("air", {"air", "aircraft", "airplane", "plane", "helicopter", "fighter", "uav", "drone", "glider"}),
     ("sea", {"sea", "warship", "aircraftcarrier", "submarine", "ship", "boat", "carrier", "frigate", "destroyer"}),
     ("ground", {"ground", "vehicle", "tank", "armor", "antiaircraft", "infantry", "building", "aerodrome", "sam"}),
@@ -44,8 +43,18 @@ def stated_kind(tags: str | None, shape: str | None, name: str | None) -> str | 
     return "air" if name and _AIRCRAFT.match(name) and _tagged(name) is None else _tagged(name)
 
 
+@lru_cache(maxsize=4096)
+def can_rest(kind: str | None, tags: str | None) -> bool:
+    """Return whether an object is still in others' way when it is no longer written."""
+    return kind != "other" or bool(tags and not _words(tags) & _NO_OBSTACLES)
+
+
+def _words(text: str | None) -> set[str]:
+    return set(re.findall("[a-z]+", (text or "").lower()))
+
+
 def _tagged(text: str | None) -> str | None:
-    words = set(re.findall("[a-z]+", (text or "").lower()))
+    words = _words(text)
     return next((kind for kind, tags in _TAGS if tags & words), None)
 
 

@@ -1,4 +1,4 @@
-"""An ACMI file's rows as reports: references applied, episodes told apart and objects described."""
+"""An ACMI file's rows as reports: its header checked, its references applied and its objects described."""
 
 import re
 from itertools import pairwise
@@ -11,65 +11,84 @@ import pyarrow as pa
 from wakeline.compiled import Floats, Ints
 from wakeline.errors import WakelineError
 from wakeline.formats.acmi import scan as scanned
-from wakeline.formats.acmi.kinds import kinds_by_motion, stated_kind
-from wakeline.formats.acmi.scan import CHANNELS, GLOBALS, ID, LIFE, TEXTS, Scan, scan
-from wakeline.formats.clocks import DAY_S, clock_restarts, episode_name
+from wakeline.formats.acmi.episodes import frame_clock
+from wakeline.formats.acmi.objects import Objects
+from wakeline.formats.acmi.scan import CHANNELS, GLOBALS, NULLS, TEXTS, Scan, scan
 from wakeline.formats.containers import Content
 from wakeline.formats.tables.times import text_times_us
-from wakeline.traces.cleaning.reports import BROKEN, DUPLICATE, NO_TIME, Labels, Reports, microseconds
+from wakeline.formats.text import line_numbers
+from wakeline.traces.cleaning.reports import BROKEN, DUPLICATE, NO_TIME, Reports, microseconds
 
+HEADER = "FileType=text/acmi/tacview\nFileVersion=2.2"
 OWN_MARK = "0,DataRecorder=wakeline"
-_LEAST_RESTART_S, _LONG_RESTART_S = 1.0, 30.0
+NULLS_MARK = f"0,{NULLS}=0"  # wakeline 0.1 wrote none, and left out of a line the numbers that were null
+_UNDER_ID_0 = "position under id 0, which ACMI keeps for global properties"
+_HEADER_LINE = re.compile(rb"File(Type|Version)=|0,Reference")
+_HEAD_BYTES = 1 << 16
+_FEW_LINES = 10  # a file may lose this many, however short it is
 
 
-def read_acmi(content: Content) -> Reports:
-    head = content.data[:512]
-    if b"FileVersion=1" in head:
-        raise WakelineError(f"{content.source}: is ACMI 1.x. Open it in Tacview and save it again, as ACMI 2.")
-    own = OWN_MARK.encode() in head.splitlines()
-    found = scan(content.data, content.source, whole_lines=own)
-    rows = int(found.counts[scanned.ROWS])
-    starts, ends = found.words[: found.counts[scanned.WORDS]].T.tolist()
-    words = [_text(content.data[start:end], own) for start, end in zip(starts, ends, strict=True)]
+def read_acmi(content: Content, guess_kinds: bool) -> Reports:
+    notes = _header_notes(content)
+    marked = OWN_MARK.encode() in content.data[:512].splitlines()
+    found, own = _scanned(content, marked)
+    counts, rows = found.counts.tolist(), int(found.counts[scanned.ROWS])
+    starts, ends = found.words[: counts[scanned.WORDS]].T.tolist()
+    words = [_text(content.data[start:end], marked) for start, end in zip(starts, ends, strict=True)]
+    broken_lines = line_numbers(content.data, found.broken_at[: counts[scanned.BROKEN]].tolist())
     content.data = b""
     numbers = {}
     for name, values, first in zip(CHANNELS, found.values, found.first_rows, strict=True):
         if first < rows or name in ("lat", "lon"):
-            numbers[name] = np.concatenate([np.full(min(first, rows), np.nan), values[first:rows]])
-    frames = found.row_frames[:rows]
-    frames_s, episodes = _clock(found)
-    reports = Reports("Tacview ACMI", microseconds(frames_s)[frames], numbers, {}, own, own)
+            values[: min(first, rows)] = np.nan
+            numbers[name] = values[:rows]
+    frames_s, episodes = frame_clock(found)
+    reports = Reports("Tacview ACMI", microseconds(frames_s)[found.row_frames[:rows]], numbers, {}, own, own)
+    reports.notes, reports.broken_lines = notes, broken_lines
+    for reason, count in ((BROKEN, scanned.BROKEN), (_UNDER_ID_0, scanned.UNDER_ID_0), (DUPLICATE, scanned.MERGED)):
+        reports.left_out[reason] = counts[count]
+    _check_mostly_read(reports, content.source)
     _apply_references(reports, found, words, content.source)
-    _label(reports, found, words, content.stem, episodes[frames] if episodes[-1] else None)
-    reports.left_out.update({BROKEN: int(found.counts[scanned.BROKEN]), DUPLICATE: int(found.counts[scanned.MERGED])})
-    if returned := found.counts[scanned.RETURNED]:
-        reports.notes.append(f"ids that came back after their removal, each with an empty state: {returned:,}")
+    Objects(reports, found, words, frames_s, episodes).describe(content.stem, guess_kinds)
     return reports
 
 
-def _text(raw: bytes, own: bool) -> str | None:
+def _header_notes(content: Content) -> list[str]:
+    head = content.data[:_HEAD_BYTES]
+    if b"FileVersion=1" in head[:512]:
+        raise WakelineError(f"{content.source}: is ACMI 1.x. Open it in Tacview and save it again, as ACMI 2.")
+    if not _HEADER_LINE.search(head):
+        raise WakelineError(
+            f"{content.source}: is Tacview ACMI that has lost its header, which may hold the date and an offset for "
+            f"every position. Copy the file again, or put back its first lines: {' and '.join(HEADER.split())}."
+        )
+    return [] if b"FileType=" in head else ["has lost its FileType line, and is read as ACMI all the same"]
+
+
+def _scanned(content: Content, marked: bool) -> tuple[Scan, bool]:
+    """Return the scan, and whether the file is as we write one. Other programs keep our mark when they change it."""
+    if marked:
+        found = scan(content.data, content.source, own=True, whole_lines=NULLS_MARK.encode() not in content.data[:512])
+        entities = found.descriptions[: found.counts[scanned.DESCRIPTIONS], TEXTS.index("WakelineEntity")]
+        if not found.counts[scanned.PARTIAL] and (entities >= 0).all():
+            return found, True
+    return scan(content.data, content.source), False
+
+
+def _check_mostly_read(reports: Reports, source: str) -> None:
+    untimed = np.count_nonzero(reports.time_us == NO_TIME) if reports.left_out[BROKEN] else 0
+    if reports.left_out[BROKEN] + untimed > max(len(reports.time_us) - untimed, _FEW_LINES):
+        raise WakelineError(
+            f"{source}, line {reports.broken_lines[0]}: cannot be read, and most of the file is lost to such lines. "
+            "ACMI writes a frame like #12.5 and a position like 1,T=5.25|50.5|1200, with decimal points."
+        )
+
+
+def _text(raw: bytes, escaped: bool) -> str | None:
     text = raw.decode(errors="replace")
     if "\\" in text:
         text = re.sub(r"\\\r?\n", "\n", text).replace("\\,", ",")
-    return (unquote(text) if own else text.strip()) or None
-
-
-def _clock(found: Scan) -> tuple[Floats, Ints]:
-    """Return each frame's time and episode. A further header begins an episode, and so does a restarted clock."""
-    frames_s = found.frames_s[: found.counts[scanned.FRAMES] + 1]
-    events = found.events[: found.counts[scanned.EVENTS]]
-    headers = events[events[:, 0] == GLOBALS.index("FileType"), 3]
-    begins = np.zeros(len(frames_s), dtype=bool)
-    begins[headers] = True
-    for header, end in pairwise([*headers, len(frames_s)]):
-        timed = header + 1 + np.flatnonzero(np.isfinite(frames_s[header + 1 : end]))
-        begins[timed] = clock_restarts(frames_s[timed], _LEAST_RESTART_S, _LONG_RESTART_S, 0, 0)
-        if len(timed) and frames_s[timed[0]] > DAY_S:  # objects declared up front were not there for years
-            frames_s[header] = frames_s[timed[0]]
-    used = np.zeros(len(frames_s), dtype=bool)
-    used[found.row_frames[: found.counts[scanned.ROWS]]] = True
-    episodes = np.cumsum(begins)
-    return frames_s, np.searchsorted(np.unique(episodes[used])[:-1], episodes)
+    return (unquote(text) if escaped else text.strip()) or None
 
 
 def _apply_references(reports: Reports, found: Scan, words: list[str | None], source: str) -> None:
@@ -111,39 +130,3 @@ def _reference_values(key: str, texts: list[str | None], source: str) -> Ints | 
             example = "2011-06-02T05:00:00Z" if key == "ReferenceTime" else "-4.5"
             raise WakelineError(f"{source}: {key}={text[:40]} cannot be read. Write it like {example}.")
     return values
-
-
-def _label(reports: Reports, found: Scan, words: list[str | None], stem: str, episodes: Ints | None) -> None:
-    descriptions = found.descriptions[: found.counts[scanned.DESCRIPTIONS]]
-    codes = found.row_descriptions[: found.counts[scanned.ROWS]]
-    lookup = np.array([*words, None], dtype=object)
-    text = {key: lookup[descriptions[:, column]].tolist() for column, key in enumerate(TEXTS)}
-    ids = lookup[descriptions[:, ID]].tolist()
-    if found.counts[scanned.RETURNED]:
-        reports.life = descriptions[:, LIFE][codes]
-    if reports.finished:
-        kinds = [stated_kind(tags, None, None) for tags in text["Type"]]
-        sides = text["Coalition"]
-    else:
-        kinds = list(map(stated_kind, text["Type"], text["Shape"], text["Name"]))
-        kinds = _with_motion(kinds, descriptions[:, LIFE].astype(np.int64), codes.astype(np.int64), reports)
-        sides = [colour or coalition for colour, coalition in zip(text["Color"], text["Coalition"], strict=True)]
-    entities = [ours or theirs for ours, theirs in zip(text["WakelineEntity"], ids, strict=True)]
-    for name, values in {"entity": entities, "kind": kinds, "name": text["Name"], "side": sides}.items():
-        reports.labels[name] = Labels.of(codes, values)
-    places, names = pd.factorize(np.array([name or stem for name in text["WakelineRecording"]], dtype=object))
-    recordings = places[codes] if len(names) > 1 else np.broadcast_to(np.int32(0), len(codes))
-    if episodes is not None:
-        recordings, pairs = pd.factorize(episodes * len(names) + recordings)
-        names = [episode_name(names[pair % len(names)], pair // len(names)) for pair in pairs]
-    reports.labels["recording"] = Labels.of(recordings, names)
-
-
-def _with_motion(kinds: list[str | None], lives: Ints, codes: Ints, reports: Reports) -> list[str | None]:
-    if None not in kinds:
-        return kinds
-    rows = np.flatnonzero(np.array([kind is None for kind in kinds])[codes] & (reports.time_us != NO_TIME))
-    lat, lon = reports.numbers["lat"][rows], reports.numbers["lon"][rows]
-    alt_m = reports.numbers["alt_m"][rows] if "alt_m" in reports.numbers else np.zeros(len(rows))
-    moving = kinds_by_motion(lives[codes[rows]], reports.time_us[rows] / 1e6, lat, lon, alt_m)
-    return [kind or moving.get(life) for kind, life in zip(kinds, lives.tolist(), strict=True)]

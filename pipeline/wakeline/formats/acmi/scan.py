@@ -38,19 +38,24 @@ PROPERTIES = {
 CHANNELS = (*TRANSFORM, *PROPERTIES)
 TEXTS = ("Type", "Name", "Shape", "Color", "Coalition", "WakelineEntity", "WakelineRecording")
 GLOBALS = ("ReferenceTime", "ReferenceLongitude", "ReferenceLatitude", "FileType")
-ID, LIFE = len(TEXTS), len(TEXTS) + 1  # the further columns of a description
+NULLS = "WakelineNulls"  # a bit for each of CHANNELS that has become unknown, which ACMI has no way to say
+# The further columns of a description. A life lasts from an id's first line to its removal, and goes by the number of
+# its first description. That one's END is the frame in which the object was removed or hidden, or -1.
+ID, LIFE, END = range(len(TEXTS), len(TEXTS) + 3)
 
 # What counts for the heading and the three channels after it, where only it is logged.
 _STAND_INS = ("HDG", "PitchControlInput", "RollControlInput", "YawControlInput")
-_KEYS = (*TRANSFORM, *PROPERTIES.values(), *_STAND_INS, *TEXTS, *GLOBALS)  # a key's slot is its place here
+# A key's slot is its place here.
+_KEYS = (*TRANSFORM, *PROPERTIES.values(), *_STAND_INS, "Visible", NULLS, *TEXTS, *GLOBALS)
 _HEADING, _STICK, _CHANNELS = CHANNELS.index("heading_deg"), len(TRANSFORM), len(CHANNELS)
-_FIRST_TEXT = _CHANNELS + len(_STAND_INS)
-_FIRST_GLOBAL = _FIRST_TEXT + len(TEXTS)
+_STATES = _CHANNELS + len(_STAND_INS)
+_VISIBLE, _NULLS, _FIRST_TEXT, _FIRST_GLOBAL = map(_KEYS.index, ("Visible", NULLS, TEXTS[0], GLOBALS[0]))
 _HEADER = _KEYS.index("FileType")
 _FRAME, _REMOVAL, _SLASH, _EQUALS, _BAR, _T, _F = (ord(character) for character in "#-/=|TF")
 _BYTE_ORDER_MARK = 0xEF
 _DESCRIPTION, _LAST_ROW, _FILE, _USED = range(4)  # the columns of an object
-ROWS, FRAMES, DESCRIPTIONS, WORDS, EVENTS, OBJECTS, BROKEN, MERGED, RETURNED, FULL = range(10)  # the counts
+# The counts. PARTIAL is of the lines whose `T=` omits the longitude or the latitude.
+ROWS, FRAMES, DESCRIPTIONS, WORDS, EVENTS, OBJECTS, BROKEN, UNDER_ID_0, PARTIAL, MERGED, RETURNED, FULL = range(12)
 
 
 class Scan(NamedTuple):
@@ -62,9 +67,10 @@ class Scan(NamedTuple):
     row_frames: NDArray[np.int32]
     row_descriptions: NDArray[np.int32]
     frames_s: Floats  # each header also counts as a frame, at time 0
-    descriptions: NDArray[np.int32]  # the word of each of TEXTS and of the id, or -1, and a number for the life
+    descriptions: NDArray[np.int32]  # the word of each of TEXTS and of the id, or -1; then LIFE and END
     words: Ints  # the start and end of each distinct text
     events: Ints  # which of GLOBALS, its word, and the row and frame at which it was set
+    broken_at: Ints  # a byte of each of the first broken lines
 
 
 class _Memory(NamedTuple):
@@ -77,22 +83,26 @@ class _Memory(NamedTuple):
     fields: Floats
 
 
-def scan(data: bytes, source: str, whole_lines: bool) -> Scan:
-    """Parse the file. With `whole_lines`, a number that a line omits is null instead of unchanged."""
+def scan(data: bytes, source: str, own: bool = False, whole_lines: bool = False) -> Scan:
+    """Parse the file.
+
+    In our `own`, a text never holds for earlier rows. With `whole_lines`, a number that a line omits is null.
+    """
     lines = most_lines(as_array(data))
     limits.check(source, lines, 2 * limits.ROWS, "lines")
     objects = min(lines, limits.ACMI_OBJECTS)
     words = min(len(data) // 2 + 16, 2 * limits.ACMI_OBJECTS)
     found = Scan(
-        np.zeros(10, np.int64),
+        np.zeros(FULL + 1, np.int64),
         np.empty((_CHANNELS, lines)),
         np.full(_CHANNELS, lines),
         np.empty(lines, np.int32),
         np.empty(lines, np.int32),
         np.zeros(lines),
-        np.empty((words, LIFE + 1), np.int32),
+        np.empty((words, END + 1), np.int32),
         np.empty((words, 2), np.int64),
         np.empty((words, 4), np.int64),
+        np.empty(limits.BROKEN_LINES_NAMED, np.int64),
     )
     memory = _Memory(
         np.array([hashed(as_array(key.encode()), 0, len(key)) for key in _KEYS]),
@@ -100,10 +110,10 @@ def scan(data: bytes, source: str, whole_lines: bool) -> Scan:
         np.empty(words, np.int64),
         np.zeros(words, np.int32),
         np.empty((objects, 4), np.int64),
-        np.empty((objects, _FIRST_TEXT)),
+        np.empty((objects, _STATES)),
         np.empty(9),
     )
-    _scan(as_array(data), whole_lines, found, memory)
+    _scan(as_array(data), own, whole_lines, found, memory)
     limits.check(source, found.counts[FULL] * (limits.ACMI_OBJECTS + 1), limits.ACMI_OBJECTS, "objects")
     return found
 
@@ -201,10 +211,10 @@ def _object(word: int, file: int, found: Scan, memory: _Memory) -> int:
     if objects[it, _FILE] != file or objects[it, _DESCRIPTION] < 0:
         found.counts[RETURNED] += objects[it, _FILE] == file
         description = _next(found.counts, DESCRIPTIONS, len(found.descriptions))
-        for column in range(ID):
+        for column in range(END + 1):
             found.descriptions[description, column] = -1
         found.descriptions[description, ID], found.descriptions[description, LIFE] = word, description
-        for slot in range(_FIRST_TEXT):
+        for slot in range(_STATES):
             memory.states[it, slot] = np.nan
         objects[it, _DESCRIPTION], objects[it, _LAST_ROW], objects[it, _FILE] = description, -1, file
         objects[it, _USED] = 0
@@ -212,12 +222,12 @@ def _object(word: int, file: int, found: Scan, memory: _Memory) -> int:
 
 
 @uncounted
-def _describe(it: int, column: int, word: int, whole_lines: bool, found: Scan, memory: _Memory) -> None:
+def _describe(it: int, column: int, word: int, own: bool, found: Scan, memory: _Memory) -> None:
     """Set a text. Its first value also holds for the rows before; a change holds from now on."""
     old = memory.objects[it, _DESCRIPTION]
     if found.descriptions[old, column] == word:
         return
-    if memory.objects[it, _USED] and (whole_lines or found.descriptions[old, column] >= 0):
+    if memory.objects[it, _USED] and (own or found.descriptions[old, column] >= 0):
         new = _next(found.counts, DESCRIPTIONS, len(found.descriptions))
         for other in range(LIFE + 1):
             found.descriptions[new, other] = found.descriptions[old, other]
@@ -261,7 +271,7 @@ def _write_row(it: int, moved: bool, found: Scan, memory: _Memory) -> None:
     for channel in range(_CHANNELS):
         value = memory.states[it, channel]
         stand_in = channel - _HEADING + _CHANNELS
-        if _CHANNELS <= stand_in < _FIRST_TEXT and np.isnan(value):
+        if _CHANNELS <= stand_in < _STATES and np.isnan(value):
             value = memory.states[it, stand_in]
         if row < found.first_rows[channel] and not np.isnan(value):
             for later in range(row, min(found.counts[ROWS], found.first_rows[channel])):
@@ -272,17 +282,57 @@ def _write_row(it: int, moved: bool, found: Scan, memory: _Memory) -> None:
 
 
 @uncounted
-def _update(data: Bytes, at: int, it: int, whole_lines: bool, found: Scan, memory: _Memory) -> int:
+def _broken(at: int, found: Scan) -> None:
+    if found.counts[BROKEN] < len(found.broken_at):
+        found.broken_at[found.counts[BROKEN]] = at
+    found.counts[BROKEN] += 1
+
+
+@uncounted
+def _ends_line(data: Bytes, at: int) -> bool:
+    """Return whether nothing follows but stray separators or a comment."""
+    while at < len(data) and (data[at] == COMMA or data[at] == SPACE or data[at] == 9):
+        at += 1
+    return _at_break(data, at) or bool(at + 1 < len(data) and data[at] == _SLASH and data[at + 1] == _SLASH)
+
+
+@uncounted
+def _set_end(it: int, frame: int, found: Scan, memory: _Memory) -> None:
+    """Note the first frame in which the object is gone; or with -1, that it is shown again."""
+    life = found.descriptions[memory.objects[it, _DESCRIPTION], LIFE]
+    if frame < 0 or found.descriptions[life, END] < 0:
+        found.descriptions[life, END] = frame
+
+
+@uncounted
+def _set_number(it: int, slot: int, value: float, found: Scan, memory: _Memory) -> None:
+    if slot == _VISIBLE:
+        _set_end(it, -1 if value > 0 else found.counts[FRAMES], found, memory)
+    elif slot == _NULLS:
+        for channel in range(_CHANNELS):
+            if value // (1 << channel) % 2 == 1:
+                memory.states[it, channel] = np.nan
+    else:
+        memory.states[it, slot] = value
+
+
+@uncounted
+def _update(data: Bytes, at: int, it: int, own: bool, whole_lines: bool, found: Scan, memory: _Memory) -> int:
     """Apply the properties of a line to an object (-1 for the globals), and return where reading stopped."""
     moved = sound = False
+    line = at
     while at < len(data) and data[np.uint64(at)] == COMMA:
         at = _skip_spaces(data, at + 1)
-        if it >= 0 and at + 1 < len(data) and data[at] == _T and data[at + 1] == _EQUALS:
+        if at + 1 < len(data) and data[at] == _T and data[at + 1] == _EQUALS:
             count, at = _transform(data, at + 2, memory.fields)
             moved = sound = count > 0
             if not sound:
                 break
-            for slot in range(_FIRST_TEXT if whole_lines else 0):
+            if it < 0:
+                found.counts[UNDER_ID_0] += 1
+                continue
+            found.counts[PARTIAL] += np.isnan(memory.fields[0] + memory.fields[1])
+            for slot in range(_STATES if whole_lines else 0):
                 memory.states[it, slot] = np.nan
             for slot in range(count):
                 if not np.isnan(memory.fields[slot]):
@@ -296,24 +346,25 @@ def _update(data: Bytes, at: int, it: int, whole_lines: bool, found: Scan, memor
         if slot >= _FIRST_TEXT:
             word = _word(hashed(data, start + 1, at), start + 1, at, found, memory)
             if it >= 0 and slot < _FIRST_GLOBAL:
-                _describe(it, slot - _FIRST_TEXT, word, whole_lines, found, memory)
+                _describe(it, slot - _FIRST_TEXT, word, own, found, memory)
             elif it < 0 and _FIRST_GLOBAL <= slot < _HEADER:
                 _event(slot, word, found)
         elif slot >= 0 and it >= 0:
             value, after = number(data, _skip_spaces(data, start + 1), at)
             if _skip_spaces(data, after) == at and not np.isnan(value):
-                memory.states[it, slot] = value
+                _set_number(it, slot, value, found, memory)
     if not sound:
-        found.counts[BROKEN] += 1
+        _broken(line, found)
     elif it >= 0:
         _write_row(it, moved, found, memory)
     return at
 
 
 @uncounted
-def _scan(data: Bytes, whole_lines: bool, found: Scan, memory: _Memory) -> None:
+def _scan(data: Bytes, own: bool, whole_lines: bool, found: Scan, memory: _Memory) -> None:
     counts = found.counts
     at = file = plain(0)
+    _event(plain(_HEADER), plain(0), found)  # in case the file has lost its own
     while at < len(data) and not counts[FULL]:
         at = _skip_spaces(data, at + 3 if data[at] == _BYTE_ORDER_MARK else at)
         if _at_break(data, at):
@@ -323,7 +374,9 @@ def _scan(data: Bytes, whole_lines: bool, found: Scan, memory: _Memory) -> None:
         if first == _FRAME:
             time_s, at = number(data, _skip_spaces(data, at + 1), len(data))
             counts[FRAMES] += 1
-            found.frames_s[counts[FRAMES]] = time_s if _at_break(data, _skip_spaces(data, at)) else np.nan
+            found.frames_s[counts[FRAMES]] = time_s if _ends_line(data, at) else np.nan
+            if not np.isfinite(found.frames_s[counts[FRAMES]]):
+                _broken(at, found)
         elif first == _SLASH:
             while not _at_break(data, at):
                 at += 1
@@ -336,13 +389,14 @@ def _scan(data: Bytes, whole_lines: bool, found: Scan, memory: _Memory) -> None:
                     file += 1
                     counts[FRAMES] += 1
                     _event(plain(_HEADER), plain(0), found)
-            elif first == _REMOVAL and end > start and _at_break(data, at):
+            elif first == _REMOVAL and end > start and _ends_line(data, at):
                 it = memory.word_objects[_word(key, start, end, found, memory)] - 1
-                if it >= 0:
+                if it >= 0 and memory.objects[it, _DESCRIPTION] >= 0 and memory.objects[it, _FILE] == file:
+                    _set_end(it, counts[FRAMES], found, memory)
                     memory.objects[it, _DESCRIPTION] = -1
             elif first != _REMOVAL and end > start and at < len(data) and data[at] == COMMA:
                 it = _object(_word(key, start, end, found, memory), file, found, memory) if key else -1
-                at = _update(data, at, it, whole_lines, found, memory)
+                at = _update(data, at, it, own, whole_lines, found, memory)
             else:
-                counts[BROKEN] += 1
+                _broken(start, found)
         at = _value_end(data, at, plain(NEWLINE)) + 1

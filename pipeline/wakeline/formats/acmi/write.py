@@ -1,6 +1,6 @@
 """Traces as an ACMI file that opens in Tacview, and that wakeline reads back unchanged.
 
-Every line holds all of its row's numbers. What ACMI has no property for goes into properties that start with
+Every line holds all of its row's known numbers. What ACMI has no property for goes into properties that start with
 `Wakeline`, which Tacview keeps and shows as raw telemetry.
 """
 
@@ -14,8 +14,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from wakeline.compiled import Bools, Ints
-from wakeline.formats.acmi.read import OWN_MARK
-from wakeline.formats.acmi.scan import PROPERTIES, TRANSFORM
+from wakeline.formats.acmi.read import HEADER, NULLS_MARK, OWN_MARK
+from wakeline.formats.acmi.scan import CHANNELS, NULLS, PROPERTIES, TRANSFORM
 from wakeline.formats.text import ROWS_AT_A_TIME, joined, write_lines
 from wakeline.traces.schema import iso, run_starts
 
@@ -37,6 +37,7 @@ def write_acmi(traces: pd.DataFrame, file: IO[bytes]) -> None:
     descriptions = pa.array(described_as(traces[described], first[described]))
     description_places = np.cumsum(described) - 1
     leaves = np.roll(first, -1) & (time_us < time_us.max())
+    nulls = _new_nulls(traces) * ~first
     order = np.argsort(time_us, kind="stable")
     new_frame = np.diff(time_us[order], prepend=time_us.min() - 1) > 0
     for start in range(0, len(order), ROWS_AT_A_TIME):
@@ -46,6 +47,7 @@ def write_acmi(traces: pd.DataFrame, file: IO[bytes]) -> None:
             pc.if_else(framed, joined("#", _seconds(time_us[rows] - reference_s * 10**6), "\n"), ""),
             row_ids,
             *numbers(traces, rows),
+            joined(f",{NULLS}=", pa.array(nulls[rows], mask=nulls[rows] == 0).cast(pa.string())).fill_null(""),
             descriptions.take(pa.array(description_places[rows], mask=~described[rows])).fill_null(""),
             pc.if_else(leaves[rows], joined("\n", removal(row_ids)), ""),
         ]
@@ -53,12 +55,21 @@ def write_acmi(traces: pd.DataFrame, file: IO[bytes]) -> None:
 
 
 def header(reference_s: int) -> str:
-    return f"FileType=text/acmi/tacview\nFileVersion=2.2\n{OWN_MARK}\n0,ReferenceTime={iso(reference_s)}\n"
+    return f"{HEADER}\n{OWN_MARK}\n{NULLS_MARK}\n0,ReferenceTime={iso(reference_s)}\n"
 
 
 def removal(ids: pa.Array) -> pa.Array:
     """Return the lines that take objects away. Without the event, Tacview would report each as destroyed."""
     return joined("0,Event=LeftArea|", ids, "|\n-", ids)
+
+
+def _new_nulls(traces: pd.DataFrame) -> Ints:
+    """Return for each row a bit for each number that it lacks and the row before has."""
+    bits = np.zeros(len(traces), dtype=np.int64)
+    for bit, column in enumerate(CHANNELS):
+        null = traces[column].isna().to_numpy()
+        bits[1:][null[1:] & ~null[:-1]] |= 1 << bit
+    return bits
 
 
 def _changes(traces: pd.DataFrame, columns: list[str]) -> Bools:
