@@ -4,6 +4,7 @@ import shutil
 import socket
 import struct
 import subprocess
+import sys
 import threading
 import time
 from collections import Counter
@@ -19,7 +20,7 @@ from pyproj import Geod, Transformer
 
 from wakeline import api
 from wakeline.bridges.dis import pdu
-from wakeline.bridges.dis.exercise import Exercise, forces_of
+from wakeline.bridges.dis.exercise import Exercise, forces_of, side_of
 from wakeline.bridges.dis.kinematics import pose_of, reckoned, states_of
 from wakeline.bridges.dis.listener import MAX_OTHERS, SPARE_ROWS, Visitors
 from wakeline.bridges.dis.sender import Publisher
@@ -327,16 +328,85 @@ def visited(outside="tanker"):
 
 @pytest.mark.parametrize(
     ("last", "event", "time_s"),
-    [({}, "timed_out", 14), ({"north_mps": 0}, "timed_out", 146), ({"appearance": 1 << 23}, "left", 2)],
+    [
+        ({"kind": (1, 2)}, "timed_out", 14),
+        ({}, "timed_out", 134),
+        ({"north_mps": 0}, "timed_out", 146),
+        ({"appearance": 1 << 23}, "left", 2),
+    ],
 )
 def test_an_entity_goes_when_it_is_withdrawn_or_falls_silent(last, event, time_s):
     world, visitors = visited("2.5.1")
-    visitors.hear(as_pdus(espdu(marking=b"")), 0.0)
+    visitors.hear(as_pdus(espdu(marking=b"", kind=last.get("kind", (1, 3)))), 0.0)
     world.step()
     visitors.hear(as_pdus(espdu(time_s=1, **last)), 1.0)
     for _ in range(150):
         world.step()
     assert [each[:3] for each in world.events] == [(1, 1, "joined"), (time_s, 1, event)]
+
+
+@pytest.mark.parametrize(
+    ("domain", "every_s", "events"),
+    [(3, 60, ["joined"]), (4, 55, ["joined"]), (1, 55, ["joined"]), (2, 20, ["joined", "timed_out", "joined"])],
+    ids=["ship", "submarine", "vehicle", "an aircraft shows its heartbeat once"],
+)
+def test_an_entity_with_a_slow_heartbeat_stays(domain, every_s, events):
+    world, visitors = visited()
+    for time_s in range(200):
+        if time_s % every_s == 0:
+            visitors.hear(as_pdus(espdu(kind=(1, domain), time_s=time_s)), time_s)
+        world.step()
+    assert [each.event for each in world.events] == events
+
+
+def test_a_static_entity_keeps_its_place_and_its_velocity():
+    world, visitors = visited()
+    visitors.hear(as_pdus(espdu(algorithm=1)), 0.0)
+    for _ in range(5):
+        world.step()
+    assert (world.states.lat[1], world.states.speed_mps[1]) == pytest.approx((40, 5))
+
+
+@pytest.mark.parametrize(
+    ("force", "side"), [(4, "blue"), (28, "blue"), (5, "red"), (29, "red"), (6, "neutral"), (30, "neutral"), (0, None)]
+)
+def test_a_further_force_sides_with_its_affiliation(force, side):
+    assert side_of(force, {"blue": 1}) == side
+
+
+def test_an_entity_that_changes_its_force_changes_sides():
+    world, visitors = visited()
+    for force, friendly in ((4, True), (5, False)):
+        visitors.hear(as_pdus(espdu(force=force)), 0.0)
+        assert (world.states.side[1] == world.states.side[0]) == friendly
+
+
+def test_a_namesake_gives_the_name_back_to_a_ship_that_was_only_slow():
+    world, visitors = visited()
+    for time_s in range(140):
+        if time_s % 55 in (0, 20):
+            number = 1 + bool(time_s % 55)
+            visitors.hear(as_pdus(espdu(40 + number, 0, number=number, time_s=time_s)), time_s)
+        world.step()
+    assert (world.states.ids[2], *world.states.lat[1:3]) == ("2:5:2", pytest.approx(41), pytest.approx(42))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a broadcast address on loopback")
+@pytest.mark.parametrize("option", ["SO_REUSEADDR", "SO_REUSEPORT"])
+def test_another_simulator_listens_on_the_same_port(inbox, option):
+    with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as other:
+        other.bind(("127.255.255.255", 0))
+        other.setsockopt(socket.SOL_SOCKET, getattr(socket, option), True)
+        other.settimeout(5)
+        inbox.setsockopt(socket.SOL_SOCKET, socket.SO_BROADCAST, True)
+        address = other.getsockname()
+        traces, _ = api.simulate(
+            WAITING | {"duration_s": 5},
+            dis_listen=f"{address[0]}:{address[1]}",
+            speed=1000,
+            say=lambda _: inbox.sendto(espdu(), address),
+        )
+        assert ("tanker" in set(traces["entity"]), other.recv(2048)) == (True, espdu())
 
 
 def test_a_named_entity_that_returns_under_new_numbers_is_itself_again():

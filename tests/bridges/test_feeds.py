@@ -105,6 +105,11 @@ def aired(duration_s):
     return messages
 
 
+def test_what_a_ship_does_not_know_goes_out_as_not_available():
+    report = next(each for each in aired(1) if each.msg_type == 1)
+    assert (report.maneuver, report.turn) == (0, -128)  # ITU-R M.1371
+
+
 def test_a_ship_gives_her_name_and_size():
     ferry = next(each for each in aired(1) if each.msg_type == 5)
     assert ferry.shipname == "ILE DE RE, NO. 2"

@@ -20,6 +20,7 @@ _STATIC_EVERY_S = 360.0
 _TURNING_DEG = 5.0  # since the last report
 _FIRST_MADE_UP_MMSI = 200_000_001  # a ship's form, under a country code that no country has
 _NO_HEADING, _MOST_KNOTS = 511, 102.2
+_NO_MANEUVER = 0  # not available; pyais would send 3, which ITU-R M.1371 reserves
 _UNDER_WAY, _NOT_UNDER_COMMAND = 0, 2
 
 
@@ -69,6 +70,7 @@ class Transponders:
             "speed": round(min(states.speed_mps[row] / KNOT_MPS, _MOST_KNOTS), 1) + 0.04,
             "course": round(states.course_deg[row], 1) % 360 + 0.04,
             "heading": _NO_HEADING if np.isnan(heading_deg) else round(heading_deg) % 360,
+            "maneuver": _NO_MANEUVER,
             "second": int((self._stage.start_s + world.time_s) % 60),
         }
 
@@ -84,6 +86,7 @@ class Transponders:
             "to_starboard": min(width_m - width_m // 2, 63),
             "hour": 24,  # with minute 60: no time of arrival
             "minute": 60,
+            "dte": True,  # no terminal that could show a message
         }
 
 

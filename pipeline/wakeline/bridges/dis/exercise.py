@@ -12,6 +12,7 @@ from wakeline.simulation.scenario.staging import Stage
 _PLATFORM, _LIFE_FORM = 1, 3
 _DOMAINS = {GROUND: 1, AIR: 2, SEA: 3}
 _KINDS = {domain: kind for kind, domain in _DOMAINS.items()} | {4: SEA}  # 4 is below the surface
+_AFFILIATIONS, _LAST_FORCE = 3, 30  # forces go friendly, opposing, neutral, and then round again
 _FORCES = {"blue": 1, "red": 2, "neutral": 3, "friendly": 1, "opposing": 2, "hostile": 2, "enemy": 2}
 
 
@@ -69,12 +70,13 @@ def forces_of(sides: Iterable[str | None]) -> dict[str, int]:
     """Return each side's force: the one that its name means, or else the first that is free."""
     named = dict.fromkeys(filter(None, sides))
     forces = {side: _FORCES[side.lower()] for side in named if side.lower() in _FORCES}
-    # The enumeration goes friendly, opposing, neutral, and then round again up to 30.
-    free = (force for force in range(1, 31) if force % 3 and force not in forces.values())
+    free = (force for force in range(1, _LAST_FORCE + 1) if force % _AFFILIATIONS and force not in forces.values())
     return forces | {side: next(free, 0) for side in named if side not in forces}
 
 
 def side_of(force: int, forces: Mapping[str, int]) -> str | None:
-    """Return our name for the force."""
-    names = (side for side, number in (*forces.items(), *_FORCES.items()) if number == force)
-    return next(names, f"force {force}") if force else None
+    """Return our side that has this force, or else its affiliation: force 4, "friendly 2", sides with force 1."""
+    if not 1 <= force <= _LAST_FORCE:
+        return None
+    sides = {number: side for side, number in reversed([*forces.items(), *_FORCES.items()])}
+    return sides.get(force) or sides[(force - 1) % _AFFILIATIONS + 1]

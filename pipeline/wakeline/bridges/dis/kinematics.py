@@ -15,7 +15,8 @@ from wakeline.geometry.relative import level_speed_mps, velocity_mps
 from wakeline.runtime.records import Table
 
 FPW, RVW = 2, 4  # constant velocity; and with constant acceleration and rotation too
-# By the algorithm's number. 0 is the sender's own, for which constant velocity is the best guess; 1 is static.
+_STATIC = 1  # the position holds until the next PDU, though the entity may well be moving
+# By the algorithm's number. 0 is the sender's own, for which constant velocity is the best guess.
 _ACCELERATES = np.isin(np.arange(256), (4, 5, 8, 9))
 _ROTATES = np.isin(np.arange(256), (3, 4, 7, 8))
 _IN_BODY_AXES = np.isin(np.arange(256), (6, 7, 8, 9))
@@ -60,8 +61,9 @@ def euler_angles(orientation: Any) -> Floats:
 def reckoned(pdus: Table, elapsed_s: Floats) -> Pose:
     """Return where each PDU's own algorithm puts its entity after so long."""
     algorithm = pdus["algorithm"]
-    moves = ((algorithm != 1) & (pdus["appearance"] & FROZEN == 0))[:, None]
-    time_s, velocity, spin = elapsed_s[:, None], pdus["velocity"] * moves, pdus["angular_velocity"] * moves
+    moves = (pdus["appearance"] & FROZEN == 0)[:, None]
+    time_s = (elapsed_s * (algorithm != _STATIC))[:, None]
+    velocity, spin = pdus["velocity"] * moves, pdus["angular_velocity"] * moves
     acceleration = pdus["acceleration"] * moves * _ACCELERATES[algorithm, None]
     start = Rotation.from_euler("ZYX", pdus["orientation"].astype(np.float64))
     travel_m, final_mps = (velocity + acceleration * time_s / 2) * time_s, velocity + acceleration * time_s

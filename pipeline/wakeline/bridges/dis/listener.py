@@ -16,7 +16,7 @@ from wakeline.bridges.dis.kinematics import reckoned, states_of
 from wakeline.bridges.dis.sender import HEARTBEAT_S, Sender
 from wakeline.bridges.sockets import Address, endpoint, spelled
 from wakeline.errors import WakelineError
-from wakeline.geometry.kinds import OTHER
+from wakeline.geometry.kinds import GROUND, OTHER, SEA
 from wakeline.runtime.command import Event
 from wakeline.runtime.records import Record, Table
 from wakeline.simulation.scenario.staging import Stage
@@ -25,7 +25,9 @@ from wakeline.simulation.world import World
 # Munitions have rows of their own, so that a barrage cannot crowd out the platforms.
 MAX_PLATFORMS, MAX_OTHERS = 4000, 2000
 SPARE_ROWS = MAX_PLATFORMS + MAX_OTHERS
-_TIMEOUT_S, _TIMEOUT_AT_REST_S = 2.4 * HEARTBEAT_S, 2.4 * 60.0
+# The defaults of IEEE 1278.1-2012: heartbeats, each within a tenth, and how many of them make a time-out.
+_SURFACE_HEARTBEAT_S, _STATIONARY_HEARTBEAT_S, _TOLERANCE = 55.0, 60.0, 1.1
+_TIMEOUT_HEARTBEATS = 2.4
 _OVERTAKEN_S = 2.0  # a timestamp further back than this is a sender that has started again
 _DATAGRAMS_AT_A_TIME = 1000
 _BUFFER_BYTES = 4_000_000
@@ -50,10 +52,12 @@ class Visitors:
         self._sides = {side: int(number) for side, number in zip(stage.sides, states.side, strict=True)} | {None: -1}
         self._rows: dict[tuple[int, ...], int] = {}
         self._last, self._heard_s = pdu.blank_pdus(len(states)), np.full(len(states), np.nan)
+        self._heartbeat_s = np.full(len(states), HEARTBEAT_S)  # the longest that each has shown
+        self._namesakes: set[tuple[int, ...]] = set()  # entities that only share a marking with a named one
         self.ignored = Counter[str]()
 
     def __len__(self) -> int:
-        return len(self._rows)
+        return len(set(self._rows.values()))
 
     def unheard(self) -> list[str]:
         """Return the scenario's outside entities that have not turned up."""
@@ -68,12 +72,16 @@ class Visitors:
             elif self._heard_s[row] >= time_s - _OVERTAKEN_S and self._is_overtaken(row, report):
                 self.ignored["out of order"] += 1
             else:
-                self._last[row], self._heard_s[row] = report, time_s
+                self._keep(row, key, report, time_s)
 
     def __call__(self, world: World) -> None:
         states, rows = world.states, np.flatnonzero(np.isfinite(self._heard_s))
         last, age_s = self._last[rows], world.time_s - self._heard_s[rows]
-        timeout_s = np.where(last["velocity"].any(axis=1), _TIMEOUT_S, _TIMEOUT_AT_REST_S)
+        usual_s = np.select(
+            [~last["velocity"].any(axis=1), np.isin(states.kind[rows], (SEA, GROUND))],
+            [_STATIONARY_HEARTBEAT_S, _SURFACE_HEARTBEAT_S],
+        )
+        timeout_s = _TIMEOUT_HEARTBEATS * np.maximum(usual_s, self._heartbeat_s[rows])
         withdrawn = last["appearance"] & pdu.DEACTIVATED > 0
         here = ~withdrawn & (age_s <= timeout_s)
         for place in np.flatnonzero(here != states.present[rows]):
@@ -85,30 +93,53 @@ class Visitors:
             states.motion[:, rows], states.attitude[:, rows] = states_of(reckoned(last, age_s[here]))
             states.hull[rows] = _HULLS[last["appearance"] >> pdu.DAMAGE_SHIFT & 3]
 
+    def _keep(self, row: int, key: tuple[int, ...], report: Record, time_s: float) -> None:
+        holder, silent_s = tuple(self._last[row]["id"].tolist()), time_s - self._heard_s[row]
+        if holder == key:
+            # A longer silence was an outage, and one at rest says nothing of its heartbeat when it moves.
+            if silent_s <= _TOLERANCE * _STATIONARY_HEARTBEAT_S and self._last[row]["velocity"].any():
+                self._heartbeat_s[row] = max(self._heartbeat_s[row], silent_s)
+        elif self._rows.get(holder) == row and list(self._rows).index(key) < list(self._rows).index(holder):
+            del self._rows[holder]  # the first to hold the row was only slow
+            self._namesakes.add(holder)
+        if np.isnan(silent_s) or holder != key or report["force"] != self._last[row]["force"]:
+            self._describe(row, report)
+        self._last[row], self._heard_s[row] = report, time_s
+
     def _is_overtaken(self, row: int, report: Record) -> bool:
         return -_OVERTAKEN_S < pdu.seconds_between(int(self._last[row]["timestamp"]), int(report["timestamp"])) < 0
 
     def _admit(self, key: tuple[int, ...], report: Record) -> int | None:
-        stage, states = self._stage, self._stage.world.states
-        marking = (
-            report["marking"].partition(b"\0")[0].decode("ascii", "replace") if report["character_set"] < 2 else ""
-        )
-        marking = "".join(filter(str.isprintable, marking)).strip()
-        kind = kind_of(*report["entity_type"][:2].tolist())
-        row = self._named.get(_id(key)) or self._named.get(_key(marking))
-        if row and (self._heard_s[row] >= stage.world.time_s - stage.world.step_s or states.present[row]):
-            row = None  # a namesake
-        if row:  # a simulator that has started again may have given it new numbers
-            self._rows = {other: place for other, place in self._rows.items() if place != row}
-        else:
-            if not self._free[kind == OTHER]:
+        states = self._stage.world.states
+        row = self._named.get(_id(key)) or self._named.get(_key(_marking(report)))
+        # A simulator that has started again may give a named entity new numbers, once the old ones have gone quiet.
+        if row and (key in self._namesakes or self._is_talking(row)):
+            row = None
+        if not row:
+            free = self._free[kind_of(*report["entity_type"][:2].tolist()) == OTHER]
+            if not free:
                 return None
-            row = self._free[kind == OTHER].pop()
+            row = free.pop()
             states.ids[row] = _id(key) + "'" * (_id(key) in states.ids[: self._named_rows.stop])
-        side = side_of(int(report["force"]), self._forces)
-        states.kind[row], states.side[row] = kind, self._sides.setdefault(side, max(self._sides.values()) + 1)
-        stage.names[row], stage.sides[row], self._rows[key] = marking or None, side, row
+        self._rows[key] = row
         return row
+
+    def _is_talking(self, row: int) -> bool:
+        silent_s = self._stage.world.time_s - self._heard_s[row]
+        withdrawn = self._last[row]["appearance"] & pdu.DEACTIVATED
+        return bool(silent_s <= _TIMEOUT_HEARTBEATS * self._heartbeat_s[row] and not withdrawn)
+
+    def _describe(self, row: int, report: Record) -> None:
+        stage, states = self._stage, self._stage.world.states
+        side = side_of(int(report["force"]), self._forces)
+        states.kind[row] = kind_of(*report["entity_type"][:2].tolist())
+        states.side[row] = self._sides.setdefault(side, max(self._sides.values()) + 1)
+        stage.names[row], stage.sides[row] = _marking(report) or None, side
+
+
+def _marking(report: Record) -> str:
+    text = report["marking"].partition(b"\0")[0].decode("ascii", "replace") if report["character_set"] < 2 else ""
+    return "".join(filter(str.isprintable, text)).strip()
 
 
 def _id(numbers: tuple[int, ...] | list[int]) -> str:
@@ -139,6 +170,9 @@ class Listener:
                     "--dis-listen: multicast is not supported. Have the others broadcast, or send to us."
                 )
             self._socket = on_failure.enter_context(socket.socket(family, socket.SOCK_DGRAM))
+            if resolved[1]:  # the simulators on one machine all listen on the exercise's port
+                for option in filter(None, (socket.SO_REUSEADDR, getattr(socket, "SO_REUSEPORT", None))):
+                    self._socket.setsockopt(socket.SOL_SOCKET, option, True)
             self._socket.bind(resolved)
             on_failure.pop_all()
         self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, _BUFFER_BYTES)
