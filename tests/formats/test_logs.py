@@ -5,6 +5,7 @@ import pytest
 from pyais import encode_dict
 
 from synthetic.large_recordings import checksummed
+from wakeline import api
 
 NOON_S = 1_707_825_600
 NOON = pd.Timestamp("2024-02-13 12:00:00", tz="UTC")
@@ -88,6 +89,48 @@ def test_a_buoys_long_name_is_whole(read):
 def test_the_loggers_own_ship_is_read(read):
     own = read(RMC).iloc[0]
     assert (own.entity, own.kind, own.time, own.lat, own.lon) == ("own", "sea", NOON, -50.5, -3.25)
+
+
+def log_of(cycle):
+    """Return three seconds of a receiver's sentences."""
+    sentences = {
+        "RMC": "GPRMC,12000{0},A,5030.000{0},S,00315.0000,W,10.0,183.2,130224,3.0,W,A",
+        "GGA": "GPGGA,12000{0}.00,5030.000{0},S,00315.0000,W,1,08,0.9,54{0}.5,M,46.9,M,,",
+        "GLL": "GPGLL,5030.000{0},S,00315.0000,W,12000{0},A",
+        "HDT": "HEHDT,9{0}.0,T",
+        "THS": "HETHS,9{0}.0,A",
+        "HDG": "HCHDG,10{0}.0,2.0,E,12.0,W",
+        "HDM": "HCHDM,9{0}.0,M",
+        "VTG": "GPVTG,18{0}.0,T,,M,10.0,N,18.5,K,A",
+    }
+    return "".join(f"${checksummed(sentences[name].format(second))}\n" for second in range(3) for name in cycle.split())
+
+
+@pytest.mark.parametrize("cycle", ["RMC GGA HDT", "HDT GGA RMC", "GGA HDT RMC", "GGA HDT", "RMC GGA THS", "HDG GGA"])
+def test_each_fix_has_the_height_and_true_heading_of_its_moment(read, cycle):
+    assert read(log_of(cycle))[["alt_m", "heading_deg"]].to_numpy().tolist() == [[540.5, 90], [541.5, 91], [542.5, 92]]
+
+
+@pytest.mark.parametrize(("cycle", "headings_deg"), [("RMC HDM", [87, 88, 89]), ("GLL HDM", [-1] * 3)])
+def test_a_magnetic_heading_counts_only_with_a_variation(read, cycle, headings_deg):
+    assert read(log_of(cycle)).heading_deg.fillna(-1).tolist() == headings_deg
+
+
+def test_a_fix_does_not_borrow_from_a_sensor_that_has_fallen_silent(read):
+    late = checksummed("GPRMC,120030,A,5030.0100,S,00315.0000,W,10.0,183.2,130224,,,A")
+    assert read(f"{log_of('GGA HDT RMC')}${late}\n")[["alt_m", "heading_deg"]].iloc[-1].isna().all()
+
+
+def test_vtg_gives_speed_and_course_where_there_is_no_rmc(read):
+    last = read(log_of("GGA VTG")).iloc[-1]
+    assert (last.course_deg, last.speed_mps) == pytest.approx((182, 10 * 1852 / 3600))
+
+
+@pytest.mark.parametrize(
+    "log", [log_of("RMC") + "$GPRMC,12*00\r\n\njunk\n", f"{IGC}B12005\nB1200004630000N01215000EA0098801046\nB1\n"]
+)
+def test_the_summary_names_the_broken_lines(saved, log):
+    assert "4, 6" in str(api.ingest(saved(log)).summary)
 
 
 def test_a_void_rmc_does_not_hide_the_other_fixes(read):

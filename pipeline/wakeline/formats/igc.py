@@ -1,20 +1,24 @@
 """IGC flight recorder files."""
 
 import re
+from itertools import islice
 
 import numpy as np
 
 from wakeline.compiled import Bools, Floats
 from wakeline.errors import WakelineError
+from wakeline.formats import limits
 from wakeline.formats.clocks import DAY_S, days_since_1970, past_midnights, seconds_of_day
 from wakeline.formats.containers import Content
 from wakeline.formats.format import Format
 from wakeline.formats.tables.columns import Hints
+from wakeline.formats.text import line_numbers
 from wakeline.traces.cleaning.reports import BROKEN, OWN_ENTITY, Labels, Reports, microseconds
 
 _START = re.compile(rb"(^|[\r\n])(H[FOP]DTE(DATE)?:? *\d{6}|B\d{13}[NS]\d{8}[EW][AV])")
 _DATE = re.compile(rb"H[FOP]DTE(?:DATE)?:? *(\d\d)(\d\d)(\d\d)")
-_FIX = re.compile(rb"[\r\n]B(\d{8}[0-5]\d{4}[NS]\d{3}[0-5]\d{4}[EW][AV][-\d]\d{4}[-\d]\d{4}[^\r\n]{0,64})")
+_FIELDS = rb"\d{8}[0-5]\d{4}[NS]\d{3}[0-5]\d{4}[EW][AV][-\d]\d{4}[-\d]\d{4}"
+_FIX, _BROKEN_FIX = re.compile(rb"[\r\n]B(%b[^\r\n]{0,64})" % _FIELDS), re.compile(rb"[\r\n]B(?!%b)" % _FIELDS)
 _ADDITIONS = re.compile(rb"[\r\n]I\d\d((?:\d{4}\w{3})+)")
 _FIX_BYTES = 98  # after the B; an I record cannot place anything further out
 
@@ -60,6 +64,8 @@ def read_igc(content: Content, _: Hints) -> Reports:
     numbers = {name: values[sound] for name, values in numbers.items()}
     reports = Reports("IGC", microseconds(time_s[sound]), numbers, labels)
     reports.left_out[BROKEN] = data.count(b"\nB") + data.count(b"\rB") - len(records)
+    first_broken = islice(_BROKEN_FIX.finditer(data), limits.BROKEN_LINES_NAMED if reports.left_out[BROKEN] else 0)
+    reports.broken_lines = line_numbers(data, (fix.end() for fix in first_broken))
     reports.left_out["time out of step"] = int((~sound).sum())
     return reports
 

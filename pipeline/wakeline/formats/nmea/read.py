@@ -10,14 +10,14 @@ import pyarrow.compute as pc
 
 from wakeline.compiled import Bools, Floats, Ints
 from wakeline.formats import ais
-from wakeline.formats.clocks import DAY_S, clock_restarts, days_since_1970, episode_name, past_midnights, seconds_of_day
+from wakeline.formats.clocks import DAY_S, clock_restarts, days_since_1970, episode_name, seconds_of_day
 from wakeline.formats.containers import Content
 from wakeline.formats.nmea import messages as decode
-from wakeline.formats.nmea.scan import GGA, GLL, PGHP, RMC, VDO, ZDA, Sentences, letter, scan
-from wakeline.formats.tables.counts import epoch_s
+from wakeline.formats.nmea.own_ship import own_fixes, rmc_times_s
+from wakeline.formats.nmea.scan import PGHP, RMC, VDO, ZDA, Sentences, of_kind, scan
 from wakeline.formats.tables.numbers import numbers
+from wakeline.formats.tables.counts import epoch_s
 from wakeline.formats.tables.times import DateOrder, text_times_us
-from wakeline.geometry.units import KNOT_MPS
 from wakeline.traces.cleaning.reports import BROKEN, DUPLICATE, NO_TIME, OWN_ENTITY, Labels, Reports, microseconds
 
 Columns: TypeAlias = dict[str, Any]
@@ -35,9 +35,9 @@ _OWN, _NO_SHIP_MPS = -1, 25.0
 
 
 def read_nmea(content: Content, order: DateOrder) -> Reports:
-    sentences, broken, merged = scan(content.data, content.source)
+    sentences, broken, broken_lines, merged = scan(content.data, content.source)
     time_s = _log_times_s(content, sentences, order)
-    own, is_own = _own_fixes(sentences, time_s), sentences.kind == VDO
+    own, is_own = own_fixes(sentences, time_s), sentences.kind == VDO
     messages, lost = decode.assembled(content.data, sentences)
     # Each step frees what it has used up, which keeps the peak near three times the file.
     content.data = b""
@@ -55,6 +55,7 @@ def read_nmea(content: Content, order: DateOrder) -> Reports:
         table[name] = table[name][fresh]
     reports = _reports(table, particulars, content.stem)
     reports.left_out = Counter({BROKEN: broken, "fragment of a lost message": lost, DUPLICATE: int((~fresh).sum())})
+    reports.broken_lines = broken_lines
     return reports
 
 
@@ -63,21 +64,10 @@ def _add_own_fixes(table: Columns, own: Columns, own_mmsis: Floats) -> None:
     known = len(own_mmsis) == 1 and ais.kind_of_mmsi(f"{own_mmsis[0]:.0f}") == "sea"
     own = {"mmsi": own_mmsis[0] if known else _OWN, "type": 0, "payload": own["sentence"], **own}
     places = table.pop("sentence").searchsorted(own["sentence"])
+    if "alt_m" in own:
+        table.setdefault("alt_m", np.full(len(table["lat"]), np.nan))
     for name in table if len(places) else ():
         table[name] = np.insert(table[name], places, own.get(name, np.nan))
-
-
-def _of_kind(sentences: Sentences, kind: int) -> tuple[Ints, Floats]:
-    """Return the sentences of a kind that is not AIS, and their fields."""
-    others = np.flatnonzero(sentences.kind > VDO)
-    chosen = sentences.kind[others] == kind
-    return others[chosen], sentences.fields[chosen].T
-
-
-def _rmc_times_s(fields: Floats) -> Floats:
-    day, month, year = fields[8] // 10_000, fields[8] // 100 % 100, fields[8] % 100
-    days = days_since_1970(year + np.where(year < 80, 2000, 1900), month, day)
-    return np.where(fields[1] == letter("A"), days * DAY_S + seconds_of_day(fields[0]), np.nan)
 
 
 def _stamps_s(content: Content, sentences: Sentences, order: DateOrder) -> Floats:
@@ -101,44 +91,17 @@ def _log_times_s(content: Content, sentences: Sentences, order: DateOrder) -> Fl
     """Return each sentence's time: its own stamp, that of a `$PGHP` just before, or the latest good fix's."""
     time_s = _stamps_s(content, sentences, order)
     given_s = np.full(len(time_s) + 1, np.nan)
-    rows, (kind, year, month, day, hour, minute, second, millisecond, _) = _of_kind(sentences, PGHP)
+    rows, (kind, year, month, day, hour, minute, second, millisecond, *_) = of_kind(sentences, PGHP)
     clock_s = (hour * 60 + minute) * 60 + second + millisecond / 1000
     given_s[rows + 1] = np.where(kind == 1, days_since_1970(year, month, day) * DAY_S + clock_s, np.nan)
     fix_s = np.full(len(time_s), np.nan)
-    rows, fields = _of_kind(sentences, ZDA)
+    rows, fields = of_kind(sentences, ZDA)
     fix_s[rows] = days_since_1970(fields[3], fields[2], fields[1]) * DAY_S + seconds_of_day(fields[0])
-    rows, fields = _of_kind(sentences, RMC)
-    fix_s[rows] = _rmc_times_s(fields)
+    rows, fields = of_kind(sentences, RMC)
+    fix_s[rows] = rmc_times_s(fields)
     stamped, by_fix = pd.Series(time_s).fillna(pd.Series(given_s[:-1])), pd.Series(fix_s).ffill()
     strays = stamped.count() < _STRAY_SHARE * (sentences.kind <= VDO).sum()  # test messages bring their own time
     return np.asarray(by_fix.fillna(stamped) if strays else stamped.fillna(by_fix))
-
-
-def _degrees(minutes: Floats, hemisphere: Floats, positive: str, negative: str) -> Floats:
-    sign = np.select([hemisphere == letter(positive), hemisphere == letter(negative)], [1, -1], np.nan)
-    return np.asarray(
-        np.where((minutes >= 0) & (minutes % 100 < 60), sign * (minutes // 100 + minutes % 100 / 60), np.nan)
-    )
-
-
-def _own_fixes(sentences: Sentences, time_s: Floats) -> Columns:
-    """Return the fixes of `RMC`. `GGA` and `GLL` repeat them with less, so they count only in its absence."""
-    rows, fields = _of_kind(sentences, RMC)
-    if (valid := fields[1] == letter("A")).any() or not np.isin(sentences.kind, (GGA, GLL)).any():
-        place = fields[2:6]
-        fixes = {"time_s": _rmc_times_s(fields), "speed_mps": fields[6] * KNOT_MPS}
-        fixes["course_deg"] = np.where(fields[7] >= 0, fields[7], np.nan)
-    else:
-        rows, fields = _of_kind(sentences, GGA)
-        valid, place, clock = fields[5] > 0, fields[1:5], fields[0]
-        if not valid.any() and GLL in sentences.kind:
-            rows, fields = _of_kind(sentences, GLL)
-            valid, place, clock = fields[5] != letter("V"), fields[0:4], fields[4]
-        clock_s, near_s = seconds_of_day(clock), pd.Series(time_s).ffill().bfill().to_numpy()[rows]
-        dated_s = clock_s + np.round((near_s - clock_s) / DAY_S) * DAY_S
-        fixes = {"time_s": np.where(np.isnan(near_s), past_midnights(clock_s), dated_s)}
-    lat = np.where(valid, _degrees(place[0], place[1], "N", "S"), np.nan)
-    return {"sentence": rows, "lat": lat, "lon": _degrees(place[2], place[3], "E", "W"), **fixes}
 
 
 def _episodes(time_s: Floats, merged: bool) -> Ints:

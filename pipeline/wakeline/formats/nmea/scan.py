@@ -22,12 +22,13 @@ from wakeline.formats.scanning import (
     plain,
 )
 from wakeline.formats.tables.counts import EPOCH_FROM_S
+from wakeline.formats.text import line_numbers
 
-_NAMES = ("VDM", "VDO", "RMC", "GLL", "GGA", "ZDA", "GHP")
-VDM, VDO, RMC, GLL, GGA, ZDA, PGHP = range(len(_NAMES))
+_NAMES = ("VDM", "VDO", "RMC", "GLL", "GGA", "ZDA", "GHP", "HDT", "THS", "HDG", "HDM", "VTG")
+VDM, VDO, RMC, GLL, GGA, ZDA, PGHP, HDT, THS, HDG, HDM, VTG = range(len(_NAMES))
 _CODES = np.array([int.from_bytes(name.encode()) for name in _NAMES])
 _BANG, _DOLLAR, _STAR, _COLON, _DASH, _C, _G, _S, _ZERO = (ord(character) for character in "!$*:-cgs0")
-_FIELDS = 9
+_FIELDS = 11
 _SHORTEST_DATE = 12
 
 
@@ -47,8 +48,16 @@ def letter(character: str) -> float:
     return -1000.0 - ord(character)
 
 
-def scan(data: bytes, source: str) -> tuple[Sentences, int, bool]:
-    """Return the sentences, the number of broken lines, and whether tag blocks name several sources."""
+def of_kind(sentences: Sentences, kind: int) -> tuple[Ints, Floats]:
+    """Return the sentences of a kind that is not AIS, and their fields."""
+    rows = np.flatnonzero(sentences.kind == kind)
+    if not len(rows):
+        return rows, sentences.fields[:0].T
+    return rows, sentences.fields[sentences.kind[sentences.kind > VDO] == kind].T
+
+
+def scan(data: bytes, source: str) -> tuple[Sentences, int, list[int], bool]:
+    """Return the sentences, the number of broken lines, the first of those, and whether there are several sources."""
     lines = most_lines(as_array(data))
     limits.check(source, lines, 2 * limits.ROWS, "lines")
     found = Sentences(
@@ -59,8 +68,10 @@ def scan(data: bytes, source: str) -> tuple[Sentences, int, bool]:
         np.empty(lines, np.int64),
         np.empty((lines, _FIELDS)),
     )
-    count, others, broken, merged = _scan(as_array(data), *found)
-    return Sentences._make([*(column[:count] for column in found[:-1]), found.fields[:others]]), broken, merged
+    broken_at = np.empty(limits.BROKEN_LINES_NAMED, np.int64)
+    count, others, broken, merged = _scan(as_array(data), *found, broken_at)
+    sentences = Sentences._make([*(column[:count] for column in found[:-1]), found.fields[:others]])
+    return sentences, broken, line_numbers(data, broken_at[:broken].tolist()), merged
 
 
 @kernel
@@ -163,6 +174,7 @@ def _scan(
     fragments: NDArray[np.int8],
     channels: Ints,
     fields: Floats,
+    broken_at: Ints,
 ) -> tuple[int, int, int, bool]:
     row = others = broken = source = plain(0)
     merged = False
@@ -195,6 +207,8 @@ def _scan(
         kind = _kind(data, at, name_end) if name_end < star else -1
         channel = _ais(data, at + 1, star, row, spans, fragments) if 0 <= kind <= VDO else 1
         if star < 0 or not channel:
+            if broken < len(broken_at):
+                broken_at[broken] = start
             broken += 1
             if others and row and kinds[row - 1] == PGHP:  # its time was for this line
                 fields[others - 1, 0] = np.nan
