@@ -21,7 +21,7 @@ from wakeline.traces.cleaning.reports import BROKEN, DUPLICATE, NO_TIME, Reports
 
 HEADER = "FileType=text/acmi/tacview\nFileVersion=2.2"
 OWN_MARK = "0,DataRecorder=wakeline"
-NULLS_MARK = f"0,{NULLS}=0"  # wakeline 0.1 wrote none, and left out of a line the numbers that were null
+NULLS_MARK = f",{NULLS}=0"  # wakeline 0.1 wrote none, and left out of a line the numbers that were null
 _UNDER_ID_0 = "position under id 0, which ACMI keeps for global properties"
 _HEADER_LINE = re.compile(rb"File(Type|Version)=|0,Reference")
 _HEAD_BYTES = 1 << 16
@@ -30,7 +30,7 @@ _FEW_LINES = 10  # a file may lose this many, however short it is
 
 def read_acmi(content: Content, guess_kinds: bool) -> Reports:
     notes = _header_notes(content)
-    marked = OWN_MARK.encode() in content.data[:512].splitlines()
+    marked = not {OWN_MARK, OWN_MARK + NULLS_MARK}.isdisjoint(content.data[:512].decode("latin-1").splitlines())
     found, own = _scanned(content, marked)
     counts, rows = found.counts.tolist(), int(found.counts[scanned.ROWS])
     starts, ends = found.words[: counts[scanned.WORDS]].T.tolist()

@@ -55,7 +55,7 @@ def write_acmi(traces: pd.DataFrame, file: IO[bytes]) -> None:
 
 
 def header(reference_s: int) -> str:
-    return f"{HEADER}\n{OWN_MARK}\n{NULLS_MARK}\n0,ReferenceTime={iso(reference_s)}\n"
+    return f"{HEADER}\n{OWN_MARK}{NULLS_MARK}\n0,ReferenceTime={iso(reference_s)}\n"
 
 
 def removal(ids: pa.Array) -> pa.Array:
