@@ -5,9 +5,11 @@ from functools import cache
 import numpy as np
 import pandas as pd
 import pytest
+import shapely
 from pyais.stream import FileReaderStream
 
 from wakeline import api
+from wakeline.traces.recording import Recording
 
 KNOT_MPS = 1852 / 3600
 ingested = cache(api.ingest)
@@ -33,9 +35,20 @@ def utc(text):
 def test_acmi_has_its_aircraft_and_every_update(corpus, name, aircraft, updates, span_s, ships):
     traces = ingested(corpus / "air/acmi" / name).traces
     air = traces[traces.kind == "air"]
-    assert (traces.recording.nunique(), air.entity.nunique(), len(air)) == (1, aircraft, updates)
+    assert (traces.recording.nunique(), air.entity.nunique()) == (1, aircraft)
+    # A row that is added for an aircraft at rest repeats the one before, seconds later.
+    earlier = air.groupby("entity")[["time", "lat", "lon"]].shift()
+    held = (air.time - earlier.time > pd.Timedelta("5s")) & (air.lat == earlier.lat) & (air.lon == earlier.lon)
+    assert len(air) - held.sum() <= updates <= len(air)
     assert traces[traces.kind == "sea"].entity.nunique() == ships
     assert (air.time.max() - air.time.min()).total_seconds() == pytest.approx(span_s, abs=0.01)
+
+
+def test_the_trainers_carrier_lies_at_rest_to_the_end(corpus):
+    recording = Recording(ingested(corpus / "air/acmi/dcs_air_to_air_trainer.zip.acmi").traces)
+    [carrier] = np.flatnonzero(recording.facts["name"] == "CVN_75")
+    seen = recording.sample(carrier, np.linspace(recording.first_s[carrier], recording.last_s.max(), 200))
+    assert (seen.valid.all(), seen.speed_mps.max()) == (True, pytest.approx(0, abs=1e-3))
 
 
 def test_the_two_groups_are_on_their_sides(corpus):
@@ -72,6 +85,8 @@ def test_stick_back_and_right_pitch_the_nose_up_and_roll_right(corpus, name, ent
         ("air/tables/traffic_inflight_refuelling.json.gz", 1, 10_397, "2020-06-30 20:06:26"),
         ("air/tables/traffic_aircraft_carrier.json.gz", 1, 9_024, "2020-09-14 21:47:52"),
         ("air/tables/traffic_switzerland.json.gz", 842, 139_098, "2018-08-01 05:00:00"),
+        ("air/tables/readsb_trace_full.json.gz", 1, 2_500, "2025-02-04 21:13:42.619"),
+        ("air/tables/gothenburg_arrivals.parquet", 90, 9_739, None),
         ("air/igc/napret.igc", 1, 5_380, "2016-04-03 12:00:00"),
         ("air/igc/olsztyn.igc", 1, 2_469, "2011-09-02 10:16:43"),
         ("air/igc/no_time_increment.igc", 1, 200, "2003-02-01 10:16:48"),
@@ -82,6 +97,13 @@ def test_stick_back_and_right_pitch_the_nose_up_and_roll_right(corpus, name, ent
         ("sea/tables/noaa_2026-01-01_excerpt.csv", 15, 15, "2026-01-01 00:00:00"),
         ("sea/tables/dma_2022-10-15_ferry.csv", 1, 735, "2022-10-15 11:16:01"),
         ("sea/tables/creel_scotland.txt", 5, 2_226, "2017-05-19 06:50:28"),
+        ("sea/tables/new_york_2020-06-30_hour.traj.gz", 279, 8_633, "2020-06-30 00:00:00"),
+        ("sea/ports/noaa_houston_2020-01-01.parquet", 711, 429_130, None),
+        ("sea/ports/noaa_new_york_2020-01-01.parquet", 267, 148_534, None),
+        ("sea/ports/noaa_los_angeles_2020-01-01.parquet", 239, 104_597, None),
+        ("sea/ports/noaa_san_diego_2020-01-01.parquet", 242, 92_541, None),
+        ("sea/ports/noaa_gulf_offshore_2020-01-01.parquet", 423, 107_539, None),
+        ("sea/fishing", 52, 71_386, None),
     ],
 )
 def test_every_row_is_kept_or_counted(corpus, name, entities, rows, first):
@@ -105,6 +127,57 @@ def test_every_row_is_kept_or_counted(corpus, name, entities, rows, first):
 )
 def test_rows_are_left_out_for_the_right_reason(corpus, name, left_out):
     assert ingested(corpus / name).summary.left_out == left_out
+
+
+@pytest.mark.parametrize(
+    ("name", "recordings", "tracks", "rows"),
+    [
+        ("air/circuits/trajair_7days1_train.parquet", 233, 591, 253_482),
+        ("air/carrier/passes.parquet", 38, 76, None),
+        ("sea/tables/oresund_crossings.csv", 10, 20, 664),
+        ("sea/fishing", 1, 52, 71_386),
+    ],
+)
+def test_a_collection_has_its_recordings_and_tracks(corpus, name, recordings, tracks, rows):
+    traces, summary = ingested(corpus / name)
+    assert (traces.recording.nunique(), traces.groupby(["recording", "entity"]).ngroups) == (recordings, tracks)
+    assert rows in (None, len(traces) + sum(summary.left_out.values()))
+
+
+def test_the_fishing_vessels_have_their_folders_ids_and_speeds_in_metres_a_second(corpus):
+    traces = ingested(corpus / "sea/fishing").traces
+    assert set(traces.entity) == {folder.name.removeprefix("MMSI=") for folder in (corpus / "sea/fishing").iterdir()}
+    row = traces.query("entity == '219000617'").set_index("time").loc[utc("2025-03-04 02:11:00")]
+    assert (row.recording, row.kind, row.lat, row.speed_mps) == (
+        "fishing",
+        "sea",
+        pytest.approx(55.408055),
+        pytest.approx(1.74911),
+    )
+
+
+def test_a_readsb_trace_is_in_feet_and_knots_and_has_no_height_on_the_ground(corpus):
+    traces, summary = ingested(corpus / "air/tables/readsb_trace_full.json.gz")
+    first = traces.iloc[0]
+    assert (first.entity, first.kind, first.lat, first.lon) == ("ac671b", "air", 16.777359, -88.036868)
+    assert (first.alt_m, first.speed_mps, first.course_deg) == pytest.approx((32_000 * 0.3048, 478.6 * KNOT_MPS, 327.8))
+    assert traces.alt_m.isna().sum() + sum(summary.left_out.values()) == 394
+
+
+def test_tracktables_points_are_those_of_noaas_table(corpus, harbour_hour):
+    traces = ingested(corpus / "sea/tables/new_york_2020-06-30_hour.traj.gz").traces
+    both = traces.merge(ingested(harbour_hour).traces, on=["entity", "time"])
+    assert (len(both), set(traces.kind)) == (len(traces), {"sea"})
+    for column in ("lat", "lon", "heading_deg", "name"):
+        pd.testing.assert_series_equal(both[f"{column}_x"], both[f"{column}_y"], check_names=False)
+
+
+def test_noaas_table_is_the_same_as_geoparquet(harbour_hour, tmp_path):
+    table = pd.read_csv(harbour_hour, parse_dates=["BaseDateTime"])
+    table["geometry"] = shapely.to_wkb(shapely.points(table.pop("LON"), table.pop("LAT")))
+    table.to_parquet(tmp_path / "hour.parquet")
+    theirs = ingested(harbour_hour).traces.iloc[:, 1:]
+    pd.testing.assert_frame_equal(api.ingest(tmp_path / "hour.parquet").traces.iloc[:, 1:], theirs)
 
 
 def test_aerobatics_at_25_hz_lose_nothing(corpus):

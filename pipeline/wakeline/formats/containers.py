@@ -22,12 +22,14 @@ _UNSUPPORTED = {b"7z\xbc\xaf": "7-Zip", b"Rar!\x1a": "RAR"}
 _DAMAGE = (OSError, EOFError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, tarfile.TarError, pa.ArrowException)
 _BLOCK_BYTES = 1 << 22
 _EXTENSIONS = re.compile(
-    r"(?<=.)(\.(gz|bz2|xz|zst|zip|tar|tgz|acmi|txt|csv|tsv|parquet|jsonl?|ndjson|geojson|xlsx|nmea|nm4|ais|log|gpx|igc))+$",
+    r"(?<=.)(\.(gz|bz2|xz|zst|zip|tar|tgz|acmi|txt|csv|tsv|parquet|jsonl?|ndjson|geojson|xlsx|nmea|nm4|ais|log|gpx|igc"
+    r"|traj))+$",
     re.IGNORECASE,
 )
 _NOTES = re.compile(
     r".*\.(md|rst|pdf|html?|docx?|png|jpe?g|svg|dvc|ya?ml|py|ipynb|ini|db)"
-    r"|(.*[-_.])?(read_?me|licen[cs]e|notice|copying|credits?|changelog)([-_][^.]*)?(\.txt)?",
+    r"|(.*[-_.])?(read_?me|licen[cs]e|notice|copying|credits?|changelog)([-_][^.]*)?(\.txt)?"
+    r"|_(success|(common_)?metadata|(started|committed)_\d+)",  # what Spark and Arrow leave beside a data set
     re.IGNORECASE,
 )
 
@@ -129,7 +131,7 @@ def _members(content: Content, packed_bytes: int) -> Iterator[tuple[Content, int
             raise WakelineError(f"{content.source}: the archive holds no recording. Give one that does.")
         for name in names:
             member = Content(f"{content.source}/{name}", stem(name), _extracted(archive, name, sizes[name]))
-            if len(names) == 1:
+            if len(names) == 1 and "=" not in name:  # a data set's folders hold some of its columns
                 member.source, member.stem = content.source, content.stem
             yield member, packed_bytes * sizes[name] // max(total_bytes, 1)
 

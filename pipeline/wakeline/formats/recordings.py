@@ -3,6 +3,7 @@
 import os
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path, PurePath
 from typing import NamedTuple, Protocol, TypeAlias, TypeVar, Unpack
 
@@ -11,8 +12,9 @@ import pandas as pd
 from wakeline.errors import WakelineError
 from wakeline.files import PathLike
 from wakeline.formats.containers import is_hidden, is_note, stem
+from wakeline.formats.data_sets import partition_of
 from wakeline.formats.options import Reading, hints_of
-from wakeline.formats.readers import Part, read_file, read_frame
+from wakeline.formats.readers import NoRowsError, Part, read_files, read_frame, skip_reason
 from wakeline.formats.summary import FileSummary, Summary
 from wakeline.formats.tables.columns import Hints, NotTracksError, absent_note
 from wakeline.overwriting import is_input, note_folder, note_read
@@ -37,6 +39,24 @@ class Named(Protocol):
     names_recordings: bool
 
 
+@dataclass(frozen=True)
+class Unit:
+    """A file, or the files of one data set."""
+
+    files: list[Path]
+    may_be_no_recording: bool  # it was only found in a folder, and its name does not say that it is data
+    may_be_empty: bool  # there are other inputs
+
+    def read(self, hints: Hints) -> tuple[list[Part], dict[str, str]]:
+        """Return the traces, or else the file that is passed over and why."""
+        try:
+            return read_files(self.files, hints), {}
+        except NotTracksError as error:
+            if not (self.may_be_no_recording or (self.may_be_empty and isinstance(error, NoRowsError))):
+                raise
+            return [], dict.fromkeys(map(str, self.files), skip_reason(error))
+
+
 File = TypeVar("File", bound=Named)
 
 
@@ -50,28 +70,36 @@ def read_traces(sources: Sources, **reading: Unpack[Reading]) -> pd.DataFrame:
 def read_recordings(sources: Sources, hints: Hints | None = None) -> Ingested:
     """Return the traces and their summary."""
     hints, summary = hints or Hints(), Summary()
-    inputs = list(inputs_in(sources, summary))
+    inputs = units_in(sources, hints, summary)
     parts: list[Part] = []
     frames = 0
-    for source, in_folder in progress(inputs, "Reading", len(inputs)):
-        if isinstance(source, pd.DataFrame):
+    for unit in progress(inputs, "Reading", len(inputs)):
+        if isinstance(unit, pd.DataFrame):
             frames += 1
-            parts.append(read_frame(source, "table" if frames == 1 else f"table{frames}", hints))
+            parts.append(read_frame(unit, "table" if frames == 1 else f"table{frames}", hints))
             continue
-        try:
-            parts += read_file(source, hints)
-        except NotTracksError:
-            if not may_skip(source, in_folder):
-                raise
-            summary.skipped[str(source)] = "not a recording"
+        found, skipped = unit.read(hints)
+        parts += found
+        summary.skipped |= skipped
     check_parts(parts, sources, hints)
     summary.files = [part.summary for part in parts]
     return Ingested(combined(parts), summary)
 
 
-def may_skip(file: Path, in_folder: bool) -> bool:
-    """Return whether a file is passed over if it turns out to hold no tracks."""
-    return in_folder and file.suffix.lower() not in _SURELY_DATA
+def units_in(sources: Sources, hints: Hints, summary: Summary) -> list[Unit | pd.DataFrame]:
+    """Return what is read in one go: each DataFrame, each file that stands alone, and each data set."""
+    inputs = list(inputs_in(sources, summary))
+    units: dict[int | str, Unit | pd.DataFrame] = {}
+    data_sets: dict[str, list[Path]] = defaultdict(list)
+    for place, (source, in_folder) in enumerate(inputs):
+        if isinstance(source, pd.DataFrame):
+            units[place] = source
+        elif partition := partition_of(source, hints):
+            data_sets[partition.source].append(source)
+            units[partition.source] = Unit(data_sets[partition.source], False, len(inputs) > 1)
+        else:
+            units[place] = Unit([source], in_folder and source.suffix.lower() not in _SURELY_DATA, len(inputs) > 1)
+    return list(units.values())
 
 
 def check_parts(parts: Sequence[Named], sources: Sources, hints: Hints) -> None:

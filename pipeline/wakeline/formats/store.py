@@ -6,7 +6,7 @@ import platform
 import shutil
 import zlib
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -15,10 +15,9 @@ import pyarrow.parquet as pq
 
 from wakeline.errors import WakelineError
 from wakeline.files import PathLike
-from wakeline.formats.readers import read_file
-from wakeline.formats.recordings import Sources, check_parts, inputs_in, may_skip, settle_names
+from wakeline.formats.recordings import Sources, Unit, check_parts, inputs_in, settle_names, units_in
 from wakeline.formats.summary import FileSummary, Summary
-from wakeline.formats.tables.columns import Hints, NotTracksError
+from wakeline.formats.tables.columns import Hints
 from wakeline.partitions.pieces import Stored, stored_in, write_recordings
 from wakeline.partitions.work import Work
 from wakeline.traces.recording import split_tables
@@ -29,9 +28,17 @@ _INDEX = "parts.json"
 
 @dataclass(frozen=True)
 class _Input:
-    file: Path  # absolute, for a worker
-    given: str  # as the user named it
-    may_skip: bool
+    unit: Unit  # with absolute paths, for a worker
+    names: list[str]  # of its files as the user gave them; a path counts in the cache only by its content
+
+    @classmethod
+    def of(cls, unit: Unit) -> "_Input":
+        return cls(replace(unit, files=[file.absolute() for file in unit.files]), list(map(str, unit.files)))
+
+    @property
+    def prefix(self) -> str:
+        """What making the paths absolute put before them."""
+        return str(self.unit.files[0]).removesuffix(self.names[0])
 
 
 @dataclass
@@ -85,14 +92,10 @@ def already_stored(files: Sequence[Path]) -> list[Stored] | None:
 def store(sources: Sources, work: Work, hints: Hints) -> tuple[list[Stored], Summary]:
     """Read files into the work's cache, and return their recordings in order, as `read_recordings` names them."""
     summary, parts = Summary(), []
-    units = [
-        _Input(Path(file).absolute(), str(file), may_skip(Path(file), in_folder))
-        for file, in_folder in inputs_in(sources, summary)
-    ]
-    for unit, folder in zip(units, work.folders(partial(_store_file, hints), units, "Reading"), strict=True):
+    units = [_Input.of(unit) for unit in units_in(sources, hints, summary) if isinstance(unit, Unit)]
+    for folder in work.folders(partial(_store_unit, hints), units, "Reading"):
         index = json.loads((folder / _INDEX).read_text())
-        if index["skipped"]:
-            summary.skipped[unit.given] = "not a recording"
+        summary.skipped |= index["skipped"]
         for part in index["parts"]:
             pieces = {
                 name: Stored(name, rows, [(folder / file, groups)]) for name, rows, file, groups in part["pieces"]
@@ -121,19 +124,22 @@ def link_into(pieces: Sequence[Stored], folder: Path) -> None:
         draft.rename(folder)
 
 
-def _store_file(hints: Hints, unit: _Input, folder: Path) -> None:
-    parts, skipped = [], False
+def _store_unit(hints: Hints, given: _Input, folder: Path) -> None:
+    def as_given(text: str) -> str:
+        return text.replace(given.prefix, "", 1)
+
     try:
-        for number, part in enumerate(read_file(unit.file, hints)):
-            part.summary.file = part.summary.file.replace(str(unit.file), unit.given, 1)
-            pieces = []
-            for place, table in enumerate(split_tables(part.traces)):
-                write_recordings([table], file := folder / f"{number}_{place}.parquet")
-                pieces.append((table["recording"].iloc[0], len(table), file.name, _row_groups(file)))
-            parts.append({"summary": asdict(part.summary), "names_recordings": part.names_recordings, "pieces": pieces})
+        found, skipped = given.unit.read(hints)
     except WakelineError as error:
-        if not (skipped := unit.may_skip and isinstance(error, NotTracksError)):
-            raise type(error)(str(error).replace(str(unit.file), unit.given, 1)) from error
+        raise type(error)(as_given(str(error))) from error
+    parts = []
+    for number, part in enumerate(found):
+        part.summary.file, pieces = as_given(part.summary.file), []
+        for place, table in enumerate(split_tables(part.traces)):
+            write_recordings([table], file := folder / f"{number}_{place}.parquet")
+            pieces.append((table["recording"].iloc[0], len(table), file.name, _row_groups(file)))
+        parts.append({"summary": asdict(part.summary), "names_recordings": part.names_recordings, "pieces": pieces})
+    skipped = {as_given(file): reason for file, reason in skipped.items()}
     (folder / _INDEX).write_text(json.dumps({"parts": parts, "skipped": skipped}))
 
 

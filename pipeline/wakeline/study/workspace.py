@@ -11,7 +11,7 @@ import pandas as pd
 from wakeline.errors import WakelineError
 from wakeline.formats.options import Reading, hints_of
 from wakeline.formats.output import write_table, write_traces
-from wakeline.formats.readers import read_file
+from wakeline.formats.readers import read_files
 from wakeline.formats.recordings import combined
 from wakeline.formats.sheets import append_rows, read_sheet
 from wakeline.partitions.pieces import Shelf
@@ -47,7 +47,7 @@ class Workspace:
 
     def recordings(self, file: Path) -> Shelf:
         """Return one file's recordings. It need not have every column that the study's reading options name."""
-        return Shelf.of(combined(list(read_file(file, hints_of(self.reading())))))
+        return Shelf.of(combined(read_files([file], hints_of(self.reading()))))
 
     def reading(self) -> Reading:
         """Return the reading options: those of the study's params.yaml, unless the console was given others."""

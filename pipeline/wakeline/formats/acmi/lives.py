@@ -10,8 +10,9 @@ from wakeline.compiled import Bools, Floats, Ints
 from wakeline.formats.clocks import DAY_S
 from wakeline.geometry.earth import distance_m
 from wakeline.geometry.kinds import KINDS
-from wakeline.traces.cleaning.motion import REACH, by_track
+from wakeline.traces.cleaning.motion import REACH
 from wakeline.traces.cleaning.reports import NO_TIME, Reports
+from wakeline.traces.cleaning.steps import rows_by_track
 
 HELD_EVERY_S = 30.0  # sampling bridges a silence this long for every kind
 _LONGEST_HOLD_S = 30.0 * DAY_S  # beyond this, a frame's time is taken to be wrong
@@ -36,8 +37,7 @@ class Lives:
     def of(cls, reports: Reports, life: Ints) -> "Lives":
         """This uses up `life`, which numbers the life of each row."""
         life[reports.time_us == NO_TIME] = -1
-        rows = np.empty(np.count_nonzero(life >= 0), dtype=np.int32)
-        offsets = np.unique(by_track(life.astype(np.int32, copy=False), int(life.max(initial=-1)) + 1, rows))
+        rows, offsets = rows_by_track(life)
         time_s = reports.time_us.take(rows) / 1e6
         back = np.flatnonzero(time_s[1:] < time_s[:-1]) + 1
         if not np.isin(back, offsets).all():

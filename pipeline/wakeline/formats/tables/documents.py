@@ -1,16 +1,12 @@
-"""Tables that are not lines of text: Parquet, workbooks, JSON and DataFrames."""
+"""Tables that are not lines of text: workbooks, JSON and DataFrames."""
 
 import io
 import re
 import zipfile
-from collections.abc import Mapping, Sequence
 from datetime import date, datetime, time
 from typing import Any
 
 import pandas as pd
-import pyarrow as pa
-import pyarrow.json
-import pyarrow.parquet
 
 from wakeline.formats import limits
 from wakeline.formats.containers import Content, damaged, is_workbook
@@ -18,15 +14,14 @@ from wakeline.formats.tables.delimited import delimited_grid
 from wakeline.formats.tables.grid import (
     HEADER_WITHIN_LINES,
     SURE_SCORE,
-    Body,
     Grid,
     Score,
     grid_of,
     header_place,
-    plain,
     simplified,
 )
 from wakeline.formats.tables.json_rows import json_grid
+from wakeline.formats.tables.parquet import parquet_grid
 
 _OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
 
@@ -38,7 +33,7 @@ def is_binary_table(data: bytes) -> bool:
 def open_grid(content: Content, score: Score) -> Grid:
     """Return the table in a binary file or in UTF-8 text."""
     if content.data.startswith(b"PAR1"):
-        return _parquet_grid(content)
+        return parquet_grid(content, score)
     if is_binary_table(content.data):
         return _workbook_grid(content, score)
     if re.match(rb'\s*(\{\s*["}]|\[\s*[\[\]{])', content.data):
@@ -53,27 +48,6 @@ def frame_grid(source: str, frame: pd.DataFrame) -> Grid:
         frame = frame.reset_index(names="time")
     columns = {str(name): column for name, column in frame.loc[:, ~frame.columns.duplicated()].items()}
     return grid_of(source, "DataFrame", columns, first_line=2)
-
-
-def _parquet_grid(content: Content) -> Grid:
-    try:
-        file = pyarrow.parquet.ParquetFile(pa.BufferReader(content.data))
-        names = file.schema_arrow.names
-    except (pa.ArrowException, OSError, UnicodeError) as error:
-        raise damaged(content, "Parquet file", error) from error
-    limits.check(content.source, file.metadata.num_rows, limits.ROWS, "rows")
-    groups = map(file.metadata.row_group, range(file.num_row_groups))
-    limits.check(content.source, sum(group.total_byte_size for group in groups), limits.FILE_BYTES, "bytes")
-
-    def load(wanted: Mapping[int, int], _: Sequence[int]) -> Body:
-        try:
-            table = file.read([names[place] for place in wanted])
-        except (pa.ArrowException, OSError) as error:
-            raise damaged(content, "Parquet file", error) from error
-        columns = {place: plain(table.column(table.column_names.index(names[place]))) for place in wanted}
-        return Body(columns, lambda row: row + 1)
-
-    return Grid(content.source, "Parquet", names, load)
 
 
 def _workbook_grid(content: Content, score: Score) -> Grid:

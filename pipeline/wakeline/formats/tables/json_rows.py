@@ -12,9 +12,11 @@ import pyarrow.json
 from wakeline.errors import WakelineError
 from wakeline.formats import geojson
 from wakeline.formats.containers import Content, damaged
-from wakeline.formats.tables.grid import Grid, Score, grid_of
+from wakeline.formats.tables.flight_replies import reply_grid
+from wakeline.formats.tables.grid import SURE_SCORE, Grid, Score, grid_of
 
 _SAMPLE_BYTES, _MOST_KEYS = 1 << 14, 300
+_MOTION = ["time", "date", "timezone", "lat", "lon", "position", "alt", "speed", "climb", "course", "heading"]
 
 
 def json_grid(content: Content, score: Score) -> Grid:
@@ -24,9 +26,7 @@ def json_grid(content: Content, score: Score) -> Grid:
         if re.match(rb"\s*\{.*\}\s*\n\s*\{", content.data):
             return _lines_grid(content, score)
         document = json.loads(content.data)
-        if isinstance(document, dict) and document.get("type") in ("FeatureCollection", "Feature"):
-            return grid_of(content.source, "GeoJSON", geojson.columns_of(document, content.source))
-        return grid_of(content.source, "JSON", _json_columns(document, score))
+        return reply_grid(content.source, document) or _best_grid(content.source, document, score)
     except RecursionError as error:
         raise WakelineError(f"{content.source}: is nested too deeply to be a table. Give a list of rows.") from error
     except WakelineError:
@@ -42,7 +42,18 @@ def _lines_grid(content: Content, score: Score) -> Grid:
             rows += [json.loads(line)] if line.strip() else []
         except ValueError:
             broken.append(number)
-    return grid_of(content.source, "JSON", _json_columns(rows, score), broken=broken)
+    grid = reply_grid(content.source, rows, broken)
+    return grid or grid_of(content.source, "JSON", _json_columns(rows, score), broken=broken)
+
+
+def _best_grid(source: str, document: Any, score: Score) -> Grid:
+    """Return the document as a table or, if it is only a reply's wrapping, the best table inside it."""
+    if _is_geojson(document):
+        return grid_of(source, "GeoJSON", geojson.columns_of(document, source))
+    grids = [grid_of(source, "JSON", _json_columns(document, score))]
+    if isinstance(document, dict) and score(grids[0].names) <= SURE_SCORE:
+        grids += [_best_grid(source, part, score) for part in document.values() if isinstance(part, dict)]
+    return max(grids, key=lambda grid: score(grid.names))
 
 
 def _flat_records(data: bytes) -> pa.Table | None:
@@ -67,7 +78,7 @@ def _flat_records(data: bytes) -> pa.Table | None:
 def _json_columns(document: Any, score: Score) -> dict[str, Any]:
     if isinstance(document, dict):
         values = list(document.values())
-        if any(map(_is_rows, values)):
+        if any(map(_holds_rows, values)):
             return _json_columns([document], score)
         if isinstance(document.get("columns"), list) and isinstance(document.get("data"), list):
             return _json_columns([document["columns"], *document["data"]], score)
@@ -85,7 +96,14 @@ def _json_columns(document: Any, score: Score) -> dict[str, Any]:
     return {name: map(methodcaller("get", name), flat) for name in names}  # only those wanted are built
 
 
-def _is_rows(value: Any) -> bool:
+def _is_geojson(value: Any) -> bool:
+    return isinstance(value, dict) and value.get("type") in ("FeatureCollection", "Feature")
+
+
+def _holds_rows(value: Any) -> bool:
+    """Return whether this is a list of objects, or has one at any depth that is not GeoJSON's."""
+    if isinstance(value, dict):
+        return not _is_geojson(value) and any(map(_holds_rows, value.values()))
     return isinstance(value, list) and bool(value) and isinstance(value[0], dict)
 
 
@@ -93,14 +111,18 @@ def _rows(part: dict[str, Any], score: Score) -> Iterator[dict[str, Any]]:
     """Yield an object as a row or, if it holds rows, those. They take from it what they lack, such as a track's id."""
     outer = _flattened(part)
     inner = {
-        key: [row for item in value if isinstance(item, dict) for row in _rows(item, score)]
+        key: [row for item in items if isinstance(item, dict) for row in _rows(item, score)]
         for key, value in part.items()
-        if _is_rows(value)
+        if _holds_rows(value) and (items := value if isinstance(value, list) else [value])
     }
     scores = {key: score(list({name: None for row in rows[:100] for name in row})) for key, rows in inner.items()}
-    if not inner or max(scores.values()) < score(list(outer)):
+    own = [name for name in outer if name in part]
+    if not inner or max(scores.values()) < score(own if max(scores.values()) > SURE_SCORE else list(outer)):
         yield outer
         return
+    # An object beside the points, such as their airport, may say whose they are, but not how they move.
+    moving = score(_MOTION)
+    outer = {name: value for name, value in outer.items() if name in part or score([*_MOTION, name]) > moving}
     chosen = [key for key in inner if scores[key] == max(scores.values())]
     for key in chosen:
         names = list({name: None for row in inner[key][:100] for name in row})
@@ -110,5 +132,16 @@ def _rows(part: dict[str, Any], score: Score) -> Iterator[dict[str, Any]]:
 
 
 def _flattened(row: dict[str, Any]) -> dict[str, Any]:
-    inner = {name: value for part in row.values() if isinstance(part, dict) for name, value in part.items()}
+    """Return the plain values of an object and of those in it. `speed: {kts: 9}` gives `speed_kts` and `kts`."""
+    inner: dict[str, Any] = {}
+    for key, part in row.items():
+        if not isinstance(part, dict):
+            continue
+        if part.get("type") == "Point" and isinstance(part.get("coordinates"), list):
+            inner |= dict(zip(("lon", "lat", "height_m"), part["coordinates"], strict=False))
+        elif "value" in part:
+            inner[f"{key}_{part.get('unit') or part.get('units') or ''}"] = part["value"]
+        else:
+            values = _flattened(part)
+            inner |= values | {f"{key}_{name}": value for name, value in values.items() if "_" not in name}
     return {name: value for name, value in (inner | row).items() if not isinstance(value, dict | list)}

@@ -100,10 +100,15 @@ def _tracks(reports: Reports) -> NDArray[np.int32]:
     return track
 
 
-def _by_track(track: NDArray[np.int32], reports: Reports) -> tuple[Ints, Ints]:
+def rows_by_track(track: NDArray[np.integer]) -> tuple[Ints, Ints]:
+    """Return the rows of tracks from 0 on, grouped and otherwise as they were, and the offsets of the groups."""
     narrow = (track + 1).astype(np.min_scalar_type(track.max(initial=0) + 1))  # NumPy sorts 16 bits by radix
     ends = np.bincount(narrow, minlength=1).cumsum()
-    order, offsets = narrow.argsort(kind="stable")[ends[0] :], np.unique(ends - ends[0])
+    return narrow.argsort(kind="stable")[ends[0] :], np.unique(ends - ends[0])
+
+
+def _by_track(track: NDArray[np.int32], reports: Reports) -> tuple[Ints, Ints]:
+    order, offsets = rows_by_track(track)
     time_us = reports.time_us = reports.time_us.take(order)
     back = np.append(False, time_us[1:] < time_us[:-1])
     back[offsets[:-1]] = False
