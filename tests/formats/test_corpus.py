@@ -9,6 +9,7 @@ import shapely
 from pyais.stream import FileReaderStream
 
 from wakeline import api
+from wakeline.geometry.kinds import SEA
 from wakeline.traces.recording import Recording
 
 KNOT_MPS = 1852 / 3600
@@ -98,11 +99,6 @@ def test_stick_back_and_right_pitch_the_nose_up_and_roll_right(corpus, name, ent
         ("sea/tables/dma_2022-10-15_ferry.csv", 1, 735, "2022-10-15 11:16:01"),
         ("sea/tables/creel_scotland.txt", 5, 2_226, "2017-05-19 06:50:28"),
         ("sea/tables/new_york_2020-06-30_hour.traj.gz", 279, 8_633, "2020-06-30 00:00:00"),
-        ("sea/ports/noaa_houston_2020-01-01.parquet", 711, 429_130, None),
-        ("sea/ports/noaa_new_york_2020-01-01.parquet", 267, 148_534, None),
-        ("sea/ports/noaa_los_angeles_2020-01-01.parquet", 239, 104_597, None),
-        ("sea/ports/noaa_san_diego_2020-01-01.parquet", 242, 92_541, None),
-        ("sea/ports/noaa_gulf_offshore_2020-01-01.parquet", 423, 107_539, None),
         ("sea/fishing", 52, 71_386, None),
     ],
 )
@@ -136,12 +132,18 @@ def test_rows_are_left_out_for_the_right_reason(corpus, name, left_out):
         ("air/carrier/passes.parquet", 38, 76, None),
         ("sea/tables/oresund_crossings.csv", 10, 20, 664),
         ("sea/fishing", 1, 52, 71_386),
+        ("sea/ports/noaa_houston_2020-01-01.parquet", 1, 711, 429_130),
+        ("sea/ports/noaa_new_york_2020-01-01.parquet", 1, 267, 148_534),
+        ("sea/ports/noaa_los_angeles_2020-01-01.parquet", 1, 239, 104_597),
+        ("sea/ports/noaa_san_diego_2020-01-01.parquet", 1, 242, 92_541),
+        ("sea/ports/noaa_gulf_offshore_2020-01-01.parquet", 1, 423, 107_539),
     ],
 )
 def test_a_collection_has_its_recordings_and_tracks(corpus, name, recordings, tracks, rows):
     traces, summary = ingested(corpus / name)
     assert (traces.recording.nunique(), traces.groupby(["recording", "entity"]).ngroups) == (recordings, tracks)
     assert rows in (None, len(traces) + sum(summary.left_out.values()))
+    assert summary.left_out.get("impossible jump", 0) < len(traces) / 10_000
 
 
 def test_the_fishing_vessels_have_their_folders_ids_and_speeds_in_metres_a_second(corpus):
@@ -157,17 +159,17 @@ def test_the_fishing_vessels_have_their_folders_ids_and_speeds_in_metres_a_secon
 
 
 def test_a_readsb_trace_is_in_feet_and_knots_and_has_no_height_on_the_ground(corpus):
-    traces, summary = ingested(corpus / "air/tables/readsb_trace_full.json.gz")
+    traces = ingested(corpus / "air/tables/readsb_trace_full.json.gz").traces
     first = traces.iloc[0]
     assert (first.entity, first.kind, first.lat, first.lon) == ("ac671b", "air", 16.777359, -88.036868)
     assert (first.alt_m, first.speed_mps, first.course_deg) == pytest.approx((32_000 * 0.3048, 478.6 * KNOT_MPS, 327.8))
-    assert traces.alt_m.isna().sum() + sum(summary.left_out.values()) == 394
+    assert traces.alt_m.isna().sum() == 394
 
 
 def test_tracktables_points_are_those_of_noaas_table(corpus, harbour_hour):
     traces = ingested(corpus / "sea/tables/new_york_2020-06-30_hour.traj.gz").traces
     both = traces.merge(ingested(harbour_hour).traces, on=["entity", "time"])
-    assert (len(both), set(traces.kind)) == (len(traces), {"sea"})
+    assert (len(both), set(Recording(traces).kind)) == (len(traces), {SEA})
     for column in ("lat", "lon", "heading_deg", "name"):
         pd.testing.assert_series_equal(both[f"{column}_x"], both[f"{column}_y"], check_names=False)
 

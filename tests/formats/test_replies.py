@@ -58,8 +58,8 @@ def test_replies_logged_a_line_each_make_one_track(read):
 
 
 def test_on_the_ground_a_readsb_trace_gives_the_heading_and_no_height(read):
-    [row] = read(json.dumps(TRACE | {"trace": [[0, 50, 5, "ground", 0, 270]]})).fillna(-1.0).itertuples()
-    assert (row.alt_m, row.course_deg, row.heading_deg) == (-1, -1, 270)
+    [row] = read(json.dumps(TRACE | {"trace": [[0, 50, 5, "ground", 0, 270]]})).itertuples()
+    assert (pd.isna(row.alt_m), pd.isna(row.course_deg), row.heading_deg) == (True, True, 270)
 
 
 def test_a_broken_point_of_a_reply_is_counted(left_out):

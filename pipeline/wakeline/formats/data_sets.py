@@ -1,4 +1,4 @@
-"""One table that is stored as many files, as Spark, Arrow and DuckDB write it: `ships/mmsi=219000617/part-0.parquet`."""
+"""One table stored as many files, as Spark, Arrow and DuckDB write it: `ships/mmsi=219000617/part-0.parquet`."""
 
 import os
 import re
