@@ -23,12 +23,18 @@ b2,T=5|5|0
 b2,T=|5.0001|,Color=Red
 -1
 #3
-1,T=6|6|6|||
+1,T=6|6|6|||,Visible=0
+#99,
 """
 ROWS = "".join(f'21900000{row % 2},2024-02-13T14:00:{row:02}.5Z,56.00{row},11,9.5,"A ""B"", C"\n' for row in range(12))
 POINT = '<trkpt lat="50.5" lon="-3"><ele>12</ele><time>2024-02-13T13:00:00Z</time></trkpt>'
 OWN_SHIP = ["GPRMC,120000,A,5030.0,S,00315.0,W,10,183,130224,,", "GPGGA,120001,5030.0,S,00315.0,W,1,8,1,0,M"]
-OWN_SHIP += ["PGHP,1,2024,2,13,12,0,0,0,219,,2190067,1,62", "GPZDA,120002,13,02,2024,0,0"]
+OWN_SHIP += [
+    "PGHP,1,2024,2,13,12,0,0,0,219,,2190067,1,62",
+    "GPZDA,120002,13,02,2024,0,0",
+    "HEHDT,90,T",
+    "HCHDG,9,1,E,2,W",
+]
 
 
 def samples(folder):
@@ -42,6 +48,8 @@ def samples(folder):
         "AXXX\nHFDTE311224\n" + "".join(f"B23595{row}463000{row}S01215000WA00988-0012\n" for row in range(6)),
         f"<gpx><trk><name>a</name><trkseg>{POINT * 2}</trkseg></trk></gpx>",
         '[{"id": "a", "time": 1700000000, "lat": 1.5, "lon": 2}, {"id": "a", "time": 1700000009, "lat": 1.5}]',
+        '{"icao": "a1", "timestamp": 1.7e9, "trace": [[0, 1.5, 2, "ground", 1, 2], [9, 1.5, 2, 90, 1, 2, 0, 0, {}]]}',
+        "*T*,terrestrial,2,0,*P*,terrestrial,2,1,1,1,heading,1,a,2024-02-13 12:00:00,5,50,9,a,2024-02-14,5,50,9\n" * 2,
     ]
 
 
