@@ -34,6 +34,7 @@ REPLIES = {
     "Flightradar24 API": [{"fr24_id": "KLM1", "tracks": [SERVED]}],
     "AeroAPI": {"positions": [AERO | {"latitude": 50, "longitude": 5, "timestamp": "2024-02-13T12:00:00Z"}]},
     "readsb trace": TRACE,
+    "readsb trace in milliseconds": TRACE | {"timestamp": NOON_S * 1000 - 7500},
     "readsb aircraft": {"now": NOON_S + 2.5, "aircraft": [SEEN]},
     "readsb API": {"now": NOON_S * 1000 + 2500, "ac": [SEEN]},
     "OpenSky states": {"time": NOON_S + 5, "states": [STATE]},
@@ -60,6 +61,10 @@ def test_replies_logged_a_line_each_make_one_track(read):
 def test_on_the_ground_a_readsb_trace_gives_the_heading_and_no_height(read):
     [row] = read(json.dumps(TRACE | {"trace": [[0, 50, 5, "ground", 0, 270]]})).itertuples()
     assert (pd.isna(row.alt_m), pd.isna(row.course_deg), row.heading_deg) == (True, True, 270)
+
+
+def test_json_under_a_comment_is_refused_as_json(refusal):
+    assert "line 1 column 1" in refusal(f"// saved today\n{json.dumps(TRACE, indent=1)}")
 
 
 def test_a_broken_point_of_a_reply_is_counted(left_out):

@@ -56,7 +56,7 @@ def _lines(content: Content, separator: str) -> Iterator[tuple[int, list[str]]]:
 def _trajectory(tokens: list[str]) -> dict[str, list[str | None]]:
     """The header is an optional UUID, the domain, the number of points, and properties as name, type and value."""
     at = 2 if tokens[1] == "terrestrial" else 3
-    count, end = int(tokens[at]), at + 2 + 3 * int(tokens[at + 1])
+    count, end = _count(tokens[at]), at + 2 + 3 * _count(tokens[at + 1])
     names, used = _point_names(tokens[end:])
     points = _points(names, tokens[end + used :], count)
     properties = zip(tokens[at + 2 : end : 3], tokens[at + 4 : end : 3], strict=True)
@@ -65,11 +65,15 @@ def _trajectory(tokens: list[str]) -> dict[str, list[str | None]]:
 
 def _point_names(tokens: list[str]) -> tuple[list[str], int]:
     """Return the fields of a point, and the length of the header that declares them."""
-    mark, _, dimensions, has_id, has_time, properties = (token.strip() for token in tokens[:6])
-    if (mark, dimensions, has_id, has_time) != (_POINTS, "2", "1", "1"):
-        raise ValueError(mark)
-    end = 6 + 2 * int(properties)
+    dimensions, has_id, has_time, properties = map(_count, tokens[2:6])
+    if (tokens[0].strip(), dimensions, has_id, has_time) != (_POINTS, 2, 1, 1):
+        raise ValueError(tokens[0])
+    end = 6 + 2 * properties
     return ["entity", "time", "lon", "lat", *tokens[6:end:2]], end
+
+
+def _count(token: str) -> int:
+    return int(token.strip().removesuffix(".0"))  # as a spreadsheet may save it
 
 
 def _points(names: list[str], tokens: list[str], count: int) -> dict[str, list[str | None]]:

@@ -23,6 +23,8 @@ from wakeline.formats.tables.grid import (
 from wakeline.formats.tables.json_rows import json_grid
 from wakeline.formats.tables.parquet import parquet_grid
 
+# JSON allows no comment or Markdown fence before it, but the refusal should then come from its parser.
+_JSON = re.compile(rb'\s*+((//|```)[^\n]*\n\s*+)*+(\{\s*["}]|\[\s*[\[\]{])')
 _OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
 
 
@@ -36,7 +38,7 @@ def open_grid(content: Content, score: Score) -> Grid:
         return parquet_grid(content, score)
     if is_binary_table(content.data):
         return _workbook_grid(content, score)
-    if re.match(rb'\s*(\{\s*["}]|\[\s*[\[\]{])', content.data):
+    if _JSON.match(content.data):
         return json_grid(content, score)
     return delimited_grid(content.source, content.data, score)
 

@@ -2,9 +2,13 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, TypeAlias
 
+import numpy as np
+
 from wakeline.formats.tables.grid import Grid, grid_of
+from wakeline.formats.tables.times import epoch_s
 
 Row: TypeAlias = dict[str, Any]  # under names that the common layout knows, with their units
 
@@ -68,6 +72,12 @@ def _renamed(point: Row, **names: str) -> Row:
     return {ours: point.get(theirs) for ours, theirs in names.items()}
 
 
+@lru_cache(maxsize=1)
+def _epoch_s(count: float | str) -> float:
+    """Some versions and copies of readsb count milliseconds."""
+    return float(epoch_s(np.array([float(count)]))[0])
+
+
 def _readsb_trace(trace: Row, point: list[Any]) -> Row:
     after_s, lat, lon, alt_ft, speed_kn, track_deg, _, climb_fpm, details, *_, roll_deg = (
         point + [None] * _READSB_FIELDS
@@ -76,7 +86,7 @@ def _readsb_trace(trace: Row, point: list[Any]) -> Row:
     return {
         "icao24": trace["icao"],
         "name": trace.get("r") or _inside(details, "flight"),
-        "time": float(trace["timestamp"]) + after_s,
+        "time": _epoch_s(trace["timestamp"]) + after_s,
         "lat": lat,
         "lon": lon,
         "alt_ft": None if landed else alt_ft,
@@ -89,7 +99,7 @@ def _readsb_trace(trace: Row, point: list[Any]) -> Row:
 
 
 def _readsb_aircraft(snapshot: Row, point: Row) -> Row:
-    now_s = snapshot["now"] / (1000 if "ac" in snapshot else 1)  # the version 2 API counts milliseconds
+    now_s = _epoch_s(snapshot["now"])
     return _renamed(point, icao24="hex", lat="lat", lon="lon", speed_kn="gs", course_deg="track") | {
         "name": point.get("r") or point.get("flight"),
         "time": round(now_s - point.get("seen_pos", 0), 3),
