@@ -121,6 +121,14 @@ def test_a_fix_does_not_borrow_from_a_sensor_that_has_fallen_silent(read):
     assert read(f"{log_of('GGA HDT RMC')}${late}\n")[["alt_m", "heading_deg"]].iloc[-1].isna().all()
 
 
+def test_a_slow_logger_high_above_the_sea_is_not_called_a_ship(read):
+    assert read(log_of("RMC GGA")).kind.isna().all()
+
+
+def test_the_user_may_say_what_carried_the_logger(read):
+    assert set(read(log_of("RMC"), kind="ground").kind) == {"ground"}
+
+
 def test_vtg_gives_speed_and_course_where_there_is_no_rmc(read):
     last = read(log_of("GGA VTG")).iloc[-1]
     assert (last.course_deg, last.speed_mps) == pytest.approx((182, 10 * 1852 / 3600))

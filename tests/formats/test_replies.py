@@ -127,7 +127,7 @@ def test_tracktable_gives_longitude_first_and_properties_by_name(read, text):
 def test_a_cut_trajectory_is_counted_and_named(saved):
     traces, summary = api.ingest(saved(f"{TRAJECTORY}\n\n{TRAJECTORY[:-20]}"))
     assert (traces.length_m.tolist(), summary.left_out) == ([30, 30], {"broken line": 1})
-    assert "line 3" in str(summary)
+    assert "lines: 3" in str(summary)
 
 
 def test_cartesian_trajectories_are_refused_with_the_cure(refusal):

@@ -11,7 +11,7 @@ ARCHIVE_DEPTH = 3
 COLUMNS = 16_384
 SHEET_CELLS = 50_000_000
 ACMI_OBJECTS = 4_000_000
-BROKEN_LINES_NAMED = 5  # of a log; the rest are only counted
+BROKEN_LINES_NAMED = 5  # the rest are only counted
 
 
 def check(source: str, count: int, limit: int, what: str) -> None:

@@ -13,7 +13,7 @@ _SENTENCE = re.compile(rb"[!$][A-Z]{2}(VD[MO]|RMC|GGA|GLL),[ -)+-~]{5,120}\*[0-9
 def _read(content: Content, hints: Hints) -> Reports:
     from wakeline.formats.nmea.read import read_nmea  # pyais is slow to import
 
-    return read_nmea(content, hints.dates())
+    return read_nmea(content, hints.dates(), guess_kinds=hints.kind is None)
 
 
 FORMAT = Format(lambda head: bool(_SENTENCE.search(head)), _read)

@@ -15,8 +15,8 @@ from wakeline.formats.containers import Content
 from wakeline.formats.nmea import messages as decode
 from wakeline.formats.nmea.own_ship import own_fixes, rmc_times_s
 from wakeline.formats.nmea.scan import PGHP, RMC, VDO, ZDA, Sentences, of_kind, scan
-from wakeline.formats.tables.numbers import numbers
 from wakeline.formats.tables.counts import epoch_s
+from wakeline.formats.tables.numbers import numbers
 from wakeline.formats.tables.times import DateOrder, text_times_us
 from wakeline.traces.cleaning.reports import BROKEN, DUPLICATE, NO_TIME, OWN_ENTITY, Labels, Reports, microseconds
 
@@ -32,9 +32,10 @@ _HEARD_AGAIN_S = 2.0
 _STRAY_SHARE = 0.1
 _LEAST_RESTART_S, _LONG_RESTART_S = 30.0, 6 * 3600.0
 _OWN, _NO_SHIP_MPS = -1, 25.0
+_NO_SHIP_M = 100.0  # more than a receiver's error in height
 
 
-def read_nmea(content: Content, order: DateOrder) -> Reports:
+def read_nmea(content: Content, order: DateOrder, guess_kinds: bool) -> Reports:
     sentences, broken, broken_lines, merged = scan(content.data, content.source)
     time_s = _log_times_s(content, sentences, order)
     own, is_own = own_fixes(sentences, time_s), sentences.kind == VDO
@@ -53,7 +54,7 @@ def read_nmea(content: Content, order: DateOrder) -> Reports:
     fresh = ~_heard_again(table.pop("payload") + table["episode"], table["time_s"], table["lat"])
     for name in table:
         table[name] = table[name][fresh]
-    reports = _reports(table, particulars, content.stem)
+    reports = _reports(table, particulars, content.stem, guess_kinds)
     reports.left_out = Counter({BROKEN: broken, "fragment of a lost message": lost, DUPLICATE: int((~fresh).sum())})
     reports.broken_lines = broken_lines
     return reports
@@ -126,14 +127,21 @@ def _heard_again(payload: Ints, time_s: Floats, lat: Floats) -> Bools:
     return again
 
 
-def _reports(table: Columns, particulars: dict[int, dict[str, Any]], stem: str) -> Reports:
+def _is_aboard_a_ship(table: Columns, own: Bools) -> bool:
+    """Any GPS receiver writes NMEA. Where its fixes leave a doubt, the kind is judged later, as a table's is."""
+    speed_mps = pd.Series(table["speed_mps"][own]).quantile(0.9)
+    high = "alt_m" in table and pd.Series(table["alt_m"][own]).median() > _NO_SHIP_M
+    return not high and bool(speed_mps <= _NO_SHIP_MPS)
+
+
+def _reports(table: Columns, particulars: dict[int, dict[str, Any]], stem: str, guess_kinds: bool) -> Reports:
     codes, mmsis = pd.factorize(table.pop("mmsi"), use_na_sentinel=False)
     codes, types = codes.astype(np.int32), table.pop("type")
     ids = [None if np.isnan(mmsi) else OWN_ENTITY if mmsi == _OWN else f"{mmsi:09.0f}" for mmsi in mmsis]
     kinds = np.array(list(map(ais.kind_of_mmsi, ids)), dtype=object)
     kinds[codes[types == decode.AIRCRAFT_TYPE]] = "air"
     kinds[2 * np.bincount(codes, np.isin(types, decode.NO_VESSEL_TYPES)) > np.bincount(codes)] = "other"
-    if pd.Series(table["speed_mps"][types == 0]).quantile(0.9) > _NO_SHIP_MPS:  # any GPS receiver writes NMEA
+    if not (guess_kinds and _is_aboard_a_ship(table, types == 0)):
         kinds[mmsis == _OWN] = None
     facts = [particulars.get(mmsi, {}) for mmsi in mmsis.tolist()]
     episodes, time_us = table.pop("episode"), microseconds(table.pop("time_s"))

@@ -7,8 +7,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from wakeline.formats.tables.counts import epoch_s
 from wakeline.formats.tables.grid import Grid, grid_of
-from wakeline.formats.tables.times import epoch_s
 
 Row: TypeAlias = dict[str, Any]  # under names that the common layout knows, with their units
 
