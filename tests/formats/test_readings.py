@@ -352,3 +352,13 @@ def test_the_summary_names_the_first_broken_lines(saved):
     for number in (3, 10, 11, 40, 50, 60, 70):
         lines[number - 1] += ",x"
     assert "broken lines: 3, 10, 11, 40, 50 and 2 more" in str(api.ingest(saved("\n".join(lines))).summary)
+
+
+def test_a_row_of_totals_is_no_report(read):
+    true = track(rows=20)
+    text = local(true, x_m=true.east, y_m=true.north) + f"Total,190,{true.east.sum()},{true.north.sum()}\n"
+    assert_placed(read(text, origin=ORIGIN), true)
+
+
+def test_points_group_the_thousands_of_a_clock_beside_decimal_commas(read):
+    assert seconds(read("time;lat;lon\n120.058;50,5;5,5\n120.059;50,5;5,5\n120.100;50,5;5,5\n"))[2] == 43_260

@@ -6,6 +6,7 @@ import numpy as np
 
 from wakeline.compiled import Floats
 from wakeline.geometry.units import KNOT_MPS
+from wakeline.traces.cleaning.reports import Labels
 
 _NO_SPEED_MPS = 102.25 * KNOT_MPS
 NO_HEADING = 511
@@ -21,6 +22,16 @@ def kind_of_mmsi(mmsi: str | None) -> str:
     if _NO_SHIP.match(mmsi):
         return "other"
     return "air" if mmsi.startswith("111") else "sea"
+
+
+def kinds_of(ids: Labels, stated: Labels, usual: str | None) -> Labels:
+    """Return for each id the kind that some row states, or that its MMSI implies. Any other has the `usual` one."""
+    kinds = np.array([kind_of_mmsi(mmsi) for mmsi in ids.values.to_pylist()], dtype=object)
+    kinds[kinds == "sea"] = usual
+    for code, kind in enumerate(stated.values.to_pylist()):
+        if kind not in (None, usual):
+            kinds[ids.codes[stated.codes == code]] = kind
+    return Labels.of(ids.codes, kinds)
 
 
 def blank_unavailable(numbers: dict[str, Floats]) -> None:

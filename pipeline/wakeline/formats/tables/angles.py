@@ -13,7 +13,7 @@ from wakeline.formats.tables.grid import simplified
 from wakeline.formats.tables.legs import Legs, typical
 from wakeline.geometry.units import GRAVITY_MPS2
 
-ON_COURSE_DEG = 10.0  # leeway, crab angle and noise stay within it
+ON_COURSE_DEG = 10.0  # noise and the curve of a leg stay within it
 OFF_COURSE_DEG = 20.0
 _CLEARLY_BETTER_DEG = 1.0
 _RADIAN_DEG = 180 / math.pi
@@ -49,8 +49,12 @@ def direction(values: Floats, column: Column, legs: Legs, twelve_bits: bool) -> 
     angles = [Angle(a.unit, a.to_deg, a.from_east, legs.off_course_deg(values, a.to_deg)) for a in angles]
     if len(angles) > 1 and (negative := values[legs.start] < 0).any() and not negative.all():
         angles = _by_negative_values(angles, values, legs)
-    best = min(angles, key=lambda each: each.off_deg + each.from_east * _CLEARLY_BETTER_DEG)
-    return best if best.off_deg < min(ON_COURSE_DEG, angles[0].off_deg - _CLEARLY_BETTER_DEG) else angles[0]
+    usual, best = angles[0], min(angles, key=lambda each: each.off_deg + each.from_east * _CLEARLY_BETTER_DEG)
+    if best.off_deg < min(ON_COURSE_DEG, usual.off_deg - _CLEARLY_BETTER_DEG):
+        return best
+    # A nose may point far from the track, but hardly stays within 6° of north while it does so.
+    radians = next((each for each in angles if each.unit == "radians"), usual)
+    return radians if usual.off_deg > OFF_COURSE_DEG and typical(np.abs(legs.change(values))) > 0 else usual
 
 
 def _by_negative_values(angles: list[Angle], values: Floats, legs: Legs) -> list[Angle]:
@@ -75,7 +79,7 @@ _TWELVE_BITS = Angle(
 def _directions_allowed(values: Floats, column: Column, twelve_bits: bool) -> list[Angle]:
     degrees = _scaled("degrees", column.scale or 1.0)
     low, high = np.fmin.reduce(values, initial=0), np.fmax.reduce(values, initial=0)
-    if column.scale is None and 0 < max(high, -low) <= _FULL_TURN_RAD:
+    if column.scale is None and 0 < max(high, -low) <= _FULL_TURN_RAD and (values % 1 > 0).any():
         angles = [degrees, _scaled("radians", _RADIAN_DEG)]
         return angles[::-1] if simplified(column.name) in _USUALLY_RADIANS else angles
     if column.scale is None and high > 360 and high != NO_HEADING and low >= 0:
@@ -103,13 +107,18 @@ def attitude_units(
         flown_rad["pitch_deg"] = np.arctan2(legs.change(numbers["alt_m"]), legs.length_m)
     bare = [name for name in ("pitch_deg", "roll_deg") if name in numbers and columns[name].scale is None]
     sizes = {name: np.fmax.reduce(np.abs(numbers[name]), initial=0) for name in bare}
-    small = [name for name in bare if 0 < sizes[name] <= (_FULL_TURN_RAD if name == "roll_deg" else math.pi / 2 + 0.01)]
+    small = [
+        name
+        for name in bare
+        if (numbers[name] % 1 > 0).any()
+        and sizes[name] <= (_FULL_TURN_RAD if name == "roll_deg" else math.pi / 2 + 0.01)
+    ]
     shown = set()
     for name in flown_rad.keys() & small:
         flown = np.where(np.abs(flown_rad[name]) > np.radians(_MANOEUVRING_DEG), np.abs(flown_rad[name]), np.nan)
         if 0.5 < typical(np.abs(numbers[name][legs.end]) / flown) < 2:
             shown.add(name)
-    if heading is not None and (heading.off_deg < ON_COURSE_DEG or _exceeds_radians(numbers["heading_deg"], heading)):
+    if heading is not None and _is_settled(numbers["heading_deg"], heading):
         in_radians = heading.unit == "radians" or columns["heading_deg"].scale == _RADIAN_DEG
     else:
         stated = {columns[name].scale for name in ("heading_deg", "pitch_deg", "roll_deg") if name in columns}
@@ -119,5 +128,6 @@ def attitude_units(
     return {name: radians if in_radians or name in shown else degrees for name in small}
 
 
-def _exceeds_radians(heading_deg: Floats, heading: Angle) -> bool:
-    return heading.unit != "radians" and bool((np.abs(heading_deg) > _FULL_TURN_RAD).any())
+def _is_settled(heading_deg: Floats, heading: Angle) -> bool:
+    too_large = (np.abs(heading_deg) > _FULL_TURN_RAD).any()
+    return bool(heading.unit == "radians" or too_large or heading.off_deg < ON_COURSE_DEG)

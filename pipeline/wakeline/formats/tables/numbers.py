@@ -18,6 +18,7 @@ Place: TypeAlias = Callable[[int], str]  # the file and line of a row, for a mes
 FORMULA = r"'*[=+\-@\t\r]"  # what a spreadsheet would run, or would once we had removed a protecting quote
 NUMBER = r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?"
 _BLANK = r"(?i)^\s*(|nan|nat|null|none|n/?a|#n/a|<na>|\\N|-+|–|—)\s*$"
+_TOTAL = r"(?i)^\s*((grand |sub)?totals?|sum|summe|gesamt|average|mean)\s*:?\s*$"
 _PROBE_ROWS = 200
 _ANGLE = (
     r"(?i)^\s*(?P<before>[NSEW-]?)\s*(?P<degrees>\d{1,3}(?:[.,]\d+)?)"
@@ -66,6 +67,11 @@ def is_blank(cells: Cells) -> Bools:
     cells = as_text(cells) if pa.types.is_dictionary(cells.type) else cells
     blank = np.asarray(cells.is_null(nan_is_null=True), dtype=bool)
     return blank | matches(cells, _BLANK) if is_text(cells) else blank
+
+
+def ends_in_total(cells: Cells) -> bool:
+    """Return whether the last cell, and not the one before, heads a spreadsheet's row of totals."""
+    return matches(as_text(cells[max(len(cells) - 2, 0) :]), _TOTAL).tolist() == [False, True]
 
 
 def sample_of(cells: Cells) -> Cells:

@@ -60,12 +60,12 @@ def _best_identified(table: "_Table") -> "_Table":
 def _best_timed(table: "_Table") -> "_Table":
     """A time column that cannot be read, or is rounded, gives way to a dated one that is sound."""
     other = table
-    while not other.timing.is_sound(other.located) and not table.columns["time"].is_named and not table.own:
+    while not other.is_well_timed() and not table.columns["time"].is_named and not table.own:
         try:
             other = other.without("time", "does not give each row's time")
         except WakelineError:
             break
-        if other.timing.is_sound(other.located) and not runs.is_undated(other.timing.time_us):
+        if other.is_well_timed() and not runs.is_undated(other.timing.time_us):
             return other
     return table
 
@@ -81,7 +81,7 @@ class _Table:
             raise WakelineError(f"{self.source}: has zero bytes among the letters of its header. Save it as UTF-8.")
         self.by_mmsi = self._header("entity") == "mmsi"
         self.own = set(DTYPES) <= set(grid.names) and not hints.columns and not hints.units
-        self.notes = list(dict.fromkeys([*absent_notes(grid, hints), *notes]))
+        self.notes = [*absent_notes(grid, hints), *notes]
         modes = self._modes()
         self.unused = [place for place, name in enumerate(grid.names) if name and place not in modes]
         maybe_runs = [place for place in self.unused if other_columns or runs.names_runs(grid.names[place])]
@@ -91,12 +91,17 @@ class _Table:
         # Each column is taken out of here as it is read, which frees its text.
         self.cells = {name: body.columns[column.place] for name, column in self.columns.items()}
         self.maybe_runs = {grid.names[place]: body.columns[place] for place in maybe_runs}
+        if not self.own and any(map(cell.ends_in_total, body.columns.values())):
+            self.notes.append(f"line {self.line(len(self.cells['time']) - 1)} holds totals, and is left out")
+            self.cells, self.maybe_runs = (
+                {name: cells[:-1] for name, cells in each.items()} for each in (self.cells, self.maybe_runs)
+            )
         del body
         self.rows, self.blank_rows, self.mark = len(self.cells["time"]), self._blank_rows(), self._decimal_mark()
         self.numbers = self._positions()
         self.located = ~np.isnan(next(iter(self.numbers.values())))
         self.order = hints.dates(self.layout.date_order)
-        self.timing = Timing(self.cells, self.columns, self.place, self.order)
+        self.timing = Timing(self.cells, self.columns, self.place, self.order, self.mark)
 
     def without(self, field: str, why: str) -> "_Table":
         """Return the table read again, without the column that was taken for this field."""
@@ -127,6 +132,14 @@ class _Table:
             return False
         return all(_variety(ids) == len(ids) for ids in (self.cells["entity"][:1000], self.cells["entity"]))
 
+    def is_well_timed(self) -> bool:
+        """Return whether the positions have times, and not ones rounded so far that reports share them."""
+        if not self.timing.covers(self.located):
+            return False
+        return not (
+            self.timing.grain_s() and runs.clashes(self.labels, self.timing.time_us, np.arange(self.rows) * 1.0)
+        )
+
     def may_hide_runs(self) -> bool:
         """Return whether entities are in two places at once, which a column of an unknown name may explain."""
         if self.layout is not COMMON or self.own or "entity" not in self.columns or not self.unused:
@@ -147,7 +160,7 @@ class _Table:
             time_us = self._interpret()
         layout = "wakeline traces" if self.own else self.layout.name
         reports = Reports(f"{self.format} ({layout})", time_us, numbers, labels, self.own, "recording" in self.columns)
-        reports.by_mmsi, reports.ordered, reports.notes = self.by_mmsi, False, self.notes
+        reports.by_mmsi, reports.ordered, reports.notes = self.by_mmsi, False, list(dict.fromkeys(self.notes))
         reports.left_out = Counter({BROKEN: len(self.broken), NO_POSITION: -self.blank_rows})  # an empty line is no row
         reports.broken_lines = list(self.broken)
         reports.stale_above_mps, reports.clash_cause = self._stale_above_mps(), self._clash_cause()
@@ -315,25 +328,9 @@ class _Table:
         elif ids.null_count and "entity" in self.columns:
             self._check_ids_filled(np.asarray(ids.is_null())[labels["entity"].codes] & located)
         if not self.own:
-            self._part_runs(labels)
+            for name in runs.part(labels, self.maybe_runs, self.timing.time_us, self._places):
+                self.notes.append(f"the clock starts again with each {name!r}, so each is a recording")
         return labels
-
-    def _part_runs(self, labels: dict[str, Labels]) -> None:
-        """Make a recording of each run, where a column starts the clock again."""
-        time_us, others = self.timing.time_us, {}
-        for name, cells in self.maybe_runs.items():
-            found = cell.distinct(cells)
-            found = Labels(found.codes, cell.tidy_ids(found.values))
-            if not runs.names_runs(name):
-                others[name] = found
-            elif runs.restarts_clock(found, labels, time_us):
-                self._part(labels, name, found)
-        if others and (parting := runs.parting_column(others.items(), labels, time_us, self._places())):
-            self._part(labels, *parting)
-
-    def _part(self, labels: dict[str, Labels], name: str, found: Labels) -> None:
-        labels["recording"] = runs.parted(labels["recording"], found)
-        self.notes.append(f"the clock starts again with each {name!r}, so each is a recording")
 
     def _check_ids_filled(self, empty: Bools) -> None:
         if empty.sum() > max(self.rows / 2, 4):
@@ -351,7 +348,7 @@ class _Table:
         if is_ais:
             ais.blank_unavailable(numbers)
         if self.by_mmsi:
-            labels["kind"] = _ais_kinds(labels["entity"], labels["kind"], None if self.hints.kind else "sea")
+            labels["kind"] = ais.kinds_of(labels["entity"], labels["kind"], None if self.hints.kind else "sea")
         elif self._header("entity") in _ADSB_IDS and "kind" not in self.columns and not self.hints.kind:
             labels["kind"] = Labels.constant("air", self.rows)
         self._make_headings_true()
@@ -401,13 +398,3 @@ def _variety(cells: cell.Cells) -> int:
 def _blank_unavailable(values: Floats) -> None:
     if (values <= _NOT_AVAILABLE[0]).any():
         values[np.isin(values, _NOT_AVAILABLE)] = np.nan
-
-
-def _ais_kinds(ids: Labels, stated: Labels, usual: str | None) -> Labels:
-    """Return for each id the kind that some row states, or that its MMSI implies. Any other has the `usual` one."""
-    kinds = np.array([ais.kind_of_mmsi(mmsi) for mmsi in ids.values.to_pylist()], dtype=object)
-    kinds[kinds == "sea"] = usual
-    for code, kind in enumerate(stated.values.to_pylist()):
-        if kind not in (None, usual):
-            kinds[ids.codes[stated.codes == code]] = kind
-    return Labels.of(ids.codes, kinds)

@@ -27,7 +27,8 @@ _IMPERIAL_MPS = (KNOT_MPS, _SPEED_UNITS["mph"], FOOT_M)
 # A misfit is the median of |log(speed by the positions / reported speed)|.
 _FITS, _CONTRADICTS = 0.1, 0.2
 _NO_UNIT = 0.4  # even an airspeed in a gale comes nearer to the speed over the ground
-_EXACTLY = 0.03
+_ORDERS_APART = 2.0  # beside such a misfit, a rough fit is proof
+_EXACTLY = 0.03  # a bias so small is no coincidence
 _STEADIER = 0.5  # in roughness; reading HHMMSS as seconds adds 1 or more at each minute, for steps up to a minute
 _LEG_S = 5.0  # a feed's times may be a second off
 _CRAWLING_MPS, _HYPERSONIC_MPS = 0.35, 3_000.0  # the first is the speed of sound, with milliseconds read as seconds
@@ -127,8 +128,9 @@ class Readings:
         if not self.numbers[name][legs.start].any():  # a column of zeros stands for no sensor
             return None
         angle = self._direction(name, legs)
-        if not angle.off_deg < angles.ON_COURSE_DEG:
-            return _UNFIT if angle.off_deg > angles.OFF_COURSE_DEG else None
+        off_deg = angle.off_deg / (2 if name == "heading_deg" else 1)  # wind and current turn the nose off the track
+        if not off_deg < angles.ON_COURSE_DEG:
+            return _UNFIT if off_deg > angles.OFF_COURSE_DEG else None
         # On a flat plane, a yaw from east is the mirror image of one from north. Only an axis that points up tells.
         oriented = frame.unit_m is None or (frame.up is not None and typical(frame.up[legs.start]) > 0)
         is_usual = not angle.from_east or (oriented and angles.is_yaw(self.columns[name]))
@@ -164,14 +166,12 @@ class Readings:
         if nearest.misfit < _FITS:
             return nearest
         if nearest.misfit > _CONTRADICTS:
-            others = [
-                pace for pace in paces(self.clocks[0], other_units, _FITS_OTHERWISE) if abs(pace.bias) < 2 * _EXACTLY
-            ]
+            others = paces(self.clocks[0], other_units, _FITS_OTHERWISE)
             for clock in self.clocks[1:]:
                 others += paces(clock, usual_units, _FITS_OTHERWISE)
-            # Units of time differ so much that a rough fit is proof.
             best = min(others, key=lambda pace: pace.misfit, default=nearest)
-            if best.misfit < _FITS or (best.misfit < _NO_UNIT and nearest.misfit > math.log(30)):
+            closely = best.misfit < _FITS and abs(best.bias) < 2 * _EXACTLY
+            if closely or (best.misfit < _NO_UNIT and nearest.misfit > _ORDERS_APART):
                 return best
         kept = nearest if nearest.scatter < _CONTRADICTS else usual[0]
         grade = _UNFIT if nearest.misfit > _CONTRADICTS else None
@@ -243,6 +243,8 @@ class Readings:
             )
         elif pace.unit_mps != column.scale:
             self.notes.append(f"{name} is read as {pace.unit}, as the positions show; --unit speed_mps=… changes it")
+        elif pace.scatter < _FITS and pace.misfit > _NO_UNIT:
+            self.notes.append(f"{name} is kept, though the positions give {math.exp(pace.bias):.2g} times its speed")
         self.numbers["speed_mps"] *= pace.unit_mps
 
     def _settle_height(self, trial: Trial, leg_s: Floats) -> None:

@@ -1,12 +1,13 @@
 """A column such as `run` or `encounter_id` that starts the clock again, so that each of its values is a recording."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 import numpy as np
 import pandas as pd
 
 from wakeline.compiled import Floats, Ints
+from wakeline.formats.tables import numbers as cell
 from wakeline.formats.tables.counts import EPOCH_FROM_S
 from wakeline.formats.tables.grid import simplified
 from wakeline.traces.cleaning.reports import NO_TIME, Labels
@@ -24,6 +25,25 @@ def names_runs(header: str) -> bool:
     return bool(_RUN.fullmatch(simplified(header)))
 
 
+def part(
+    labels: dict[str, Labels], columns: Mapping[str, cell.Cells], time_us: Ints, places: Callable[[], Floats]
+) -> list[str]:
+    """Give each run a recording in `labels`, and return the names of the columns that told the runs apart."""
+    names, others = [], {}
+    for name, cells in columns.items():
+        written = cell.distinct(cells)
+        runs = Labels(written.codes, cell.tidy_ids(written.values))
+        if not names_runs(name):
+            others[name] = runs
+        elif _restarts_clock(runs, labels, time_us):
+            labels["recording"] = _parted(labels["recording"], runs)
+            names.append(name)
+    if others and (found := _parting_column(others.items(), labels, time_us, places())):
+        labels["recording"] = _parted(labels["recording"], found[1])
+        names.append(found[0])
+    return names
+
+
 def track_codes(labels: Mapping[str, Labels]) -> Ints:
     """Return a number for each row's recording and entity, whatever the order of the rows."""
     entity = labels["entity"].ranks() + 1
@@ -32,7 +52,7 @@ def track_codes(labels: Mapping[str, Labels]) -> Ints:
     return np.asarray(pd.factorize(labels["recording"].ranks().astype(np.int64) << 32 | entity, sort=True)[0])
 
 
-def restarts_clock(runs: Labels, labels: Mapping[str, Labels], time_us: Ints) -> bool:
+def _restarts_clock(runs: Labels, labels: Mapping[str, Labels], time_us: Ints) -> bool:
     """Return whether most runs begin before an earlier one has ended.
 
     Runs with their own dates must do so for one entity, since other ships may well meet at the same time.
@@ -59,7 +79,7 @@ def clashes(labels: Mapping[str, Labels], time_us: Ints, places: Floats) -> bool
     return bool(tied.sum() > max(_CLASHING * len(some), 4))
 
 
-def parting_column(
+def _parting_column(
     columns: Iterable[tuple[str, Labels]], labels: Mapping[str, Labels], time_us: Ints, places: Floats
 ) -> tuple[str, Labels] | None:
     """Return the column with the fewest values in each of which the clock runs once, from the same start."""
@@ -68,13 +88,13 @@ def parting_column(
             continue
         starts = pd.Series(time_us).groupby(runs.codes).min()
         if starts.nunique() == 1 and not clashes(
-            {**labels, "recording": parted(labels["recording"], runs)}, time_us, places
+            {**labels, "recording": _parted(labels["recording"], runs)}, time_us, places
         ):
             return name, runs
     return None
 
 
-def parted(recordings: Labels, runs: Labels) -> Labels:
+def _parted(recordings: Labels, runs: Labels) -> Labels:
     """Return a recording `NAME#RUN` for each run."""
     codes, pairs = pd.factorize(recordings.codes.astype(np.int64) << 32 | runs.codes)
     names, values = recordings.values.take(pairs >> 32).to_pylist(), runs.values.take(pairs & 0xFFFFFFFF).to_pylist()

@@ -76,12 +76,12 @@ def times_us(cells: Cells, place: Place, order: DateOrder) -> Ints:
     return microseconds(clocks_allowed(counts, False, order.given)[0].seconds(counts))
 
 
-def counts_in(cells: Cells) -> Floats | None:
-    """Return a time column's numbers, if it mostly holds bare numbers."""
+def counts_in(cells: Cells, mark: str | None = None) -> Floats | None:
+    """Return a time column's numbers, if it mostly holds bare numbers. `mark` is the table's decimal mark."""
     if pa.types.is_temporal(cells.type):
         return None
     some = sample_of(cells)
-    decimal_comma = decimal_mark(some) == ","
+    decimal_comma = (decimal_mark(some) or mark) == ","
     if 2 * np.isfinite(numbers(some, decimal_comma)).sum() <= len(some):
         return None
     return numbers(cells, decimal_comma)

@@ -29,14 +29,19 @@ class Timing:
     """Holds the times by the likeliest clock, until the table's motion has chosen one."""
 
     def __init__(
-        self, cells: dict[str, cell.Cells], columns: Mapping[str, Column], place: cell.Place, order: DateOrder
+        self,
+        cells: dict[str, cell.Cells],
+        columns: Mapping[str, Column],
+        place: cell.Place,
+        order: DateOrder,
+        mark: str | None,
     ) -> None:
         self.columns, self.place, self.order = columns, place, order
         self.cells, self.others, self.notes = cells.pop("time"), cells, list[str]()
         self.fault: WakelineError | None = None
         self.clocks, self.is_time_of_day = [_WRITTEN], False
         try:
-            self.time_us = self._read()
+            self.time_us = self._read(mark)
         except WakelineError as error:
             self.fault, self.time_us = error, np.full(len(self.cells), NO_TIME)
 
@@ -44,13 +49,13 @@ class Timing:
     def counts(self) -> Floats:
         return self.time_us if self.clocks == [_WRITTEN] else self._counts  # type: ignore[return-value]
 
-    def _read(self) -> Ints:
+    def _read(self, mark: str | None) -> Ints:
         if "date" in self.others:
             self.cells = with_dates(self.cells, self.others["date"])
         if is_clock(self.cells):
             self.is_time_of_day = True
             return clock_us(self.cells, self.place, self.order)
-        if (counts := counts_in(self.cells)) is None:
+        if (counts := counts_in(self.cells, mark)) is None:
             return times_us(self.cells, self.place, self.order)
         if unit_s := self.columns["time"].scale:
             self.clocks = [Clock("its unit", lambda counts: counts * unit_s)]
@@ -69,10 +74,10 @@ class Timing:
         grain_s = int(np.gcd.reduce(self.time_us[self.time_us != NO_TIME]) // 10**6)
         return grain_s if grain_s >= 60 else 0
 
-    def is_sound(self, located: Bools) -> bool:
-        """Return whether the column times nearly every position, and more finely than to the minute."""
+    def covers(self, located: Bools) -> bool:
+        """Return whether the column times nearly every position."""
         untimed = np.count_nonzero(located & (self.time_us == NO_TIME))
-        return not self.fault and untimed <= _MOST_UNTIMED * np.count_nonzero(located) and not self.grain_s()
+        return not self.fault and bool(untimed <= _MOST_UNTIMED * np.count_nonzero(located))
 
     def settled_us(self, clock: Clock, track: Ints, recordings: Labels) -> Ints:
         """Return the times by this clock, in UTC."""
