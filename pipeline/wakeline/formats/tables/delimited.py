@@ -129,7 +129,7 @@ class _Rows:
             types[place] = next((each for each in typed if cast_or_none(cells, each) is not None), text)
         # Decimal commas in one column change what a point means in the others.
         if any(mode == NUMBER and types[place] == pa.string() for place, mode in wanted.items()):
-            types |= {place: pa.string() for place, mode in wanted.items() if mode == NUMBER}
+            types |= {place: pa.string() for place, each in types.items() if each == pa.float64()}
         return types
 
     def _parsed(self, data: bytes | memoryview, types: dict[int, pa.DataType]) -> pa.Table | None:
