@@ -158,6 +158,20 @@ def test_an_object_rests_through_a_long_pause_and_then_sets_off(read, tags, step
     assert present(traces, "1", np.arange(0, 3500, 7)) == pytest.approx(5, abs=1e-5)
 
 
+def test_a_ferry_keeps_clear_of_a_ship_that_was_written_once(saved):
+    background = saved(f"{HEADER}#0\n1,T=5|50.02|0,{SHIP},Length=100,Width=20\n#600\n", "anchorage.acmi")
+    ferry = {
+        "id": "ferry",
+        "vehicle": "ferry",
+        "start": {"lat": 50, "lon": 5, "heading_deg": 0, "speed_mps": 8},
+        "behaviors": [{"move_to": {"lat": 50.04, "lon": 5, "speed_mps": 8}}, "avoid_entities"],
+    }
+    traces = api.simulate({"duration_s": 500, "background": str(background), "entities": [ferry]}).traces
+    track = traces.query("entity == 'ferry'")
+    assert track.lat.max() > 50.025
+    assert np.hypot((track.lat - 50.02) * 111_200, (track.lon - 5) * 71_700).min() > 100
+
+
 def test_a_ship_that_stops_stays_where_she_stopped(read):
     moving = "".join(f"#{step}\n1,T={5 + step * 1e-4}|50|0,{SHIP}\n" for step in range(11))
     assert present(read(f"{HEADER}{moving}#2000\n"), "1", [500, 1999]) == pytest.approx(5.001)
@@ -243,8 +257,9 @@ def test_a_file_written_by_the_first_release_keeps_its_nulls():
         (f"5.003|50|100,{JET},Name=Su-27", "1#2"),
         (f"6|50|100,{JET},Name=F-16", "1#2"),
         (f"5.009|50|100,{JET},Name=F-16", "1"),
+        ("||100\n#10\n1,T=6|50|", "1#2"),
     ],
-    ids=["another type", "another name", "out of reach", "back in range"],
+    ids=["another type", "another name", "out of reach", "back in range", "placed late"],
 )
 def test_a_removed_id_returns_as_itself_only_if_it_can_be_the_same_object(read, again, entity):
     assert read(f"{HEADER}{EPISODE}1,Name=F-16\n-1\n#9\n1,T={again}\n").entity.tolist() == ["1", "1", "1", entity]
@@ -259,6 +274,10 @@ def test_a_position_under_id_0_is_counted(left_out):
 def test_a_file_that_has_lost_its_first_lines_is_still_acmi(read, lines_lost):
     text = f"{HEADER}0,ReferenceLatitude=10\n{EPISODE * 2}"
     pd.testing.assert_frame_equal(read(text.split("\n", lines_lost)[-1]), read(text))
+
+
+def test_such_a_file_is_known_wherever_its_lines_have_their_position(read):
+    assert read("FileVersion=2.2\n#0\n1,Name=F-16,T=5|50|100\n").lat.tolist() == [50]
 
 
 def test_a_file_that_has_lost_its_whole_header_is_told_so(refusal):

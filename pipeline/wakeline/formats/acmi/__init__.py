@@ -8,7 +8,8 @@ from wakeline.formats.tables.columns import Hints
 from wakeline.traces.cleaning.reports import Reports
 
 _HEADER = re.compile(rb"(\xef\xbb\xbf)?(\s|//[^\n]*\n)*+FileType=text/acmi/tacview")
-_UPDATE = re.compile(rb"[\r\n]\w{1,16},T=[-+.\deE ]*\|[-+.\deE ]*\|")  # by which a file with no header is known
+# A file that has lost its first line is known by a position.
+_OTHER_LINE = re.compile(rb"[\r\n]\w{1,16},(\w+=[^,\r\n]*,)*?T=[-+.\deE ]*\|[-+.\deE ]*\|")
 
 
 def _read(content: Content, hints: Hints) -> Reports:
@@ -17,4 +18,4 @@ def _read(content: Content, hints: Hints) -> Reports:
     return read_acmi(content, guess_kinds=hints.kind is None)
 
 
-FORMAT = Format(lambda head: bool(_HEADER.match(head) or _UPDATE.search(head)), _read, raw=True)
+FORMAT = Format(lambda head: bool(_HEADER.match(head) or _OTHER_LINE.search(head)), _read, raw=True)

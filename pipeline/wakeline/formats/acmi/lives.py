@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from wakeline.compiled import Bools, Floats, Ints
 from wakeline.formats.clocks import DAY_S
@@ -25,7 +26,7 @@ _MISSED_STEPS = 2.0  # an object's own steps, after which a silence is no longer
 
 @dataclass(frozen=True)
 class Lives:
-    """The timed rows of each life in each episode. Life `k` has `rows[offsets[k]:offsets[k + 1]]`, in order of time."""
+    """The usable rows of each life in each episode. Life `k` has `rows[offsets[k]:offsets[k + 1]]`, by time."""
 
     rows: Ints
     offsets: Ints
@@ -34,16 +35,17 @@ class Lives:
     lon: Floats
 
     @classmethod
-    def of(cls, reports: Reports, life: Ints) -> "Lives":
+    def of(cls, reports: Reports, life: NDArray[np.integer]) -> "Lives":
         """This uses up `life`, which numbers the life of each row."""
-        life[reports.time_us == NO_TIME] = -1
+        lat, lon = reports.numbers["lat"], reports.numbers["lon"]
+        life[(reports.time_us == NO_TIME) | np.isnan(lat) | np.isnan(lon)] = -1
         rows, offsets = rows_by_track(life)
         time_s = reports.time_us.take(rows) / 1e6
         back = np.flatnonzero(time_s[1:] < time_s[:-1]) + 1
         if not np.isin(back, offsets).all():
             order = np.lexsort((time_s, life[rows]))
             rows, time_s = rows[order], time_s[order]
-        return cls(rows, offsets, time_s, reports.numbers["lat"], reports.numbers["lon"])
+        return cls(rows, offsets, time_s, lat, lon)
 
     @property
     def first_rows(self) -> Ints:

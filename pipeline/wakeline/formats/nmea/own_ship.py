@@ -46,7 +46,8 @@ def _degrees(minutes: Floats) -> Floats:
 
 
 def _signed(values: Floats, letters: Floats, positive: str, negative: str) -> Floats:
-    return values * np.select([letters == letter(positive), letters == letter(negative)], [1, -1], np.nan)
+    signs = np.select([letters == letter(positive), letters == letter(negative)], [1, -1], np.nan)
+    return np.asarray(values * signs)
 
 
 def _angle(degrees: Floats) -> Floats:

@@ -83,7 +83,7 @@ def _points(cells: pa.ChunkedArray, crs: Any, place: str) -> dict[str, pa.Array]
             to_degrees = Transformer.from_crs(CRS.from_user_input(crs), "OGC:CRS84", always_xy=True)
         except ProjError as error:
             raise WakelineError(f"{place}: its reference system is not known. Export it in WGS 84.") from error
-        axes[:2] = to_degrees.transform(*axes[:2])
+        axes[:2] = to_degrees.transform(axes[0], axes[1])
     named = dict(zip(_AXES, axes, strict=True))
     if not np.nan_to_num(axes[2]).any():
         del named[_AXES[2]]
