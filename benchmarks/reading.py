@@ -1,13 +1,14 @@
 """Reading recordings
 
-Each reader runs beside its peer on the same file, with cleaning included and the kernels already compiled. Times are
-processor time, so a second core helps neither side. The ACMI files have 15 and 150 MB, the tables 150,000 and 1.5
-million rows of AIS, and the NMEA logs 100,000 and a million lines. The bare loop splits each line and keeps its
-transform as floats. Peak memory is that of the whole command, and may be 300 MB plus four times the file.
+Each reader runs beside its peer on the same file, with cleaning included and the kernels already compiled. Tables are
+compared with pandas by the clock, as both use every core. Other times are processor time. The ACMI files have 15 and
+150 MB, the tables 150,000 and 1.5 million rows of AIS, and the NMEA logs 100,000 and a million lines. The bare loop
+splits each line and keeps its transform as floats. Peak memory is that of the whole command, and may be 300 MB plus
+four times the file.
 
-The four-column table has the least margin. pandas streams it, whereas wakeline holds and decodes the whole file, so
-over a third of its time goes to the system for fresh memory. That cost also falls on a large ACMI file more than on
-a small one. A CSV with decimal commas, or with text among its numbers, takes a slower path.
+pandas 3.1 parses on every core, and `pyarrow.csv` alone takes about as long or longer, before any sorting or cleaning.
+`OMP_NUM_THREADS=1` holds Arrow, but not pandas, to one core. Fresh memory costs a large ACMI file more than a small
+one. A CSV with decimal commas, text among its numbers or broken lines takes longer.
 
 `python -m benchmarks.reading gigabyte` measures a 1 GB ACMI file.
 """
@@ -35,12 +36,14 @@ main(sys.argv[1:])
 """
 
 
-def cpu_s(work: Callable[[Path], object], path: Path, repeats: int = 2) -> float:
+def best_s(
+    work: Callable[[Path], object], path: Path, repeats: int = 2, clock: Callable[[], float] = time.process_time
+) -> float:
     times = []
     for _ in range(repeats):
-        start = time.process_time()
+        start = clock()
         work(path)
-        times.append(time.process_time() - start)
+        times.append(clock() - start)
     return min(times)
 
 
@@ -82,12 +85,12 @@ def acmi(board: Tally, folder: Path) -> None:
     small, large = folder / "small.acmi", folder / "large.acmi"
     write_acmi(small, 15)
     write_acmi(large, 150)
-    small_s = cpu_s(read_traces, small, 4)
-    board.at_least("ACMI: times as fast as pyacmi", cpu_s(by_pyacmi, small, 1) / small_s, 30)
-    board.at_most("ACMI: ten times the rows, times as long", cpu_s(read_traces, large) / small_s, 12)
+    small_s = best_s(read_traces, small, 4)
+    board.at_least("ACMI: times as fast as pyacmi", best_s(by_pyacmi, small, 1) / small_s, 30)
+    board.at_most("ACMI: ten times the rows, times as long", best_s(read_traces, large) / small_s, 12)
     command_s = command_cpu_s(board, "ACMI", large)
     board.note("ACMI: `wakeline ingest` on 150 MB, s", command_s)
-    board.at_most("ACMI: that command, times as long as a bare loop", command_s / cpu_s(bare_loop, large, 1), 1)
+    board.at_most("ACMI: that command, times as long as a bare loop", command_s / best_s(bare_loop, large, 1), 1)
 
 
 def gigabyte(board: Tally, folder: Path) -> None:
@@ -100,8 +103,10 @@ def tables(board: Tally, folder: Path) -> None:
     for layout, what in (("noaa", "NOAA CSV"), ("dma", "Danish CSV"), ("narrow", "Four-column CSV")):
         write_ais_table(small, 150_000, layout)
         write_ais_table(large, 1_500_000, layout)
-        small_s, large_s = cpu_s(read_traces, small, 4), cpu_s(read_traces, large, 3)
-        board.at_most(f"{what}: times as long as `pandas.read_csv`", large_s / cpu_s(pd.read_csv, large, 3), 1.5)
+        small_s, large_s = best_s(read_traces, small, 4), best_s(read_traces, large, 3)
+        ours_s, pandas_s = (best_s(read, large, 3, time.perf_counter) for read in (read_traces, pd.read_csv))
+        board.at_most(f"{what}: times as long as `pandas.read_csv`", ours_s / pandas_s, 1.5)
+        board.note(f"{what}: the same in processor time", large_s / best_s(pd.read_csv, large, 3))
         board.at_most(f"{what}: ten times the rows, times as long", large_s / small_s, 12)
         command_cpu_s(board, what, large)
 
@@ -110,8 +115,8 @@ def nmea(board: Tally, folder: Path) -> None:
     small, large = folder / "small.nmea", folder / "large.nmea"
     write_nmea(small, 100_000)
     write_nmea(large, 1_000_000)
-    small_s, large_s = cpu_s(read_traces, small, 4), cpu_s(read_traces, large)
-    board.at_least("NMEA: times as fast as pyais's file reader", cpu_s(by_pyais, large, 1) / large_s, 2)
+    small_s, large_s = best_s(read_traces, small, 4), best_s(read_traces, large)
+    board.at_least("NMEA: times as fast as pyais's file reader", best_s(by_pyais, large, 1) / large_s, 2)
     board.at_most("NMEA: ten times the rows, times as long", large_s / small_s, 12)
     command_cpu_s(board, "NMEA", large)
 

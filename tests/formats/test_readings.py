@@ -96,6 +96,7 @@ def test_a_speed_that_fits_no_unit_is_refused(refusal):
         (230, {"altitude": 35_000}, 10_668),
         (230, {"speed_mps": 230, "altitude": 11_000}, 11_000),
         (20, {"altitude": 30_000}, 30_000),
+        (5, {"speed_kn": 5 / KNOT_MPS, "altitude": 40}, 40),
         (5, {"sog": 5 / KNOT_MPS, "altitude": 40}, 40),
         (60, {"speed_kt": 60 / KNOT_MPS, "altitude": 900 + 3 * np.arange(120), "climb_mps": 3}, 900),
         (60, {"callsign": "A", "timestamp": None, "groundspeed": 60, "altitude": 900}, 900),
@@ -340,6 +341,12 @@ def test_the_users_kind_does_not_replace_one_that_the_file_states(read):
 def test_the_users_kind_reaches_other_formats(read):
     point = '<trkpt lat="50.5" lon="-3"><time>2024-02-13T13:00:00Z</time></trkpt>'
     assert read(f"<gpx><trk><trkseg>{point}</trkseg></trk></gpx>", "day.gpx", kind="air").kind.tolist() == ["air"]
+
+
+@pytest.mark.parametrize(("speed_mps", "alt_m", "kind"), [(35, 1500, "air"), (12, 1500, "ground"), (12, 0, "sea")])
+def test_the_motion_tells_the_kind_of_an_untyped_acmi_object(read, speed_mps, alt_m, kind):
+    frames = "".join(f"#{row.s}\n1,T={row.lon}|{row.lat}|{alt_m}\n" for row in track(speed_mps).itertuples())
+    assert set(read(f"FileType=text/acmi/tacview\nFileVersion=2.2\n{frames}", "day.acmi").kind) == {kind}
 
 
 def test_a_made_up_mmsi_is_a_ship_and_a_base_station_is_not(read):

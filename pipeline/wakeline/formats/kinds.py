@@ -26,7 +26,8 @@ def settle_kinds(traces: pd.DataFrame, kind: str | None, source: str, may_refuse
         traces["kind"] = traces["kind"].mask(np.repeat(unstated, np.diff(offsets)), kind)
         return [f"kind is {kind} for {_entities(traces, offsets[:-1][unstated])}, as --kind says"]
     time_s = to_epoch_s(traces["time"])
-    judged = judged_by_motion(time_s, *(traces[name].to_numpy() for name in ("lat", "lon", "alt_m")), offsets)
+    lat, lon, alt_m = (traces[name].to_numpy() for name in ("lat", "lon", "alt_m"))
+    judged = judged_by_motion(time_s, lat, lon, alt_m, offsets)
     judged = judged.assign(row=offsets[:-1], lasts_s=time_s[offsets[1:] - 1] - time_s[offsets[:-1]])[unstated]
     doubtful = (judged["reason"] == REASONS.index(IN_DOUBT)) & (judged["lasts_s"] >= _LASTING_S)
     if may_refuse and 2 * doubtful.sum() > len(judged):

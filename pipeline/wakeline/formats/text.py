@@ -17,6 +17,8 @@ logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())  # it takes an
 
 def as_utf8(data: bytes) -> bytes:
     """Return text as UTF-8 with no byte-order mark."""
+    if data.isascii():
+        return data
     from bs4.dammit import UnicodeDammit  # slow to import, and Parquet and ACMI do without
 
     text = UnicodeDammit(data, user_encodings=["utf-8", "cp1252", "latin-1"])

@@ -4,10 +4,10 @@ import re
 from functools import lru_cache
 
 import numpy as np
-import pandas as pd
 
 from wakeline.compiled import Floats, Ints
-from wakeline.geometry.earth import distance_m
+from wakeline.geometry.kinds import AIR
+from wakeline.traces.kinds import HIGH, REASONS, SLOWEST_AIRCRAFT_MPS, judged_by_motion
 
 # Weapons and debris, which a recorder may forget to remove, and marks on a map.
 _NO_OBSTACLES = {"weapon", "missile", "rocket", "bomb", "torpedo", "projectile", "shell", "bullet", "beam", "decoy"}
@@ -29,8 +29,7 @@ _AIRCRAFT = re.compile(
     r"(f|f/?a|a|b|c|e|j|p|t|kc|su|mig|tu|il|yak|mi|ka|[acsum]h|mq)[-_ ]?\d{1,3}(?!\d)",
     re.IGNORECASE,
 )
-_FLYING_MPS, _MISSILE_MPS = 40.0, 900.0
-_FLYING_HEIGHT_RANGE_M, _DECK_M = 100.0, 5.0
+_MISSILE_MPS, _DECK_M = 900.0, 5.0
 
 
 @lru_cache(maxsize=4096)
@@ -60,13 +59,13 @@ def _tagged(text: str | None) -> str | None:
 
 def kinds_by_motion(life: Ints, time_s: Floats, lat: Floats, lon: Floats, alt_m: Floats) -> dict[int, str]:
     """Return the kind of each object that moves enough to tell."""
-    rows = pd.DataFrame({"life": life, "second": np.floor(time_s), "s": time_s, "lat": lat, "lon": lon, "alt": alt_m})
-    rows = rows.drop_duplicates(["life", "second"])
-    before = rows.groupby("life").shift()
-    with np.errstate(all="ignore"):
-        rows["speed"] = distance_m(before["lat"], before["lon"], rows["lat"], rows["lon"]) / (rows["s"] - before["s"])
-    lives = rows.groupby("life")
-    fast_mps, low_m, high_m = lives["speed"].quantile(0.8), lives["alt"].min(), lives["alt"].max()
-    flies = (fast_mps > _FLYING_MPS) | (high_m - low_m > _FLYING_HEIGHT_RANGE_M)
-    kinds = np.select([fast_mps > _MISSILE_MPS, flies, high_m.abs() < _DECK_M], ["other", "air", "sea"], "ground")
-    return {life: str(kind) for life, kind, known in zip(fast_mps.index, kinds, fast_mps > 0, strict=True) if known}
+    order = np.lexsort((time_s, life))
+    lives, firsts = np.unique(life[order], return_index=True)
+    judged = judged_by_motion(time_s[order], lat[order], lon[order], alt_m[order], np.append(firsts, len(order)))
+    # A simulator's heights are exact, and its terrain may be high: what is slow and above the deck is on the ground.
+    speed_mps = judged["speed_mps"]
+    flies = (judged["kind"] == AIR) & ((judged["reason"] != REASONS.index(HIGH)) | (speed_mps > SLOWEST_AIRCRAFT_MPS))
+    kinds = np.select(
+        [speed_mps > _MISSILE_MPS, flies, judged["height_m"] < _DECK_M], ["other", "air", "sea"], "ground"
+    )
+    return {int(each): str(kind) for each, kind, known in zip(lives, kinds, speed_mps > 0, strict=True) if known}

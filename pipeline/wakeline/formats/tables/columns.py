@@ -15,7 +15,7 @@ from wakeline.traces.schema import DTYPES
 
 Basis = Literal["habit", "stated", "user"]  # for a unit: the name alone, a unit in the table, or --unit
 
-LOCAL_AXES = ("east_m", "north_m", "up_m", "down_m")
+LOCAL_AXES: tuple[str, ...] = ("east_m", "north_m", "up_m", "down_m")
 _NAMEABLE = (*DTYPES, "date", "zone", "position", "climb_mps", *LOCAL_AXES)
 _ALIASES = {"id": "entity", "altitude": "alt_m", "latitude": "lat", "longitude": "lon"}
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from wakeline.compiled import Floats
 from wakeline.errors import WakelineError
-from wakeline.formats.tables.columns import Column, Hints
+from wakeline.formats.tables.columns import LOCAL_AXES, Column, Hints
 from wakeline.formats.tables.grid import simplified
 from wakeline.formats.tables.legs import Positions, Rows
 from wakeline.geometry.earth import moved
@@ -34,7 +34,7 @@ def frames_allowed(source: str, numbers: dict[str, Floats], columns: Mapping[str
     """Return the frames that the coordinates allow, the usual one first. This takes them out of `numbers`."""
     if "lat" in numbers:
         return _geodetic(numbers.pop("lat"), numbers.pop("lon"), columns)
-    axes = {name: numbers.pop(name) for name in ("east_m", "north_m", "up_m", "down_m") if name in numbers}
+    axes = {name: numbers.pop(name) for name in LOCAL_AXES if name in numbers}
     return _local(source, axes, columns, hints)
 
 

@@ -71,7 +71,7 @@ def is_blank(cells: Cells) -> Bools:
 
 def ends_in_total(cells: Cells) -> bool:
     """Return whether the last cell, and not the one before, heads a spreadsheet's row of totals."""
-    return matches(as_text(cells[max(len(cells) - 2, 0) :]), _TOTAL).tolist() == [False, True]
+    return list(matches(as_text(cells[max(len(cells) - 2, 0) :]), _TOTAL)) == [False, True]
 
 
 def sample_of(cells: Cells) -> Cells:

@@ -137,7 +137,8 @@ class _Table:
         if not self.timing.covers(self.located):
             return False
         return not (
-            self.timing.grain_s() and runs.clashes(self.labels, self.timing.time_us, np.arange(self.rows) * 1.0)
+            self.timing.grain_s()
+            and runs.clashes(self.labels, self.timing.time_us, np.arange(self.rows, dtype=np.float64))
         )
 
     def may_hide_runs(self) -> bool:

@@ -34,6 +34,7 @@ _LEG_S = 5.0  # a feed's times may be a second off
 _CRAWLING_MPS, _HYPERSONIC_MPS = 0.35, 3_000.0  # the first is the speed of sound, with milliseconds read as seconds
 _CONVINCING_LEGS = 10
 _CEILING_M, _BALLOON_MPS, _ROCKET_MPS = 20_000.0, 60.0, 700.0  # between these speeds, nothing cruises higher
+_HIGHEST_BOAT_M = 500.0  # the large lakes lie lower
 _GPS_NAMES = re.compile("sog|gps|ele")  # a receiver gives knots beside metres, and an aircraft knots beside feet
 _UNFIT, _FITS_OTHERWISE, _FITS_AS_USUAL = range(3)
 
@@ -109,9 +110,9 @@ class Readings:
         if len(self.clocks) < 2 or not self.clocks[1].usual:
             return
         first, second, *others = self.clocks
-        gain = np.subtract(
-            *(sample.roughness(frame.positions, c.seconds(self.counts[sample.rows])) for c in (first, second))
-        )
+        counts = self.counts[sample.rows]
+        rough, other = (sample.roughness(frame.positions, clock.seconds(counts)) for clock in (first, second))
+        gain = rough - other
         if gain > _STEADIER:
             first, second = second, first
         self.clocks = [first, second, *others] if others or abs(gain) <= _STEADIER else [first]
@@ -279,7 +280,7 @@ class Readings:
             return trial.frame.unit_m == FOOT_M or bool(climb and climb.scale == FOOT_M / 60)
         names = (simplified(self.columns[name].name) for name in ("speed_mps", "alt_m"))
         if not any(map(_GPS_NAMES.match, names)) and not self.is_ais:
-            return True
+            return bool(fast_mps > SLOWEST_AIRCRAFT_MPS or high > _HIGHEST_BOAT_M)
         if fast_mps > SLOWEST_AIRCRAFT_MPS and high > 0 and not self.is_ais:
             raise WakelineError(
                 f"{self.source}: {self._name('alt_m')} names no unit, and beside a speed in {trial.pace.unit} it could "

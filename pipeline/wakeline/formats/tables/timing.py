@@ -97,7 +97,7 @@ class Timing:
         timed = time_us != NO_TIME
         dates_us = midnights_us(self.others["date"], self.place, self.order) if "date" in self.others else None
         if dates_us is None or not (dated := timed & (dates_us != NO_TIME)).any():
-            later_us = past_midnight(time_us, is_time_of_day, track, recordings.ranks())
+            later_us = past_midnight(time_us, is_time_of_day, track, recordings.ranks().astype(np.int64))
             if (later_us != time_us).any():
                 self.notes.append(f"{self.columns['time'].name!r} is taken to pass midnight")
             return later_us
