@@ -19,7 +19,7 @@ from wakeline.bridges.dis.listener import SPARE_ROWS, Visitors
 from wakeline.bridges.dis.sender import Publisher
 from wakeline.bridges.learning.environments import ScenarioEnv
 from wakeline.runtime import Controller
-from wakeline.runtime.network.spec import NetworkSpec
+from wakeline.runtime.spec import ControllerSpec
 from wakeline.simulation.scenario.staging import stage
 
 F16 = Path(__file__).parents[1] / "examples" / "f16.json"
@@ -32,7 +32,7 @@ clock.append(time.process_time())
 load({str(F16)!r}).step({{"time_s": 0, "own": {JET}}})
 print(clock[1] - clock[0], time.process_time() - clock[1])
 """
-ESCORT = NetworkSpec.model_validate(
+ESCORT = ControllerSpec.model_validate(
     {
         "limits": {"kind": "sea", "max_speed_mps": 15, "acceleration_mps2": 1, "turn_rate_dps": 12},
         "roles": {"leader": {}},

@@ -18,6 +18,7 @@ from synthetic.escort import escort, station_keeper
 from targets.tally import Tally
 from wakeline import api
 from wakeline.evaluation.settings import Settings
+from wakeline.runtime.composing import rules_of, with_rules
 from wakeline.runtime.storage import write_controller
 
 COUNT = 100
@@ -37,7 +38,10 @@ def duellists(folder):
     traces = example_duels()
     learned = api.induce_rules(traces[traces["recording"].str.contains("turner")], entity="pilot")
     for number in range(COUNT):
-        write_controller(learned.model_copy(update={"reaction_s": 0.5 + number / 100}), folder / f"c{number}.json")
+        write_controller(
+            with_rules(learned, rules_of(learned).model_copy(update={"reaction_s": 0.5 + number / 100})),
+            folder / f"c{number}.json",
+        )
     return traces, [(f"c{number}", "simulated_weaver_01", "pilot", "test") for number in range(COUNT)]
 
 

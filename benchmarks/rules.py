@@ -20,9 +20,11 @@ from synthetic.duels.scripts import Turner, Zoomer
 from synthetic.sortie import mapping_for
 from targets.tally import Tally
 from wakeline import api
+from wakeline.runtime.actions.rules.features import CYCLE_S
+from wakeline.runtime.composing import rules_of
 from wakeline.runtime.controller import Controller
-from wakeline.runtime.rules.features import CYCLE_S
-from wakeline.runtime.rules.spec import RulesSpec
+from wakeline.runtime.runner import Runner
+from wakeline.runtime.spec import ControllerSpec
 from wakeline.runtime.states import MOTION, Observation
 from wakeline.simulation.vehicles.aircraft import aircraft_named
 from wakeline.simulation.world import Actor, World
@@ -34,10 +36,10 @@ def cpu_s(work: Callable[[], object]) -> float:
     return time.process_time() - began_s
 
 
-def decision_us(spec: RulesSpec) -> tuple[float, float]:
+def decision_us(spec: ControllerSpec) -> tuple[float, float]:
     """Return the time of a step that senses, decides and moves the stick: on arrays, and through `Controller.step`."""
     states, count = random_starts(1, 0, (230.0, 230.0), 4000.0, 500.0), 5000
-    runner, controller = RulesSpec.runner([spec], [spec.limits], 0), Controller(spec)
+    runner, controller = Runner([spec], [spec.limits], 0), Controller(spec)
     seen = Observation(0.0, states, np.array([0]), np.array([[1]]))
     own, other = (dict(zip(MOTION, motion.tolist(), strict=True)) for motion in states.motion.T)
 
@@ -55,7 +57,7 @@ def decision_us(spec: RulesSpec) -> tuple[float, float]:
     return each_us(on_arrays), each_us(embedded)
 
 
-def duel_seconds_per_s(spec: RulesSpec, count: int = 1000, duration_s: float = 60.0) -> float:
+def duel_seconds_per_s(spec: ControllerSpec, count: int = 1000, duration_s: float = 60.0) -> float:
     """Return aircraft-seconds per second, set-up and recording included. Both sides fly the fighter by stick."""
     fighter = aircraft_named("fighter")
 
@@ -88,7 +90,9 @@ def main() -> None:
         seconds = cpu_s(partial(api.induce_rules, traces, entity="pilot", **part))
         board.note(f"Inducing rules from {what} at 10 Hz, s", seconds)
     spec = spec.model_copy(update={"controls": mapping_for("fighter")})
-    board.note("Rules and fall-backs in the controller that is timed", len(spec.rules + spec.fallback))
+    board.note(
+        "Rules and fall-backs in the controller that is timed", len(rules_of(spec).rules + rules_of(spec).fallback)
+    )
     for how, time_us in zip(("on arrays", "through `Controller.step`"), decision_us(spec), strict=True):
         board.at_most(f"One decision {how}, µs", time_us, 100)
     ours, theirs = duel_seconds_per_s(spec), jsbsim_seconds_per_s()

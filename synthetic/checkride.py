@@ -10,7 +10,7 @@ from synthetic.sortie import STEP_S, Briefing, feel_of, started
 from synthetic.stick_pilot import G, StickPilot, short_way
 from wakeline import api
 from wakeline.runtime.command import Command
-from wakeline.runtime.flight.sequence import SequenceSpec
+from wakeline.runtime.composing import flying
 from wakeline.runtime.flight.tasks import MANEUVERS
 from wakeline.runtime.states import States
 from wakeline.simulation.world import Actor, World
@@ -52,19 +52,21 @@ class Flight:
         return min(int(np.searchsorted(self.time_s, time_s - 1e-6)), len(self.time_s) - 1)
 
 
-def fly(vehicle, mapping, lists, alt_m, speed_mps, duration_s, spec=SequenceSpec, ground_m=0.0, place=_PLACE):
+def fly(vehicle, mapping, lists, alt_m, speed_mps, duration_s, override=None, ground_m=0.0, place=_PLACE):
     """Return a `Flight` for each list of manoeuvres. `place` is the latitude, longitude and course of the start."""
     states = States([str(row) for row in range(len(lists))])
     states.motion[:] = np.array([[*place[:2], alt_m, speed_mps, place[2], 0.0]]).T
-    actors = [Actor(row, vehicle, spec(maneuvers=each, controls=mapping)) for row, each in enumerate(lists)]
-    run = World(states, actors, ground_m=ground_m).run(duration_s, 0.1)
+    actors = [Actor(row, vehicle, flying(each, controls=mapping)) for row, each in enumerate(lists)]
+    world = World(states, actors, ground_m=ground_m)
+    world.overrides += [override] if override else []
+    run = world.run(duration_s, 0.1)
     return [Flight(run, row) for row in range(len(lists))]
 
 
-def checkride(vehicle, mapping, alt_m, speed_mps, is_jet=True, duration_s=150.0, spec=SequenceSpec):
+def checkride(vehicle, mapping, alt_m, speed_mps, is_jet=True, duration_s=150.0, override=None):
     lead_in = {"straight": LEAD_IN_S}
     lists = [[], *([lead_in, {side: TURN_S}] for side in ("turn_left", "turn_right")), *([lead_in, f] for f in FIGURES)]
-    level, left, right, *figures = fly(vehicle, mapping, lists, alt_m, speed_mps, duration_s, spec)
+    level, left, right, *figures = fly(vehicle, mapping, lists, alt_m, speed_mps, duration_s, override)
     measures = straight(level, 0.0, 60.0)
     for name, flight, side in (("left turn", left, -1.0), ("right turn", right, 1.0)):
         measures += turn(name, flight, vehicle, LEAD_IN_S, LEAD_IN_S + 5.0, LEAD_IN_S + TURN_S, side)

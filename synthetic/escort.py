@@ -45,8 +45,7 @@ def escort(
 def station_keeper(range_m: float = 150.0, bearing_deg: float = 90.0) -> dict[str, object]:
     """Return a controller file's content, as a person would write it."""
     return {
-        "format_version": 1,
-        "kind": "network",
+        "format_version": 2,
         "limits": {"kind": "sea", "max_speed_mps": 12, "acceleration_mps2": 0.5, "turn_rate_dps": 8},
         "roles": {"leader": {"kind": "sea", "entities": ["ship"]}},
         "steps": [{"maintain_station": {"target": "leader", "range_m": range_m, "bearing_deg": bearing_deg}}],

@@ -10,10 +10,10 @@ from scipy.sparse.csgraph import dijkstra
 from wakeline import api
 from wakeline.geometry.earth import moved, offset_m
 from wakeline.geometry.kinds import KINDS
+from wakeline.runtime.actions.team.navigation import MOVES, CognitiveMap
+from wakeline.runtime.actions.team.neurons import untrained
+from wakeline.runtime.spec import ControllerSpec
 from wakeline.runtime.states import States
-from wakeline.runtime.team.navigation import MOVES, CognitiveMap
-from wakeline.runtime.team.network import untrained
-from wakeline.runtime.team.spec import TeamSpec
 from wakeline.simulation.vehicles.ground import GROUND_VEHICLES
 from wakeline.simulation.world import Actor, Run, World
 
@@ -32,12 +32,16 @@ def place(east_m: float, north_m: float) -> dict[str, float]:
     return {"lat": float(lat), "lon": float(lon)}
 
 
-def team(goal_m=(0, 400), mission=None, **keys) -> TeamSpec:
+def team(goal_m=(0, 400), mission=None, **keys) -> ControllerSpec:
     mission = {"goal": place(*goal_m), **(mission or {})}
-    return TeamSpec.model_validate({"unit_m": UNIT_M, "speed_mps": SPEED_MPS, "mission": mission, **keys})
+    common = {key: keys.pop(key) for key in ("limits", "roles") if key in keys}
+    keys |= {"leader": "leader"} if "roles" in common else {}
+    return ControllerSpec(
+        steps=[{"team": {"unit_m": UNIT_M, "speed_mps": SPEED_MPS, "mission": mission, **keys}}], **common
+    )
 
 
-def world_of(spec: TeamSpec, starts_m, vehicle=GROUND_VEHICLES["rover"], **options) -> World:
+def world_of(spec: ControllerSpec, starts_m, vehicle=GROUND_VEHICLES["rover"], **options) -> World:
     states = States([str(n) for n in range(len(starts_m))])
     states.lat[:], states.lon[:] = moved(*ORIGIN, *np.transpose(starts_m).astype(float))
     states.kind[:] = KINDS.index(vehicle.limits().kind)
@@ -61,7 +65,7 @@ def scattered(random: np.random.Generator, count: int, spread_m: float) -> np.nd
 
 @dataclass(frozen=True)
 class Outcome:
-    spec: TeamSpec
+    spec: ControllerSpec
     paths_m: np.ndarray
     energy: np.ndarray  # by second
     mission_s: float  # until the last survivor has arrived; infinite if one never does
@@ -148,7 +152,7 @@ def scripted_team(seed: int) -> tuple[pd.DataFrame, float, float]:
 def spacing_errors(seed: int) -> list[float]:
     """Return the relative errors of the spacings fitted to a scripted team: between members, and from the leader."""
     table, *true_m = scripted_team(seed)
-    spec = api.fit_team(table, leader="0", members=table["entity"].unique().tolist())
+    spec = api.fit_team(table, leader="0", members=table["entity"].unique().tolist()).steps[0].team
     fitted = (spec.grouping.between_members, spec.grouping.from_leader)
     return [abs(force.spacing * spec.unit_m / spacing_m - 1) for force, spacing_m in zip(fitted, true_m, strict=True)]
 

@@ -5,7 +5,7 @@ import sys
 import numpy as np
 
 from synthetic.checkride import FAULTS, checkride, names_given, recovery
-from synthetic.paper_method import paper_spec
+from synthetic.paper_method import paper_stick
 from synthetic.rigging import Rigged
 from synthetic.sortie import BRIEFINGS, Briefing, mapping_from, sortie
 from targets.tally import CORPUS, Tally
@@ -60,7 +60,7 @@ def aircraft(board, name):
         judge(board, f"{name}, 10 s after {fault}", recovery(vehicle, mapping, *start, fault))
     wrong = {flown: named for flown, named in names_given(vehicle, mapping, *start).items() if flown != named}
     board.at_most(f"{name}: manoeuvres that the recogniser misnames {wrong or ''}", len(wrong), 0)
-    literal = checkride(vehicle, mapping, *start, is_jet, spec=paper_spec(traces))
+    literal = checkride(vehicle, mapping, *start, is_jet, override=paper_stick(traces))
     board.note(f"{name}, the paper's method: limits missed of {len(literal)}", limits_missed(literal))
     for what, value, _ in literal[:1] + literal[3:5]:
         board.note(f"{name}, the paper's method: {what}", value)

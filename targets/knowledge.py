@@ -17,7 +17,7 @@ from wakeline.learning.knowledge.example import example_of
 from wakeline.learning.knowledge.search import flown_story, search
 from wakeline.learning.knowledge.story import names
 from wakeline.report.pictures import save_picture
-from wakeline.runtime.rules.general import general_purpose
+from wakeline.runtime.general import general_purpose
 from wakeline.simulation.replay import Drive, Trial, drive
 
 SEEDS = (2026, 3001, 3002)  # of 100 runs each

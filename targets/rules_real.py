@@ -13,9 +13,9 @@ from wakeline.geometry.angles import wrap_180
 from wakeline.geometry.earth import moved, offset_m
 from wakeline.geometry.relative import norm, velocity_mps
 from wakeline.learning.rules.induce import find_duels, induce_rules
-from wakeline.runtime.rules.features import CYCLE_S, LOOK_AHEAD_S
-from wakeline.runtime.rules.general import general_purpose
-from wakeline.runtime.rules.timeline import perceive
+from wakeline.runtime.actions.rules.features import CYCLE_S, LOOK_AHEAD_S
+from wakeline.runtime.actions.rules.timeline import perceive
+from wakeline.runtime.general import general_purpose
 from wakeline.simulation.replay import Trial, drive
 from wakeline.simulation.start import start_of
 from wakeline.traces.demonstration import Demonstration

@@ -9,18 +9,20 @@ from synthetic.sortie import mapping_for
 from targets.rules_style import recordings
 from targets.tally import Tally
 from wakeline import api
-from wakeline.runtime.rules.general import general_purpose
-from wakeline.runtime.rules.spec import RulesSpec
+from wakeline.runtime.composing import rules_of, with_rules
+from wakeline.runtime.general import general_purpose
+from wakeline.runtime.spec import ControllerSpec
 from wakeline.simulation.vehicles.aircraft import aircraft_named
 
 _DURATION_S = 180.0
 _START_MPS = 230.0
 
 
-def agent(aircraft: str, spec: RulesSpec | None = None, **manner: float) -> Side:
+def agent(aircraft: str, spec: ControllerSpec | None = None, **manner: float) -> Side:
     vehicle = aircraft_named(aircraft)
     spec = spec or general_purpose(vehicle.limits())
-    return Side(spec.model_copy(update={"controls": mapping_for(aircraft), **manner}), vehicle, _START_MPS)
+    spec = with_rules(spec, rules_of(spec).model_copy(update=manner))
+    return Side(spec.model_copy(update={"controls": mapping_for(aircraft)}), vehicle, _START_MPS)
 
 
 def duels(pilot: Side, opponent: Side, count: int, seed: int = 201) -> Duels:

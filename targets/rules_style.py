@@ -13,7 +13,8 @@ from wakeline.compiled import Floats
 from wakeline.learning.rules.agreement import agreement
 from wakeline.learning.rules.induce import find_duels
 from wakeline.learning.rules.lesson import Lesson, lesson_of
-from wakeline.runtime.rules.spec import RulesSpec
+from wakeline.runtime.composing import rules_of
+from wakeline.runtime.spec import ControllerSpec
 
 TEACHERS = (TailChaser, Extender, Zoomer)
 UNTUNED = (Skirmisher, YoYo)  # written after the learner, which was not changed for them
@@ -26,7 +27,7 @@ def recordings(teacher: type[Script], seed: int, rate_hz: float = 2, count: int 
     return duels.traces(teacher.__name__)
 
 
-def ranges_m(pilot: type[Script] | RulesSpec, teacher: type[Script], seed: int, count: int = 200) -> Floats:
+def ranges_m(pilot: type[Script] | ControllerSpec, teacher: type[Script], seed: int, count: int = 200) -> Floats:
     side = Side(pilot, start_mps=teacher.start_mps)
     return fight(side, Side(Turner), count, 300, seed, spread_m=_SPREAD_M).range_m().ravel()
 
@@ -42,8 +43,8 @@ def _decisions(teacher: type[Script], seed: int, count: int) -> Lesson:
     return lesson_of(duels).delayed(teacher.reaction_s)
 
 
-def decisions_agreeing(clone: RulesSpec, teacher: type[Script], seed: int, count: int = 10) -> float:
-    return agreement(clone, _decisions(teacher, seed, count), clone.limits).maneuvers
+def decisions_agreeing(clone: ControllerSpec, teacher: type[Script], seed: int, count: int = 10) -> float:
+    return agreement(rules_of(clone), _decisions(teacher, seed, count), clone.limits).maneuvers
 
 
 def main() -> None:
@@ -60,7 +61,7 @@ def main() -> None:
             clone = api.induce_rules(recordings(teacher, shown, rate_hz), entity=PILOT)
             apart_m = wasserstein_distance(own_m, ranges_m(clone, teacher, new))
             board.at_most(
-                f"{name}, {rate_hz} Hz: the clone's share ({apart_m:.0f} m, {len(clone.rules)} rules)",
+                f"{name}, {rate_hz} Hz: the clone's share ({apart_m:.0f} m, {len(rules_of(clone).rules)} rules)",
                 apart_m / between_m,
                 0.10,
             )

@@ -50,7 +50,7 @@ def picture(outcomes: dict[str, list[teams.Outcome]]) -> Figure:
         low, middle, high = np.quantile([run.energy for run in runs], (0.25, 0.5, 0.75), axis=0)
         (line,) = energy.semilogy(middle, label=f"({name}) {teams.CONFIGURATIONS[name][0]}")
         energy.fill_between(range(len(low)), low, high, color=line.get_color(), alpha=0.2, linewidth=0)
-        panel, mission = panels[name], runs[0].spec.mission
+        panel, mission = panels[name], runs[0].spec.steps[0].team.mission
         features = [(each.points, each.radius_m, "0.4") for each in mission.obstacles]
         for points, reach_m, colour in [*features, *(([each], each.range_m, "mistyrose") for each in mission.threats)]:
             corners_m = [offset_m(*teams.ORIGIN, point.lat, point.lon) for point in points]

@@ -143,7 +143,7 @@ def test_an_edited_controller_is_judged_and_outlives_learning_again(copy):
 
 def test_random_rules_fail(example, tmp_path):
     damaged, dice = read(example, "models/duellist.json"), random.Random(0)
-    for rule in damaged["rules"]:
+    for rule in damaged["steps"][0]["rules"]["rules"]:
         if "fly" in rule:
             rule["fly"] = dice.choice(["turn_left", "turn_right", "turn_away", "straight"])
     (tmp_path / "duellist.json").write_text(json.dumps(damaged))

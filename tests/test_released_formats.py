@@ -10,8 +10,9 @@ from pyproj import Geod
 from synthetic.escort import escort
 from wakeline import api
 from wakeline.runtime.spec import FORMAT_VERSION
-from wakeline.runtime.storage import KINDS, read_controller
+from wakeline.runtime.storage import read_controller
 
+KINDS = ("network", "rules", "team", "maneuvers")
 EARTH = Geod(ellps="WGS84")
 JET = {
     "id": "own",

@@ -4,7 +4,7 @@ import numpy as np
 
 from synthetic.duels.arena import Duels
 from wakeline.compiled import Floats
-from wakeline.runtime.rules.timeline import Spell, seconds_in, situation_timeline
+from wakeline.runtime.actions.rules.timeline import Spell, seconds_in, situation_timeline
 
 
 def settled_share(duels: Duels) -> float:

@@ -7,7 +7,7 @@ from scipy.optimize import minimize
 from synthetic.routines.script import as_traces
 from wakeline.evaluation.track_error import track_error_m
 from wakeline.formats.recordings import read_traces
-from wakeline.runtime.network.wording import trigger_words
+from wakeline.runtime.wording import trigger_words
 from wakeline.simulation.replay import Trial, drive
 from wakeline.traces.demonstration import Demonstration
 from wakeline.traces.recording import Recording

@@ -44,7 +44,7 @@ def test_by_stick_the_clone_is_far_closer_to_its_teacher_than_holding_course(exa
 def test_the_aircraft_obeys_a_rule_that_is_typed_into_the_file(example, tmp_path):
     folder, (shown, _) = example
     content = json.loads((folder / "clone.json").read_text())
-    content["rules"].insert(0, {"fly": "turn_left", "rate_dps": 4})
+    content["steps"][0]["rules"]["rules"].insert(0, {"fly": "turn_left", "rate_dps": 4})
     (tmp_path / "edited.json").write_text(json.dumps(content))
     (driven,) = drive([Trial(shown, read_controller(tmp_path / "edited.json"))])
     assert np.median(np.diff(driven.track.course_deg)) == pytest.approx(-4, abs=0.2)

@@ -1,6 +1,6 @@
 from wakeline.report.pictures import picture_address
 from wakeline.report.situations import timeline_picture
-from wakeline.runtime.rules.timeline import Spell
+from wakeline.runtime.actions.rules.timeline import Spell
 
 SPELLS = [Spell(100, 112, "medium", "approach"), Spell(112, 167, "short", "attack"), Spell(167, 175, "short", "defend")]
 

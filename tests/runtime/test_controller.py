@@ -10,10 +10,10 @@ from wakeline import api
 from wakeline.errors import WakelineError
 from wakeline.geometry.kinds import KINDS
 from wakeline.runtime import Controller, load
+from wakeline.runtime.actions.rules.general import general_rules
 from wakeline.runtime.command import FIELDS
-from wakeline.runtime.rules.general import general_purpose
 from wakeline.runtime.sightings import NUMBERS
-from wakeline.runtime.storage import model_of, write_controller
+from wakeline.runtime.storage import from_document, write_controller
 from wakeline.simulation.land import read_coast
 from wakeline.simulation.vehicles.catalogue import vehicle_named
 from wakeline.simulation.world import World
@@ -25,7 +25,7 @@ GOAL = {"lat": 40.02, "lon": -70.0}
 
 
 def spec_of(kind, **keys):
-    return model_of(kind).model_validate({"limits": BOAT, **keys})
+    return from_document({"format_version": 1, "kind": kind, "limits": BOAT, **keys})
 
 
 def escort(*steps, **keys):
@@ -40,7 +40,7 @@ SPECS = {
         "avoid_entities",
         variety=1,
     ),
-    "rules": general_purpose(JET).model_copy(update={"reaction_s": 1.0, "sensor_noise_m": 30.0, "variety": 0.5}),
+    "rules": spec_of("rules", limits=JET, fallback=general_rules(JET), reaction_s=1, sensor_noise_m=30, variety=0.5),
     "maneuvers": spec_of("maneuvers", limits=JET, maneuvers=[{"turn_left": 2}, {"straight": 3}, "loop"]),
     "team": spec_of(
         "team",

@@ -18,14 +18,13 @@ from wakeline.geometry.kinds import AIR, SEA
 from wakeline.learning.knowledge import library
 from wakeline.learning.knowledge import search as searching
 from wakeline.learning.knowledge.build import Build, built_in
-from wakeline.learning.knowledge.drafts import as_spec
 from wakeline.learning.knowledge.example import example_of
 from wakeline.learning.knowledge.sources import own_units
 from wakeline.learning.knowledge.store import INDEX, Base
 from wakeline.learning.knowledge.story import LABELS, label_named
 from wakeline.overwriting import claim, owning
 from wakeline.runtime.documents import validated
-from wakeline.runtime.storage import write_controller
+from wakeline.runtime.storage import from_document, write_controller
 from wakeline.study import layout
 
 _MOST_HITS = 100
@@ -184,7 +183,7 @@ def kb_show(entry: str, output: PathLike | None = None, *, base: PathLike | None
     opened = open_base(base, with_excluded=True)
     stored = opened.entry(_entry_named(entry, opened))
     stored["excluded"] = stored["entry"] in library.read_exclusions(_exclusions(_folder(base)))
-    stored["controller"] = as_spec(stored["controller"])
+    stored["controller"] = from_document(stored["controller"])
     extension = output and check_extension(output, (".png", ".svg", ".pdf", ".json", ".yaml"))
     if output and extension == ".json":
         write_controller(stored["controller"], output)

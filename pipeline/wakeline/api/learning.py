@@ -13,8 +13,8 @@ from wakeline.formats.options import Reading
 from wakeline.formats.recordings import Sources
 from wakeline.geometry.kinds import AIR, SEA
 from wakeline.learning.choice import KNOWLEDGE, NETWORK, RULES, choose
+from wakeline.runtime.actions.rules.action import OPPONENT
 from wakeline.runtime.flight.mapping import ControlMapping
-from wakeline.runtime.rules.spec import OPPONENT
 from wakeline.runtime.spec import ControllerSpec
 from wakeline.runtime.storage import write_controller
 from wakeline.traces.demonstration import Demonstration
@@ -97,7 +97,7 @@ def _best_hit(shown: Sequence[Demonstration], literal: bool) -> ControllerSpec |
     from wakeline.learning.knowledge.example import example_of
     from wakeline.learning.knowledge.search import USUAL_GENERALITY, search
     from wakeline.learning.provenance import stamped
-    from wakeline.runtime.flight.tactics import TARGET
+    from wakeline.runtime.actions.maneuver import TARGET
 
     longest = max(shown, key=lambda each: each.duration_s)
     example = example_of(replace(longest, roles=dict(zip([TARGET], longest.roles.values(), strict=False))))

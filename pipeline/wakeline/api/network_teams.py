@@ -18,13 +18,13 @@ from wakeline.formats.options import Reading
 from wakeline.formats.recordings import Sources
 from wakeline.geometry.kinds import AIR
 from wakeline.overwriting import claim
-from wakeline.runtime.network.spec import NetworkSpec
+from wakeline.runtime.spec import ControllerSpec
 from wakeline.runtime.storage import write_controller
 from wakeline.simulation.start import start_of
 from wakeline.traces.demonstration import Demonstration
 from wakeline.traces.schema import iso
 
-Team: TypeAlias = dict[str, NetworkSpec]
+Team: TypeAlias = dict[str, ControllerSpec]
 Members: TypeAlias = dict[str, list[Demonstration]]
 
 

@@ -15,7 +15,7 @@ from wakeline.learning.network import extract
 from wakeline.learning.network.authoring import authored_network
 from wakeline.learning.network.log import read_log
 from wakeline.learning.network.team import extract_team
-from wakeline.runtime.network.spec import NetworkSpec
+from wakeline.runtime.spec import ControllerSpec
 from wakeline.runtime.storage import write_controller
 from wakeline.traces.demonstration import Demonstration
 
@@ -23,7 +23,7 @@ from wakeline.traces.demonstration import Demonstration
 @overload
 def extract_network(
     recordings: Sources, output: PathLike | None = None, *, team: Literal[False] = False, **options: Any
-) -> NetworkSpec: ...
+) -> ControllerSpec: ...
 @overload
 def extract_network(
     recordings: Sources, output: PathLike | None = None, *, team: Literal[True], **options: Any
@@ -31,7 +31,7 @@ def extract_network(
 @overload
 def extract_network(
     recordings: Sources, output: PathLike | None = None, *, team: bool, **options: Any
-) -> NetworkSpec | Team: ...
+) -> ControllerSpec | Team: ...
 def extract_network(  # type: ignore[misc]
     recordings: Sources,
     output: PathLike | None = None,
@@ -46,7 +46,7 @@ def extract_network(  # type: ignore[misc]
     team: bool = False,
     log: Table | None = None,
     **reading: Unpack[Reading],
-) -> NetworkSpec | Team:
+) -> ControllerSpec | Team:
     """Return the behaviour network that one or several demonstrations show.
 
     With `team`, return one for each member, by name. The members are the entities listed, the group of a single one,
@@ -86,5 +86,5 @@ def extract_network(  # type: ignore[misc]
     return spec
 
 
-def _authored(shown: Sequence[Demonstration], log: Table) -> NetworkSpec:
+def _authored(shown: Sequence[Demonstration], log: Table) -> ControllerSpec:
     return authored_network(shown, read_log(log, shown))

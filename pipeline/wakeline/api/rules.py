@@ -8,9 +8,11 @@ from wakeline.formats.moments import Moment
 from wakeline.formats.options import Reading
 from wakeline.formats.recordings import Sources
 from wakeline.learning.rules import induce
+from wakeline.runtime.actions.rules.action import Rules
+from wakeline.runtime.composing import rules_of, with_rules
 from wakeline.runtime.documents import validated
 from wakeline.runtime.flight.mapping import read_mapping
-from wakeline.runtime.rules.spec import RulesSpec
+from wakeline.runtime.spec import ControllerSpec
 from wakeline.runtime.storage import write_controller
 
 
@@ -30,7 +32,7 @@ def induce_rules(
     variety: float = 0.0,
     timeline: PathLike | None = None,
     **reading: Unpack[Reading],
-) -> RulesSpec:
+) -> ControllerSpec:
     """Return the rules that a pilot's duels show.
 
     `controls` is a mapping's file; without one, a mapping is fitted where the recording has stick data. `timeline`
@@ -38,7 +40,7 @@ def induce_rules(
     """
     manner = {"sensor_noise_m": sensor_noise_m, "variety": variety}
     manner |= {} if reaction_s is None else {"reaction_s": reaction_s}
-    validated(RulesSpec, manner, "The options")
+    validated(Rules, manner, "The options")
     mapping = None if controls is None else read_mapping(controls)
     shown = training(
         recordings,
@@ -51,7 +53,8 @@ def induce_rules(
         **reading,
     )
     spec = induce.induce_rules(shown, mapping)
-    spec = (spec if mapping else induce.with_own_controls(spec, shown)).model_copy(update=manner)
+    spec = spec if mapping else induce.with_own_controls(spec, shown)
+    spec = with_rules(spec, rules_of(spec).model_copy(update=manner))
     if timeline is not None:
         from wakeline.report.pictures import save_picture
         from wakeline.report.situations import duel_timelines, timeline_picture

@@ -26,7 +26,7 @@ from wakeline.geometry.kinds import AIR, KINDS
 from wakeline.partitions.pieces import Shelf
 from wakeline.partitions.work import Scratch
 from wakeline.progress import say
-from wakeline.runtime.spec import Limits
+from wakeline.runtime.limits import Limits
 from wakeline.study.layout import DEMONSTRATION_COLUMNS, NAME_PATTERN
 from wakeline.traces.demonstration import Demonstration
 from wakeline.traces.recording import Recording

@@ -11,8 +11,9 @@ from wakeline.formats.options import Reading
 from wakeline.formats.recordings import Sources
 from wakeline.learning.team import fit
 from wakeline.recognition.groups import find_groups
+from wakeline.runtime.actions.team.action import LEADER
+from wakeline.runtime.spec import ControllerSpec
 from wakeline.runtime.storage import write_controller
-from wakeline.runtime.team.spec import LEADER, TeamSpec
 from wakeline.traces.demonstration import Demonstration
 from wakeline.traces.recording import Recording
 
@@ -28,7 +29,7 @@ def fit_team(
     end: Moment = None,
     demonstrations: Table | None = None,
     **reading: Unpack[Reading],
-) -> TeamSpec:
+) -> ControllerSpec:
     """Fit the forces and weights of the members that follow a leader. By default they are the leader's group."""
     roles = None if leader is None else {LEADER: str(leader)}
     if demonstrations is not None:

@@ -233,7 +233,7 @@ def tunable(session: Session, entity: str) -> Keys:
 
 
 def parameters_of(document: Keys) -> dict[tuple[str | int, ...], float]:
-    return dict(parameters({key: document.get(key, []) for key in ("steps", "rules")}))
+    return dict(parameters({"steps": document["steps"]}))
 
 
 @action

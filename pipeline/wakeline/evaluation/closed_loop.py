@@ -102,7 +102,7 @@ def _plan(case: Case, settings: Settings, baselines: bool) -> list[tuple[Demonst
     plan = []
     for number, part in enumerate(case.judged_on):
         # A routine cannot be joined halfway, so it is driven from its beginning and scored from where it is new.
-        driven = lead_in(part, case.shown) if case.spec.sequential else part
+        driven = lead_in(part, case.shown) if len(case.spec.steps) > 1 and not case.spec.join else part
         starts = starts_of(driven, settings, number)
         plan.append((part, {who: [Trial(driven, spec, start=each) for each in starts] for who, spec in specs.items()}))
     if case.spec.duels and baselines:

@@ -9,7 +9,7 @@ from wakeline.evaluation.closed_loop import CONTROLLER, PERSON, Outcome, Stretch
 from wakeline.evaluation.fidelity import trait_pool
 from wakeline.evaluation.safety import accidents
 from wakeline.evaluation.traits import TRAITS, offsets_m, positions
-from wakeline.runtime.rules.timeline import Spell, situation_timeline
+from wakeline.runtime.actions.rules.timeline import Spell, situation_timeline
 from wakeline.traces.schema import iso
 
 _MOST_POINTS = 300

@@ -14,8 +14,9 @@ from wakeline.evaluation.safety import Safety, safety
 from wakeline.evaluation.settings import Settings
 from wakeline.evaluation.verdict import MANEUVERS, Check, Verdict, judge
 from wakeline.files import PathLike
-from wakeline.runtime.rules.timeline import Spell
-from wakeline.runtime.spec import ControllerSpec, Graph
+from wakeline.runtime.actions.rules.timeline import Spell
+from wakeline.runtime.parts import Graph
+from wakeline.runtime.spec import ControllerSpec
 
 BATCH = 50  # controllers to drive together, which bounds the memory
 

@@ -11,7 +11,7 @@ from wakeline.evaluation.coverage import Coverage
 from wakeline.evaluation.fidelity import pooled
 from wakeline.evaluation.shared_accidents import SHARED
 from wakeline.geometry.kinds import SEA
-from wakeline.runtime.spec import Limits
+from wakeline.runtime.limits import Limits
 from wakeline.simulation.replay import Drive, Happening
 
 ACCIDENTS = ("contact", "grounding", "ground_strike")

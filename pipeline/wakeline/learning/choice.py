@@ -65,7 +65,7 @@ def choose(candidates: Mapping[str, ControllerSpec | str], shown: Sequence[Demon
 def _retracing(specs: Mapping[str, ControllerSpec], shown: Sequence[Demonstration]) -> list[str]:
     """Return those that are close only on this very track: a hit, or a list of steps copied from one dogfight."""
     one_fight = len(shown) == 1 and RULES in specs and any(role.side == "other" for role in specs[RULES].roles.values())
-    return [name for name, spec in specs.items() if name == KNOWLEDGE or (one_fight and spec.sequential)]
+    return [name for name, spec in specs.items() if name == KNOWLEDGE or (one_fight and len(spec.steps) > 1)]
 
 
 def _score(outcome: Outcome) -> _Score:

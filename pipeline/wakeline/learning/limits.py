@@ -13,7 +13,7 @@ from wakeline.geometry.kinds import AIR, GROUND, KINDS, SEA
 from wakeline.geometry.relative import norm, velocity_mps
 from wakeline.geometry.units import GRAVITY_MPS2
 from wakeline.learning.noise import position_noise_m
-from wakeline.runtime.spec import LEAST_FIGURE, MOST_FIGURE, Limits
+from wakeline.runtime.limits import LEAST_FIGURE, MOST_FIGURE, Limits
 from wakeline.traces.demonstration import Demonstration
 
 _HEADROOM = 1.08  # nobody keeps station at full power

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import FancyBboxPatch
 
-from wakeline.runtime.spec import Graph
+from wakeline.runtime.parts import Graph
 
 # The drawing's unit is the point.
 _LINE, _PAD, _LANE, _BOX_WIDTH = 13.0, 6.0, 14.0, 420.0

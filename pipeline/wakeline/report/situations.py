@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from wakeline.runtime.rules.features import CYCLE_S
-from wakeline.runtime.rules.situations import BANDS, POSITIONS
-from wakeline.runtime.rules.spec import OPPONENT
-from wakeline.runtime.rules.timeline import Spell, seconds_in, situation_timeline
+from wakeline.runtime.actions.rules.action import OPPONENT
+from wakeline.runtime.actions.rules.features import CYCLE_S
+from wakeline.runtime.actions.rules.situations import BANDS, POSITIONS
+from wakeline.runtime.actions.rules.timeline import Spell, seconds_in, situation_timeline
 from wakeline.traces.demonstration import Demonstration
 
 MOST_BARS = 20

@@ -17,9 +17,9 @@ from wakeline.report.maneuvers_found import maneuvers_found
 from wakeline.report.pages import render
 from wakeline.report.pictures import picture_address
 from wakeline.report.situations import timeline_picture
+from wakeline.runtime.actions.rules.timeline import Spell
 from wakeline.runtime.flight.mapping import read_mapping
-from wakeline.runtime.rules.timeline import Spell
-from wakeline.runtime.spec import Graph
+from wakeline.runtime.parts import Graph
 from wakeline.study import layout
 
 MOST_DETAILED = 36

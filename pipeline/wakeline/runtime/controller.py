@@ -16,10 +16,13 @@ from wakeline.files import PathLike
 from wakeline.runtime.command import FIELDS
 from wakeline.runtime.documents import validated
 from wakeline.runtime.land import Land
-from wakeline.runtime.scene import Scene
-from wakeline.runtime.sightings import Cast, read_observation
+from wakeline.runtime.limits import Limits
+from wakeline.runtime.observed_world import ObservedWorld
+from wakeline.runtime.runner import Runner
+from wakeline.runtime.sequencer.building import Occasion
+from wakeline.runtime.sightings import Listing, read_observation
 from wakeline.runtime.snapshots import snapshot, write_back
-from wakeline.runtime.spec import ControllerSpec, Limits, Runner
+from wakeline.runtime.spec import ControllerSpec
 from wakeline.runtime.storage import as_document, read_controller
 
 
@@ -34,10 +37,18 @@ class Report(NamedTuple):
 
 
 def load(
-    path: PathLike, *, limits: Limits | Mapping[str, Any] | None = None, land: Land | None = None, seed: int = 0
+    path: PathLike,
+    *,
+    limits: Limits | Mapping[str, Any] | None = None,
+    land: Land | None = None,
+    seed: int = 0,
+    epoch_s: float = math.nan,
 ) -> "Controller":
-    """Read a controller file. `limits` are those of the vehicle, if they differ from the ones that the file holds."""
-    return Controller(read_controller(path), limits=limits, land=land, seed=seed)
+    """Read a controller file. `limits` are those of the vehicle, if they differ from the ones that the file holds.
+
+    `epoch_s` is the UTC time, in seconds since 1970, at which the observations' clock reads 0. A timetable needs it.
+    """
+    return Controller(read_controller(path), limits=limits, land=land, seed=seed, epoch_s=epoch_s)
 
 
 class Controller:
@@ -50,12 +61,13 @@ class Controller:
         limits: Limits | Mapping[str, Any] | None = None,
         land: Land | None = None,
         seed: int = 0,
+        epoch_s: float = math.nan,
     ) -> None:
         if limits is None and spec.limits is None:
             raise WakelineError("The controller holds no limits. Add them to the file, or pass `limits` to `load`.")
         if not isinstance(land, Land | None):
             raise WakelineError("land is no chart. Pass `wakeline.simulation.land.read_coast(...).chart`.")
-        self._land = land
+        self._land, self._epoch_s = land, epoch_s
         self.spec, self.limits = spec, validated(Limits, spec.limits if limits is None else limits, "limits")
         self.reset(seed)
 
@@ -65,10 +77,10 @@ class Controller:
             if seed < 0:
                 raise WakelineError(f"The seed is {seed}. Give 0 or more.")
             self._seed = int(seed)
-        self._run: tuple[Scene, Runner] | None = None
-        self._cast: Cast | None = None
+        self._run: tuple[ObservedWorld, Runner] | None = None
+        self._listing: Listing | None = None
         self._start_s = 0.0
-        self._first: dict[str, Any] | None = None  # the scene from which the runner laid itself out
+        self._first: dict[str, Any] | None = None  # the world from which the runner laid itself out
 
     def step(self, observation: Mapping[str, Any]) -> SimpleNamespace:
         """Return the command for this moment: an attribute for each of `FIELDS`, NaN if not asked for, and `events`.
@@ -77,20 +89,20 @@ class Controller:
         `own`, each role and `traffic` map the traces' column names to numbers, or to arrays for many. An
         observation that is refused changes nothing.
         """
-        cast, numbers = read_observation(observation, self.spec.roles, self.limits.kind)
+        listing, numbers = read_observation(observation, self.spec.roles, self.limits.kind)
         time_s, ground_m = _number(observation, "time_s"), _number(observation, "ground_m")
         flags, scheduled_flags = _names(observation, "flags"), _names(observation, "scheduled_flags")
-        scene, runner = self._ready(cast, time_s)
-        scene.fill(numbers, time_s - self._start_s)
-        seen = scene.observation
+        world, runner = self._ready(listing, time_s)
+        world.fill(numbers, time_s - self._start_s)
+        seen = world.observation
         seen.ground_m[:], seen.flags, seen.scheduled_flags, seen.land = ground_m, flags, scheduled_flags, self._land
-        events = scene.binder.update(seen.time_s)
-        self._first = self._first or scene.state()
+        events = world.binder.update(seen.time_s)
+        self._first = self._first or world.state()
         command = runner.step(seen)
         asked = command.values.copy()
         asked[FIELDS.index("course_deg")] %= 360.0
         values = asked if np.ndim(observation["own"]["lat"]) else asked[:, 0].tolist()
-        ids = scene.states.ids
+        ids = world.states.ids
         reports = [
             Report(self._start_s + when_s, _id(ids, row), event, _id(ids, other), detail)
             for when_s, row, event, other, detail in events + command.events
@@ -101,11 +113,11 @@ class Controller:
         """Return all that it remembers, as data that JSON can hold."""
         content: dict[str, Any] = {"seed": str(self._seed), "controller": self._fingerprint}
         if self._run:
-            scene, runner = self._run
+            world, runner = self._run
             content |= {
                 "start_s": repr(self._start_s),
                 "first": deepcopy(self._first),
-                "last": scene.state(),
+                "last": world.state(),
                 "runner": snapshot(runner),
             }
         return content | {"checksum": _digest(content)}
@@ -124,29 +136,31 @@ class Controller:
         self.reset(int(content["seed"]))
         if "runner" in content:
             self._start_s, self._first = float(content["start_s"]), deepcopy(content["first"])
-            first, last = (Scene.from_state(self.spec.roles, content[key]) for key in ("first", "last"))
+            first, last = (ObservedWorld.from_state(self.spec.roles, content[key]) for key in ("first", "last"))
             runner = self._runner(first)
-            for scene in (first, last):  # a runner makes some of its parts from the scenes that it meets
-                scene.observation.land = self._land
-                runner.step(scene.observation)
+            for world in (first, last):  # a runner makes some of its parts from the worlds that it meets
+                world.observation.land = self._land
+                runner.step(world.observation)
             write_back(runner, content["runner"])
             last.go_back_to(content["last"])
             self._run = last, runner
 
-    def _ready(self, cast: Cast, time_s: float) -> tuple[Scene, Runner]:
+    def _ready(self, listing: Listing, time_s: float) -> tuple[ObservedWorld, Runner]:
         if self._run is None:
-            scene = Scene.of(cast, self.spec.roles, self.limits.kind, None)
-            self._run, self._start_s = (scene, self._runner(scene)), time_s
+            world = ObservedWorld.of(listing, self.spec.roles, self.limits.kind, None)
+            self._start_s = time_s
+            self._run = world, self._runner(world)
         elif time_s - self._start_s < self._run[0].observation.time_s:
             raise WakelineError(f"time_s has gone back, to {time_s}. Call reset() or restore() before a new run.")
-        elif cast != self._cast:
-            self._run = Scene.of(cast, self.spec.roles, self.limits.kind, self._run[0]), self._run[1]
-        self._cast = cast
+        elif listing != self._listing:
+            self._run = ObservedWorld.of(listing, self.spec.roles, self.limits.kind, self._run[0]), self._run[1]
+        self._listing = listing
         return self._run
 
-    def _runner(self, scene: Scene) -> Runner:
-        count = len(scene.named)
-        return type(self.spec).runner([self.spec] * count, [self.limits] * count, self._seed)
+    def _runner(self, world: ObservedWorld) -> Runner:
+        count = len(world.named)
+        occasions = [Occasion(place, epoch_s=self._epoch_s + self._start_s) for place in range(count)]
+        return Runner([self.spec] * count, [self.limits] * count, self._seed, occasions)
 
     @cached_property
     def _fingerprint(self) -> str:

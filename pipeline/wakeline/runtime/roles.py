@@ -41,13 +41,13 @@ class Binder:
         for place, row in enumerate(own.tolist()):
             if roles[place] or named[place]:
                 self._prepare(place, row, named[place], row_of)
-        teams: dict[tuple[int, int], list[tuple[int, int]]] = defaultdict(list)
+        sides: dict[tuple[int, int], list[tuple[int, int]]] = defaultdict(list)
         for place, row in enumerate(own.tolist()):
             for column, role in enumerate(roles[place].values()):
                 if (role.kind, role.side) == ("air", "other"):
                     alone = states.ghost[row] or states.side[row] < 0
-                    teams[(-1, place) if alone else (states.arena[row], states.side[row])].append((place, column))
-        self._fighting, self._teams = bool(teams), [team for team in teams.values() if len(team) > 1]
+                    sides[(-1, place) if alone else (states.arena[row], states.side[row])].append((place, column))
+        self._fighting, self._sides = bool(sides), [comrades for comrades in sides.values() if len(comrades) > 1]
 
     def _prepare(self, place: int, row: int, named: Mapping[str, str], row_of: dict[tuple[int, str], int]) -> None:
         arena, own_id, roles = int(self._states.arena[row]), self._states.ids[row], self._roles[place]
@@ -89,8 +89,8 @@ class Binder:
         for choose in (self._familiar_one, self._stranger):
             for place, column in self._familiar:
                 self.rows[place, column] = choose(place, column, time_s)
-        for team in self._teams:
-            self._share_out(team, before)
+        for comrades in self._sides:
+            self._share_out(comrades, before)
         return [
             Event(
                 time_s, int(self._own[place]), "bound" if row >= 0 else "unbound", row, list(self._roles[place])[column]
@@ -134,11 +134,11 @@ class Binder:
         self._due_s = min(self._due_s, time_s + float(np.clip(soonest_s / 2, *_LOOK_AGAIN_S)))
         return current
 
-    def _share_out(self, team: list[tuple[int, int]], before: Ints) -> None:
+    def _share_out(self, comrades: list[tuple[int, int]], before: Ints) -> None:
         """Move members from a crowded target to a free one: back to the one they had, else by the least detour."""
-        targets = self._candidates(*team[0])
+        targets = self._candidates(*comrades[0])
         targets = targets[self._present[targets]]
-        places, columns = np.transpose(team)
+        places, columns = np.transpose(comrades)
         apart_m = np.array([ranges_m(self._states, row, targets) for row in self._own[places]])
         apart_m[before[places, columns][:, None] == targets] = 0.0
         while len(targets) > 1:
@@ -150,7 +150,7 @@ class Binder:
                 return
             detours_m = np.where(may_move, apart_m - (apart_m * taken).sum(axis=1, keepdims=True), np.inf)
             member, target = np.unravel_index(np.argmin(detours_m), detours_m.shape)
-            self.rows[team[member]] = targets[target]
+            self.rows[comrades[member]] = targets[target]
 
     def _candidates(self, place: int, column: int) -> Ints:
         row = int(self._own[place])

@@ -35,14 +35,14 @@ class Part(NamedTuple):
     sides: Texts
 
 
-class Cast(NamedTuple):
+class Listing(NamedTuple):
     """Who is in an observation. It is compared at every step, and only looked into when it has changed."""
 
     parts: tuple[Part, ...]  # own comes first
     named: tuple[tuple[str, Texts], ...]  # roles that are given as ids
 
 
-def read_observation(observation: Mapping[str, Any], roles: Mapping[str, Role], kind: str) -> tuple[Cast, Floats]:
+def read_observation(observation: Mapping[str, Any], roles: Mapping[str, Role], kind: str) -> tuple[Listing, Floats]:
     """Return who is there, and a row of `NUMBERS` for each entity of each part in turn."""
     _check_keys(observation, "The observation", _KEYS[:2], _KEYS)
     given = observation.get("roles", {})
@@ -66,7 +66,7 @@ def read_observation(observation: Mapping[str, Any], roles: Mapping[str, Role], 
         cure = "Give degrees from -90 to 90" if column == 0 else "Give a finite number"
         raise WakelineError(f"{place} has {numbers[row, column]} for {NUMBERS[column]}. {cure}.")
     named = [(name, _texts(ids)) for name, ids in given.items() if ids is not None and not hasattr(ids, "keys")]
-    return Cast(tuple(parts), tuple(named)), numbers
+    return Listing(tuple(parts), tuple(named)), numbers
 
 
 def labels_of(part: Part, usual_kind: str) -> list[tuple[str, int, str]]:

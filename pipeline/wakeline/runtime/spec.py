@@ -1,43 +1,18 @@
-"""What every controller file holds, whatever its kind."""
+"""A controller: roles, limits and steps."""
 
-from abc import abstractmethod
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Annotated, Literal, Protocol, Self
+from typing import Literal, Self
 
-from pydantic import AwareDatetime, Field, NonNegativeFloat, PositiveFloat
+from pydantic import AwareDatetime, Field, NonNegativeFloat, PositiveFloat, model_validator
 
-from wakeline.runtime.command import Command
 from wakeline.runtime.documents import Document
-from wakeline.runtime.states import Observation
+from wakeline.runtime.flight.mapping import ControlMapping
+from wakeline.runtime.limits import Limits
+from wakeline.runtime.parts import OWN, Graph, PlacedError
+from wakeline.runtime.steps import MAX_STEPS, Step, check_links
+from wakeline.runtime.wording import graph_of, sentences_of
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_ROLES = 1000
-
-# Wide enough for any vehicle, and narrow enough that their squares and ratios stay finite.
-LEAST_FIGURE, MOST_FIGURE = 1e-6, 1e5
-Figure = Annotated[float, Field(ge=LEAST_FIGURE, le=MOST_FIGURE)]
-FigureOrZero = Annotated[float, Field(ge=0, le=MOST_FIGURE)]
-
-
-class Limits(Document):
-    """What the vehicle can do. In a learned controller, what it was seen to do."""
-
-    kind: Literal["air", "sea", "ground"]
-    max_speed_mps: Figure
-    min_speed_mps: FigureOrZero = 0.0
-    acceleration_mps2: Figure
-    deceleration_mps2: Figure | None = None
-    turn_rate_dps: Figure
-    turn_lag_s: FigureOrZero | None = None
-    """How long a turn lags its order."""
-    climb_mps: Figure | None = None
-    load_g: Figure | None = None
-    roll_rate_dps: Figure | None = None
-    stall_speed_mps: Figure | None = None
-    """In level flight at sea level."""
-    length_m: Figure | None = None
-    width_m: Figure | None = None
 
 
 class Meeting(Document):
@@ -76,49 +51,62 @@ class Source(Document):
     """A digest of its positions, by which it is known under any name. It does not say where they were."""
 
 
-@dataclass(frozen=True)
-class Graph:
-    """A controller as boxes and arrows, for drawing."""
-
-    nodes: dict[str, str]  # key: text
-    edges: list[tuple[str, str, str]]  # from, to, text
-
-
-class Runner(Protocol):
-    def step(self, observation: Observation) -> Command:
-        """Return the command for the rows in `observation.own`, in that order. The next call may overwrite it."""
-
-
 class ControllerSpec(Document):
-    format_version: Literal[1] = 1
-    kind: str
+    format_version: Literal[2] = 2
     name: str = ""
-    warnings: list[str] = Field(default_factory=list)
-    """What went wrong when `learn` drove it. It does not affect the driving."""
     notes: list[str] = Field(default_factory=list)
     """What the learner has to say about where this came from. It does not affect the driving."""
     learned_from: list[Source] = Field(default_factory=list)
     limits: Limits | None = None
     roles: dict[str, Role] = Field(default_factory=dict, max_length=MAX_ROLES)
+    steps: list[Step] = Field(max_length=MAX_STEPS)
+    """Steps that are active together add their velocities as vectors."""
+    join: bool = True
+    """Begin at the step that fits the entity's start state. If false, always begin at the beginning."""
+    variety: float = Field(default=0.0, ge=0, le=10)
+    """Above 0, each run draws its stations and thresholds from their `spread`, scaled by this."""
+    controls: ControlMapping | None = None
+    """With a mapping it moves an aircraft's stick and throttle."""
+
+    @model_validator(mode="after")
+    def _hangs_together(self) -> Self:
+        check_links(self.steps, "steps")
+        if OWN in self.roles:
+            raise PlacedError(("roles", OWN), f"{OWN!r} stands for the driven entity. Rename the role.")
+        for number, step in enumerate(self.steps):
+            for place, role in step.roles():
+                if role not in self.roles:
+                    known = ", ".join(self.roles) or "none"
+                    raise PlacedError(
+                        ("steps", number, *place), f"unknown role {role!r}. Add it to roles, or use one of: {known}."
+                    )
+        return self
 
     @property
-    def sequential(self) -> bool:
-        """Whether it goes through phases, and so cannot be started midway."""
-        return False
+    def kind(self) -> str:
+        """What its steps are made of, in a word or two for a report: "network", "rules", "network and rules"..."""
+        families = dict.fromkeys(step.chosen.FAMILY for step in self.steps if step.takes_helm)
+        return " and ".join(families) or "network"
 
     @property
     def duels(self) -> bool:
         """Whether its first role is an opponent, who would react to it."""
-        return self.kind == "rules" and bool(self.roles)
+        first = next(iter(self.roles), None)
+        return any(step.rules and step.rules.target == first for step in self.steps)
 
-    @classmethod
-    @abstractmethod
-    def runner(cls, specs: Sequence[Self], limits: Sequence[Limits], seed: int) -> Runner:
-        """Return one runner for a batch of entities, each with its own controller and its vehicle's limits."""
+    @property
+    def piloted(self) -> bool:
+        """Whether it flies an aircraft by rates or by stick, and not by orders alone."""
+        return self.controls is not None or any("piloted" in step.chosen.TRAITS for step in self.steps)
 
-    @abstractmethod
+    def flags(self) -> set[str]:
+        """Return the names of the instructor's flags that it waits for."""
+        return {trigger.flag.name for step in self.steps for _, trigger in step.triggers() if trigger.flag}
+
     def sentences(self) -> list[str]:
         """Return what it does, in plain words."""
+        stick = ["It flies by stick and throttle."] if self.controls else []
+        return [*sentences_of(self.steps, self.limits), *stick]
 
-    @abstractmethod
-    def graph(self) -> Graph: ...
+    def graph(self) -> Graph:
+        return graph_of(self.steps, self.limits)

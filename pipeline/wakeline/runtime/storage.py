@@ -1,26 +1,12 @@
 """Controller files, read and written."""
 
-from importlib import import_module
 from typing import Any
 
 from wakeline.errors import WakelineError
 from wakeline.files import PathLike, json_text, write_text
 from wakeline.runtime.documents import read_json, validated
+from wakeline.runtime.migration import from_version_1
 from wakeline.runtime.spec import FORMAT_VERSION, ControllerSpec
-
-# By name, so that loading one kind does not import the others.
-KINDS = {
-    "network": ("wakeline.runtime.network.spec", "NetworkSpec"),
-    "rules": ("wakeline.runtime.rules.spec", "RulesSpec"),
-    "team": ("wakeline.runtime.team.spec", "TeamSpec"),
-    "maneuvers": ("wakeline.runtime.flight.sequence", "SequenceSpec"),
-}
-
-
-def model_of(kind: str) -> type[ControllerSpec]:
-    module, name = KINDS[kind]
-    model: type[ControllerSpec] = getattr(import_module(module), name)
-    return model
 
 
 def kind_of(path: PathLike) -> Any:
@@ -29,7 +15,11 @@ def kind_of(path: PathLike) -> Any:
 
 
 def read_controller(path: PathLike) -> ControllerSpec:
-    content = read_json(path)
+    return from_document(read_json(path), path)
+
+
+def from_document(content: Any, path: PathLike = "The controller") -> ControllerSpec:
+    """Return the controller that this plain data describes, in any format version so far."""
     version = content.get("format_version") if isinstance(content, dict) else None
     if version is None:
         raise WakelineError(f"{path}: has no format_version, so it is no controller. Make one with `wakeline learn`.")
@@ -39,16 +29,13 @@ def read_controller(path: PathLike) -> ControllerSpec:
         )
     if not isinstance(version, int | float):
         raise WakelineError(f"{path}, at format_version: is not a number. Write {FORMAT_VERSION}, with no quotes.")
-    kind = str(content.get("kind"))
-    if kind not in KINDS:
-        raise WakelineError(f"{path}, at kind: {kind!r:.40} is no kind of controller. Use one of: {', '.join(KINDS)}.")
-    return validated(model_of(kind), content, path)
+    return validated(ControllerSpec, from_version_1(content, path) if version == 1 else content, path)
 
 
 def as_document(spec: ControllerSpec) -> dict[str, Any]:
     """Return the controller as plain data. Defaults are left out, so that the file stays short."""
     content = spec.model_dump(mode="json", by_alias=True, exclude_defaults=True)
-    return {"format_version": spec.format_version, "kind": spec.kind, **content}
+    return {"format_version": spec.format_version, **content}
 
 
 def as_text(spec: ControllerSpec) -> str:

@@ -30,6 +30,8 @@ class Trial:
     controller: ControllerSpec | None  # with none, it holds its course and speed
     vehicle: Vehicle | None = None  # by default, one with the controller's limits
     start: Start | None = None  # by default, the recorded one
+    run: int = 0  # which of the `runs` from this start it is. Their random draws are stratified, not independent
+    runs: int = 1
 
 
 class Happening(NamedTuple):
@@ -88,8 +90,10 @@ def _run(trials: Sequence[Trial], seed: int, record_every_s: float, land: PathLi
         coast = read_coast(land, states.lat[: len(trials)], states.lon[: len(trials)], reach_m)
         hooks.append(Groundings(coast))
         chart = coast.chart
+    epoch_s, step_s = np.empty_like(ground_m), min(record_every_s, 1.0)
+    epoch_s[states.arena[: len(trials)]] = [trial.demonstration.start_s for trial in trials]
     world = World(
-        states, actors, hooks=hooks, ground_m=ground_m, land=chart, seed=seed, max_step_s=min(record_every_s, 1.0)
+        states, actors, hooks=hooks, ground_m=ground_m, land=chart, seed=seed, max_step_s=step_s, epoch_s=epoch_s
     )
     return world.run(duration_s, record_every_s)
 
@@ -138,7 +142,8 @@ def _playback(states: States, recording: Recording, parts: Sequence[tuple[int, I
 def _actor(row: int, trial: Trial) -> Actor:
     spec, shown = trial.controller, trial.demonstration
     roles = {name: entity for name, entity in shown.roles.items() if spec and name in spec.roles}
-    return Actor(row, trial.vehicle or vehicle_for(shown.kind, spec.limits if spec else None), spec, roles)
+    vehicle = trial.vehicle or vehicle_for(shown.kind, spec.limits if spec else None)
+    return Actor(row, vehicle, spec, roles, trial.run, trial.runs)
 
 
 def _drives(trials: Sequence[Trial], run: Run) -> list[Drive]:

@@ -11,7 +11,9 @@ from wakeline.compiled import Floats, Ints
 from wakeline.progress import progress
 from wakeline.runtime.command import Command, Event
 from wakeline.runtime.roles import Binder
-from wakeline.runtime.spec import ControllerSpec, Runner
+from wakeline.runtime.runner import Runner
+from wakeline.runtime.sequencer.building import Occasion
+from wakeline.runtime.spec import ControllerSpec
 from wakeline.runtime.states import Observation, States
 from wakeline.simulation.vehicles.base import Vehicle
 
@@ -30,6 +32,8 @@ class Actor:
     vehicle: Vehicle
     controller: ControllerSpec | None = None
     roles: Mapping[str, str] = field(default_factory=dict)
+    run: int = 0  # which of the `runs` from one start this is. Their random draws are stratified
+    runs: int = 1
 
 
 @dataclass(frozen=True)
@@ -67,13 +71,16 @@ class World:
         scheduled_flags: Iterable[str] = (),
         seed: int = 0,
         max_step_s: float = 1.0,
+        epoch_s: float | Floats = np.nan,
     ) -> None:
+        """`ground_m` and `epoch_s`, the UTC time of the start, may be given for each arena."""
         self.states, self.hooks = states, list(hooks)
         self.overrides: list[Hook] = []  # called after the controllers, and may change the command
         self.actors = {actor.row: actor for actor in actors}
         self._land, self._seed = land, seed
         self.rows = _rows(actors)
         self.ground_m = np.broadcast_to(np.asarray(ground_m, dtype=np.float64), states.arena.max() + 1).copy()
+        self.epoch_s = np.broadcast_to(np.asarray(epoch_s, dtype=np.float64), self.ground_m.shape)
         self.flags: set[str] = set()
         self.scheduled_flags = set(scheduled_flags)
         self.events: list[Event] = []
@@ -81,16 +88,16 @@ class World:
         self.step_s = min(max_step_s, *{actor.vehicle.step_s for actor in actors})
         self.ticks = 0
         by_vehicle: dict[type[Vehicle], list[Actor]] = defaultdict(list)
-        by_controller: dict[tuple[type[ControllerSpec], float], list[Actor]] = defaultdict(list)
+        by_cycle: dict[float, list[Actor]] = defaultdict(list)
         for actor in actors:
             by_vehicle[type(actor.vehicle)].append(actor)
             if actor.controller is not None:
-                by_controller[type(actor.controller), actor.vehicle.step_s].append(actor)
+                by_cycle[actor.vehicle.step_s].append(actor)
         self._fleets = [
             model.fleet([actor.vehicle for actor in batch], states, _rows(batch), self.ground_m)
             for model, batch in by_vehicle.items()
         ]
-        self._drivers = [self._driver(batch, cycle_s) for (_, cycle_s), batch in by_controller.items()]
+        self._drivers = [self._driver(batch, cycle_s) for cycle_s, batch in by_cycle.items()]
         self._call_hooks()
 
     def _driver(self, actors: list[Actor], cycle_s: float) -> _Driver:
@@ -99,8 +106,14 @@ class World:
         known = {key: vehicle.limits() for key, vehicle in limits.items()}
         own = _rows(actors)
         binder = Binder(self.states, own, [spec.roles for spec in specs], [actor.roles for actor in actors])
+        arenas = self.states.arena[own]
+        starts = np.where(self.states.ghost[own], arenas, own)  # the ghosts of an arena are runs of one start
+        occasions = [
+            Occasion(start, actor.run, actor.runs, epoch_s)
+            for start, actor, epoch_s in zip(starts.tolist(), actors, self.epoch_s[arenas].tolist(), strict=True)
+        ]
         return _Driver(
-            type(specs[0]).runner(specs, [known[id(actor.vehicle)] for actor in actors], self._seed),
+            Runner(specs, [known[id(actor.vehicle)] for actor in actors], self._seed, occasions),
             binder,
             Observation(
                 0.0, self.states, own, binder.rows, self.flags, self.ground_m, self._land, self.scheduled_flags
@@ -188,6 +201,11 @@ class World:
         while self.time_s < duration_s + time_s[0] - 1e-6:  # events after the last record still count
             self.step()
         return Run(time_s, rows, motion, attitude, controls, self.states, self.events)
+
+
+def awaited_flags(actors: Iterable[Actor]) -> list[str]:
+    """Return the names of the instructor's flags that their controllers wait for."""
+    return sorted({name for actor in actors if actor.controller for name in actor.controller.flags()})
 
 
 def _rows(actors: Sequence[Actor]) -> Ints:

@@ -80,7 +80,7 @@ def test_a_hit_has_the_limits_of_the_example(hits):
 def test_a_literal_hit_is_closer_than_a_general_one_and_keeps_to_the_clock(beam):
     literal, general = (api.search(beam, entity="blue", generality=each).iloc[0] for each in (0, 1))
     assert literal["track_error_m"] < general["track_error_m"] / 2
-    assert all(step.seconds for step in literal["controller"].maneuvers)
+    assert all(step.maneuver.seconds for step in literal["controller"].steps)
 
 
 @pytest.mark.parametrize(
@@ -124,7 +124,7 @@ def test_a_sequence_that_no_entry_shows_is_composed():
 def test_with_no_entry_for_a_label_it_falls_back_to_a_more_general_one(beam, tmp_path):
     best = api.search(beam, entity="blue", base=base_without(tmp_path, "beam")).iloc[0]
     assert "No entry shows beam, so it fell back to the more general turn_right" in best["note"]
-    assert "turn_right" in [step.name for step in best["controller"].maneuvers]
+    assert "turn_right" in [step.maneuver.name for step in best["controller"].steps]
 
 
 def test_at_last_it_falls_back_to_the_general_purpose_controller(tmp_path, wakeline):
@@ -163,7 +163,7 @@ def test_a_moored_ship_gets_a_controller_that_stays_put(harbour_hour):
 def test_learn_takes_a_hit_for_one_short_figure():
     learned = api.learn(flown("straight", {"immelmann": {"load_g": 6}}, seconds=50))
     assert "Chose the hit from the knowledge base" in learned.notes[0]
-    assert "immelmann" in [step.name for step in learned.maneuvers]
+    assert "immelmann" in [step.maneuver.name for step in learned.steps]
 
 
 def test_unseen_runs_are_flown_again_and_refinement_halves_the_error():

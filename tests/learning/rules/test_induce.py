@@ -15,8 +15,9 @@ from wakeline.errors import NothingToLearnError
 from wakeline.learning.rules.habits import is_handed, reaction_delay_s
 from wakeline.learning.rules.induce import find_duels, induce_rules
 from wakeline.learning.rules.lesson import lesson_of
+from wakeline.runtime.actions.rules.channels import NAMED
+from wakeline.runtime.composing import rules_of
 from wakeline.runtime.flight.tasks import IMMELMANN
-from wakeline.runtime.rules.actions import NAMED
 
 
 @cache
@@ -49,7 +50,7 @@ def test_a_clone_keeps_its_teachers_ranges_on_new_starts(teacher):
 
 def test_a_pilot_who_circles_the_other_is_cloned_by_a_rule_that_says_so():
     learned = clone(Circler)
-    circles = [rule.circle_m for rule in learned.rules if rule.fly == "circle"]
+    circles = [rule.circle_m for rule in rules_of(learned).rules if rule.fly == "circle"]
     assert circles and circles == pytest.approx([3000] * len(circles), rel=0.1)
     assert "circle the opponent" in api.explain(learned).lower()
     flown_m = teachers_ranges_m() | {Circler: ranges_m(Circler, Circler, 12, 60)}
@@ -63,18 +64,18 @@ def test_a_clone_decides_as_its_teacher_on_recordings_left_out(teacher):
 
 
 def test_a_pilot_who_turns_at_12_degrees_a_second_is_cloned_at_that_rate():
-    main = max((rule for rule in clone(Extender).rules if rule.rate_dps), key=lambda rule: rule.support_s)
+    main = max((rule for rule in rules_of(clone(Extender)).rules if rule.rate_dps), key=lambda rule: rule.support_s)
     assert main.rate_dps == pytest.approx(12, abs=0.3)
 
 
 def test_the_rules_are_few_and_each_has_its_evidence():
-    rules = clone(Zoomer).rules
+    rules = rules_of(clone(Zoomer)).rules
     assert 3 <= len(rules) <= 30
     assert all(rule.support_s > 0 and 0 <= rule.accuracy <= 1 for rule in rules)
 
 
 def test_the_seconds_per_situation_add_up_to_what_was_shown():
-    assert sum(clone(TailChaser).shown_s.values()) == pytest.approx(3000, rel=0.01)
+    assert sum(rules_of(clone(TailChaser)).shown_s.values()) == pytest.approx(3000, rel=0.01)
 
 
 @pytest.mark.parametrize("teacher", [Extender, Zoomer])
@@ -97,7 +98,7 @@ def test_a_pull_over_the_top_is_an_immelmann_and_a_zoom_is_none(teacher, figures
 def test_noisy_positions_without_heights_or_sides_still_teach_the_turn():
     traces, random = recordings(Extender, 5, 5, count=2).assign(alt_m=np.nan, side=None), np.random.default_rng(0)
     traces[["lat", "lon"]] += random.normal(0, 5 / 111e3, (len(traces), 2))
-    turns = [rule for rule in api.induce_rules(traces, entity="pilot").rules if rule.rate_dps]
+    turns = [rule for rule in rules_of(api.induce_rules(traces, entity="pilot")).rules if rule.rate_dps]
     assert max(turns, key=lambda rule: rule.support_s).rate_dps == pytest.approx(12, abs=1.5)
 
 
@@ -144,7 +145,7 @@ def test_the_real_pilots_clone_beats_the_baselines_on_states_left_out(corpus):
 
 def test_one_fight_that_sinks_to_the_ground_teaches_no_fixed_height(corpus):
     fight = the_fight(corpus)
-    rules = induce_rules([fight.between(fight.start_s - 20, fight.start_s + 120)]).rules
+    rules = rules_of(induce_rules([fight.between(fight.start_s - 20, fight.start_s + 120)])).rules
     assert rules
     assert [rule for rule in rules if rule.height_m is not None] == []
 

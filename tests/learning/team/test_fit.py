@@ -40,7 +40,7 @@ def test_a_lone_follower_replays_at_its_recorded_distance():
 def test_a_real_escort_is_found_fitted_and_beats_both_baselines_on_a_later_part(wakeline, harbour_hour, tmp_path):
     assert not wakeline("fit-team", harbour_hour, "--leader", TUG, "--end", 1320, "-o", tmp_path / "team.json").failed
     spec, traces = read_controller(tmp_path / "team.json"), api.ingest(harbour_hour).traces
-    assert set(BOATS) <= set(spec.members)
+    assert set(BOATS) <= set(spec.steps[0].team.members)
     shown, (unseen,) = (select(traces, entity=BOATS[0], start=a, end=b) for a, b in ((60, 1320), (1320, 2280)))
     assert track_error_m(drive([Trial(unseen, spec)])[0]) < 0.5 * min(baseline_errors_m(shown, unseen).values())
 
@@ -49,7 +49,8 @@ def test_a_demonstrations_table_gives_the_same_team():
     table = pd.DataFrame([{"controller": "c", "recording": "r", "entity": "b", "roles": "leader=a"}])
     traces = pair(5).assign(recording="r")
     assert (
-        api.fit_team(traces, demonstrations=table).grouping == api.fit_team(traces, leader="a", members=["b"]).grouping
+        api.fit_team(traces, demonstrations=table).steps[0].team.grouping
+        == api.fit_team(traces, leader="a", members=["b"]).steps[0].team.grouping
     )
 
 

@@ -3,13 +3,13 @@ import pytest
 from pyproj import Geod
 
 from synthetic.checkride import COURSE_DEG, FAULTS, checkride, fly, names_given, recovery
-from synthetic.paper_method import paper_spec
+from synthetic.paper_method import paper_stick
 from synthetic.rigging import Rigged
 from synthetic.sortie import Briefing, mapping_for, mapping_from, sortie, started
 from synthetic.stick_pilot import G, short_way
 from wakeline.runtime.flight import tasks
 from wakeline.runtime.flight.pilot import Pilot
-from wakeline.runtime.spec import Limits
+from wakeline.runtime.limits import Limits
 from wakeline.runtime.states import Observation
 from wakeline.simulation.vehicles.aircraft import aircraft_named, aircraft_within
 
@@ -68,8 +68,8 @@ def test_a_reversed_throttle_is_learned():
 
 
 def test_the_papers_literal_mapping_misses_limits_that_ours_meets():
-    spec = paper_spec(sortie("fighter"))
-    assert len(missed(checkride(FIGHTER, mapping_for("fighter"), 5000, 250, spec=spec))) >= 3
+    stick = paper_stick(sortie("fighter"))
+    assert len(missed(checkride(FIGHTER, mapping_for("fighter"), 5000, 250, override=stick))) >= 3
 
 
 def test_the_recogniser_names_each_manoeuvre_from_the_positions():

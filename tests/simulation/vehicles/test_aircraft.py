@@ -7,7 +7,7 @@ from synthetic.stick_pilot import G, short_way
 from wakeline.errors import WakelineError
 from wakeline.geometry.earth import distance_m
 from wakeline.runtime.command import Command
-from wakeline.runtime.spec import Limits
+from wakeline.runtime.limits import Limits
 from wakeline.simulation.vehicles.aircraft import aircraft_named, aircraft_within
 
 FIGHTER = aircraft_named("fighter")

@@ -6,7 +6,7 @@ from wakeline.errors import WakelineError
 from wakeline.geometry.earth import offset_m
 from wakeline.geometry.kinds import SEA
 from wakeline.runtime.command import Command
-from wakeline.runtime.spec import Limits
+from wakeline.runtime.limits import Limits
 from wakeline.runtime.states import States
 from wakeline.simulation.vehicles.catalogue import SHIPS, vehicle_for, vehicle_named
 

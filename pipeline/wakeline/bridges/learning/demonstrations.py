@@ -19,7 +19,7 @@ from wakeline.compiled import Bools, Floats, Ints
 from wakeline.errors import NothingToLearnError, WakelineError
 from wakeline.geometry.angles import wrap_180
 from wakeline.geometry.kinds import KINDS
-from wakeline.runtime.spec import Limits
+from wakeline.runtime.limits import Limits
 from wakeline.runtime.states import MOTION
 from wakeline.traces.demonstration import Demonstration
 

@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple, Self, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -24,8 +24,7 @@ from wakeline.files import PathLike
 from wakeline.geometry.angles import wrap_180
 from wakeline.runtime.command import FIELDS, Command
 from wakeline.runtime.roles import Binder
-from wakeline.runtime.spec import ControllerSpec, Graph, Limits, Runner
-from wakeline.runtime.states import Observation
+from wakeline.runtime.spec import ControllerSpec
 from wakeline.simulation.scenario.staging import stage
 from wakeline.simulation.world import Actor, World
 
@@ -118,17 +117,22 @@ class Episodes:
         def recast(actor: Actor, entity: str) -> Actor:
             if entity in agents:
                 roles = dict(sorted(actor.controller.roles.items())) if actor.controller else {}
-                actors[entity] = actor = replace(actor, controller=_Agent.model_construct(roles=roles, command=command))
+                # It keeps the roles, by which contacts are judged.
+                actors[entity] = actor = replace(actor, controller=ControllerSpec(roles=roles, steps=[]))
             return actor
 
         self.world = stage(self._scenario, seed, recast=recast).world
         self._actors, self._command = {agent: actors[agent] for agent in self.agents}, command
         cast, states = self._actors.values(), self.world.states
         self._rows = np.array([actor.row for actor in cast])
+        self.world.overrides.append(self._obey)
         self._roles = [actor.controller.roles for actor in cast if actor.controller]
         # The world's own binder has bound nothing yet when the first observation is due.
         self._binder = Binder(states, self._rows, self._roles, [actor.roles for actor in cast])
         self._starts = states.motion[:2, self._rows]
+
+    def _obey(self, world: World) -> None:
+        world.command.values[:, self._rows] = self._command.values[:, self._rows]
 
     def _observe(self, courses_deg: Any) -> dict[str, Vectors]:
         states, rows = self.world.states, self._rows
@@ -165,29 +169,3 @@ class Episodes:
         reward = float(self._reward(world, row) if self._reward else -lost)
         info = {"time_s": world.time_s, "events": events}
         return Outcome(observation, reward, lost, world.time_s >= self._duration_s - 1e-6, info)
-
-
-class _Agent(ControllerSpec):
-    """Stands in for an entity's controller. It keeps the roles, by which contacts are judged."""
-
-    kind: str = "agent"
-    command: Any  # with every row of the states
-
-    @classmethod
-    def runner(cls, specs: Sequence[Self], limits: Sequence[Limits], seed: int) -> Runner:
-        return _Relay(specs[0].command, len(specs))
-
-    def sentences(self) -> list[str]:
-        return ["A learner's agent drives it."]
-
-    def graph(self) -> Graph:
-        return Graph({"agent": self.sentences()[0]}, [])
-
-
-class _Relay:
-    def __init__(self, source: Command, count: int) -> None:
-        self._source, self._command = source, Command(count)
-
-    def step(self, observation: Observation) -> Command:
-        self._command.values[:] = self._source.values[:, observation.own]
-        return self._command

@@ -12,8 +12,8 @@ from wakeline.geometry.angles import east_north, right_ahead
 from wakeline.geometry.earth import offset_m
 from wakeline.geometry.kinds import KINDS
 from wakeline.geometry.relative import velocity_mps
+from wakeline.runtime.limits import Limits
 from wakeline.runtime.records import inner_kernel, lean_kernel
-from wakeline.runtime.spec import Limits
 
 Vectors: TypeAlias = NDArray[np.float32]
 

@@ -8,12 +8,13 @@ const chooser = find("#assign").elements.file;
 let drawn;
 
 const withoutEvidence = (text) => text.split("\n")[0];
+const stepOf = (key) => parseInt(key) || 0; // "start" comes first, and "2/attack" belongs to step 2
 
 function boxes({ nodes, edges }) {
   return Object.entries(nodes)
-    .sort(([first], [second]) => (second === "start") - (first === "start"))
+    .sort(([first], [second]) => stepOf(first) - stepOf(second))
     .flatMap(([key, text]) => {
-      const links = edges.filter(([, to]) => to === key).map(([from, , words]) => `from ${from}${words && ` (${withoutEvidence(words)})`}`);
+      const links = edges.filter(([, to]) => to === key).map(([from, , words]) => `from ${from.split("/").at(-1)}${words && ` (${withoutEvidence(words)})`}`);
       const box = make("div", { className: "box", title: text }, withoutEvidence(text));
       box.dataset.key = key;
       return [make("div", { className: "link" }, links.length ? `↓ ${links.join("; ")}` : ""), box];
@@ -28,8 +29,8 @@ function parameter(entity, [path, value]) {
     await refreshFiles();
     return message;
   });
-  const part = ["when", "until"].includes(path[2]) ? ` ${path[2]}` : "";
-  return make("label", {}, `${path[0].slice(0, -1)} ${path[1] + 1}${part}: ${caption(key)} `, input);
+  const parts = { when: " when", until: " until", next: ` branch ${path[3] + 1}`, rules: path[3] === "rules" && ` rule ${path[4] + 1}` };
+  return make("label", {}, `step ${path[1] + 1}${parts[path[2]] || ""}: ${caption(key)} `, input);
 }
 
 async function showRoles() {

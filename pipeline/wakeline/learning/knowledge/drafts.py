@@ -12,10 +12,11 @@ from wakeline.learning.knowledge.knobs import Knob, knobs_of, turned
 from wakeline.learning.knowledge.legs import Leg
 from wakeline.learning.knowledge.seeds import Data
 from wakeline.learning.knowledge.story import FIGURES, RELATIVE
+from wakeline.runtime.actions.maneuver import TARGET
+from wakeline.runtime.composing import in_turn
 from wakeline.runtime.flight.pilot import FLOOR_M
-from wakeline.runtime.flight.tactics import TARGET
-from wakeline.runtime.spec import ControllerSpec
-from wakeline.runtime.storage import model_of
+from wakeline.runtime.spec import FORMAT_VERSION, ControllerSpec
+from wakeline.runtime.storage import from_document
 from wakeline.simulation.ground import ground_height_m
 
 _CLEAR_S = 2.0  # a range is a trigger only if it was not reached until this long before
@@ -33,30 +34,28 @@ class Draft:
         return [knob for knob in knobs_of(self.measured) if not self.legs or int(knob.keys[1]) < early]
 
 
-def as_spec(document: Data) -> ControllerSpec:
-    return model_of(document["kind"]).model_validate(document)
-
-
 def from_legs(legs: Sequence[Leg], example: Example) -> Draft:
-    common: Data = {"limits": example.limits, "roles": example.roles}
+    # Its steps are timed from the example's start, so it does not join them midway.
+    common: Data = {"format_version": FORMAT_VERSION, "limits": example.limits, "roles": example.roles, "join": False}
+    floor: list[Data] = []
     if example.shown.kind == AIR:
         lowest_m = float(example.course.alt_m.min()) - ground_height_m(example.shown)
-        common |= {"kind": "maneuvers", "floor_m": min(FLOOR_M, round(max(lowest_m / 2, 10.0)))}
+        floor_m = round(max(lowest_m / 2, 10.0))
+        floor = [{"avoid_ground": {"floor_m": floor_m}}] if floor_m < FLOOR_M else []
 
     def document(steps: Sequence[Data]) -> Data:
         seconds = [max(round(leg.end_s - leg.start_s, 1), 1.0) for leg in legs]
         if example.shown.kind == AIR:
             timed = zip(steps, seconds, strict=True)
-            return common | {
-                "maneuvers": [each | ({} if each["name"] in FIGURES else {"seconds": s}) for each, s in timed]
-            }
+            maneuvers = [each | ({} if each["name"] in FIGURES else {"seconds": s}) for each, s in timed]
+            return common | {"steps": [*in_turn(maneuvers), *floor]}
         ids = [f"{number} {leg.label or 'hold'}" for number, leg in enumerate(legs, 1)]
         listed = [
             {"id": ids[place], "after": ids[place - 1 : place], "until": {"lasted_s": seconds[place]}}
             | {step["name"]: {key: value for key, value in step.items() if key != "name"}}
             for place, step in enumerate(steps)
         ]
-        return common | {"kind": "network", "steps": listed}
+        return common | {"steps": listed}
 
     return Draft(document([leg.step for leg in legs]), document([leg.measured for leg in legs]), legs)
 
@@ -78,22 +77,21 @@ def from_controller(controller: Data, example: Example) -> Draft:
 def finished(document: Data, legs: Sequence[Leg], course: Course | None, begun_s: Sequence[float]) -> ControllerSpec:
     """Return the controller. Given a course, each manoeuvre about the target begins at the range that it did there."""
     if not legs:
-        return as_spec(document)
-    key = "maneuvers" if document["kind"] == "maneuvers" else "steps"
-    steps = [_tidied(step) for step in document[key]]
+        return from_document(document)
+    steps = [_tidied(step) for step in document["steps"]]
     for place in range(1, min(len(legs), len(begun_s)) if course else 0):
         begins = legs[place].label in RELATIVE and legs[place].label != legs[place - 1].label
         if course and begins and legs[place - 1].label not in FIGURES:
             steps[place - 1] = _until_range(steps[place - 1], course, begun_s[place - 1], begun_s[place])
     if legs[-1].label == "station_keeping":  # with nothing to follow it, she stays there
         steps[-1] = {name: value for name, value in steps[-1].items() if name != "until"}
-    return as_spec(document | {key: steps})
+    return from_document(document | {"steps": steps})
 
 
 def _tidied(step: Data) -> Data:
     """Return a step without the rates of zero that it would have anyway."""
-    if "steer" in step:
-        return step | {"steer": _tidied(step["steer"])}
+    for action in step.keys() & {"steer", "maneuver"}:
+        return step | {action: _tidied(step[action])}
     idle = ("turn_rate_dps", "climb_mps") if step.get("name") != "pursuit" else ()
     step = {key: value for key, value in step.items() if key not in idle or value}
     return step | {"name": "straight"} if step.get("name") == "fly" and not step.keys() & idle else step
@@ -108,4 +106,4 @@ def _until_range(step: Data, course: Course, start_s: float, end_s: float) -> Da
     limit = {"within_m" if closes else "beyond_m": round(range_m)}
     if "until" in step:
         return step | {"until": {"distance": {"to": TARGET, **limit}}}
-    return {key: value for key, value in step.items() if key != "seconds"} | limit
+    return step | {"maneuver": {key: value for key, value in step["maneuver"].items() if key != "seconds"} | limit}

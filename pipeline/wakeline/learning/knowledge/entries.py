@@ -20,8 +20,6 @@ from wakeline.partitions.code import code_digest
 from wakeline.recognition.labels import Track, label_track
 from wakeline.recognition.matches import Match
 from wakeline.runtime.command import Event
-from wakeline.runtime.flight.sequence import SequenceSpec
-from wakeline.runtime.network.spec import NetworkSpec
 from wakeline.runtime.spec import ControllerSpec
 from wakeline.runtime.storage import as_document
 from wakeline.simulation.scenario.staging import stage
@@ -135,10 +133,13 @@ def _entry(subject: Subject, run: Run, events: Sequence[Event]) -> Data:
 
 def _steps(spec: ControllerSpec, kind: int, events: Sequence[Event]) -> list[tuple[float, Data]]:
     """Return when each step began and what it does, for controllers whose steps can be lent to another."""
-    if isinstance(spec, SequenceSpec):
+    if spec.kind == "maneuvers" and not any(step.when or step.after or step.next[1:] for step in spec.steps):
         begun_s = [event.time_s for event in events if event.event == "maneuver"]
-        return [(at_s, each.model_dump(exclude_none=True)) for at_s, each in zip(begun_s, spec.maneuvers, strict=False)]
-    if not isinstance(spec, NetworkSpec) or KINDS[kind] != "sea":
+        maneuvers = [
+            step.maneuver.model_dump(exclude_none=True, exclude={"target"}) for step in spec.steps if step.maneuver
+        ]
+        return list(zip(begun_s, maneuvers, strict=False))
+    if spec.kind != "network" or KINDS[kind] != "sea":
         return []
     begun = {event.detail.partition(":")[0]: event.time_s for event in events if event.event == "step"}
     steps = [

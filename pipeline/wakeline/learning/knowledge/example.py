@@ -15,8 +15,9 @@ from wakeline.learning.noise import position_noise_m
 from wakeline.recognition.company import UNDER_WAY_MPS
 from wakeline.recognition.labels import label_entity
 from wakeline.recognition.matches import Match
-from wakeline.runtime.flight.tactics import TARGET
-from wakeline.runtime.spec import Limits, Role
+from wakeline.runtime.actions.maneuver import TARGET
+from wakeline.runtime.limits import Limits
+from wakeline.runtime.spec import Role
 from wakeline.runtime.states import MOTION
 from wakeline.traces.demonstration import Demonstration
 from wakeline.traces.recording import Samples

@@ -15,7 +15,7 @@ from wakeline.learning.knowledge.example import USER, Example
 from wakeline.learning.knowledge.seeds import Data
 from wakeline.learning.knowledge.story import EXTREME, FIGURES, STRAIGHT, TACTICS
 from wakeline.recognition.matches import Match
-from wakeline.runtime.flight.tactics import OFF_DEG, TARGET
+from wakeline.runtime.actions.maneuver import OFF_DEG, TARGET
 
 _PLAIN = {AIR: "fly", SEA: "steer"}
 _SHORTEST_S = {AIR: 3.0, SEA: 8.0}

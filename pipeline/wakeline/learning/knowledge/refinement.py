@@ -12,10 +12,11 @@ import numpy as np
 from wakeline.compiled import Floats
 from wakeline.geometry.earth import offset_m
 from wakeline.geometry.kinds import AIR, SEA
-from wakeline.learning.knowledge.drafts import Draft, as_spec
+from wakeline.learning.knowledge.drafts import Draft
 from wakeline.learning.knowledge.example import Example
 from wakeline.learning.knowledge.knobs import knobs_of, turned
 from wakeline.learning.knowledge.seeds import Data
+from wakeline.runtime.storage import from_document
 from wakeline.simulation.replay import Drive, Trial, drive
 from wakeline.simulation.vehicles.catalogue import vehicle_for
 from wakeline.traces.demonstration import Demonstration
@@ -51,7 +52,7 @@ class _Fit:
         return dict(turned(self.draft.measured, self.knobs, values.tolist()))
 
     def trial(self, document: Data) -> Trial:
-        return Trial(self.shown, as_spec(document), self.vehicle)
+        return Trial(self.shown, from_document(document), self.vehicle)
 
     def probes(self) -> list[Trial]:
         """Return a run as it stands, and one for a step of each knob."""

@@ -10,7 +10,7 @@ import pandas as pd
 from wakeline.evaluation.track_error import track_error_m
 from wakeline.geometry.kinds import AIR, KINDS
 from wakeline.learning.knowledge.course import Course
-from wakeline.learning.knowledge.drafts import Draft, as_spec, finished, from_controller, from_legs
+from wakeline.learning.knowledge.drafts import Draft, finished, from_controller, from_legs
 from wakeline.learning.knowledge.entries import SEED
 from wakeline.learning.knowledge.example import USER, Example
 from wakeline.learning.knowledge.legs import legs_of
@@ -23,8 +23,9 @@ from wakeline.learning.provenance import stamped
 from wakeline.recognition.company import UNDER_WAY_MPS
 from wakeline.recognition.labels import label_track
 from wakeline.recognition.matches import Match
-from wakeline.runtime.flight.tactics import TARGET
+from wakeline.runtime.actions.maneuver import TARGET
 from wakeline.runtime.spec import ControllerSpec
+from wakeline.runtime.storage import from_document
 from wakeline.simulation.replay import Drive, Trial
 
 USUAL_GENERALITY, _FINER = 0.5, 0.1
@@ -115,7 +116,7 @@ def _in_order(wanted: Sequence[str], shown: Sequence[str]) -> bool:
 
 def _whole(found: Found, base: Base, example: Example) -> Hit:
     draft = from_controller(base.entry(found.entry)["controller"], example)
-    return Hit(as_spec(draft.document), [found.entry], f"Entry {found.entry}, from {found.source}.", draft)
+    return Hit(from_document(draft.document), [found.entry], f"Entry {found.entry}, from {found.source}.", draft)
 
 
 def _joined(
@@ -133,9 +134,9 @@ def _general_purpose(example: Example, reason: str) -> Hit:
     if example.shown.kind != AIR:
         under_way = np.median(example.course.speed_mps) > UNDER_WAY_MPS
         steps = ["steer", "avoid_entities", "avoid_land"] if under_way else ["wait"]
-        spec = as_spec({"kind": "network", "name": "general-purpose", "steps": steps, "limits": example.limits})
+        spec = ControllerSpec.model_validate({"name": "general-purpose", "steps": steps, "limits": example.limits})
     else:
-        from wakeline.runtime.rules.general import general_purpose
+        from wakeline.runtime.general import general_purpose
 
         spec = general_purpose(example.limits)
         if example.roles:
@@ -154,7 +155,8 @@ def _refined(hits: Sequence[Sequence[Hit]], examples: Sequence[Example], general
     ]
     fitted = refine([(draft, examples[place]) for place, _, draft in chosen], generality)
     trials = [
-        [_trial(as_spec(each), examples[job[0]]) for each in some] for job, some in zip(chosen, fitted, strict=True)
+        [_trial(from_document(each), examples[job[0]]) for each in some]
+        for job, some in zip(chosen, fitted, strict=True)
     ]
     stages = [
         [_fitted(hit, draft, *pair, examples[place], generality) for pair in zip(documents, runs, strict=True)]

@@ -9,7 +9,7 @@ from wakeline.geometry.angles import east_north
 from wakeline.geometry.earth import moved
 from wakeline.geometry.kinds import AIR
 from wakeline.learning.knowledge.story import EXTREME, FIGURES, LABELS, RELATIVE, STRAIGHT, TACTICS
-from wakeline.runtime.flight.tactics import OFF_DEG, TARGET
+from wakeline.runtime.actions.maneuver import OFF_DEG, TARGET
 from wakeline.simulation.vehicles.catalogue import SHIPS
 
 Data: TypeAlias = dict[str, Any]

@@ -11,7 +11,6 @@ from wakeline.errors import WakelineError
 from wakeline.learning.knowledge.entries import SEED, digest, entry_id, run_alone, run_together
 from wakeline.learning.knowledge.knobs import knobs_of, turned
 from wakeline.learning.knowledge.seeds import LATITUDE, OWN, Data, draw_labels, seed_scenario, start_at, successions
-from wakeline.runtime.network.spec import NetworkSpec
 from wakeline.runtime.spec import ControllerSpec
 from wakeline.runtime.storage import read_controller
 from wakeline.simulation.scenario.staging import stage
@@ -99,7 +98,7 @@ class OwnController:
         return run_together(scenarios, self.name, entries, self.path.parent)
 
     def _scenario(self, spec: ControllerSpec, number: int) -> Data:
-        kind = spec.limits.kind if spec.limits else "sea" if spec.kind == "network" else "air"
+        kind = spec.limits.kind if spec.limits else "air" if spec.piloted else "sea"
         vehicle = "fighter" if kind == "air" else "patrol_boat"
         speed_mps = round(0.7 * spec.limits.max_speed_mps, 1) if spec.limits else 230.0 if kind == "air" else 8.0
         motion = {"speed_mps": speed_mps} | ({"alt_m": 5000.0} if kind == "air" else {})
@@ -116,7 +115,7 @@ class OwnController:
 
 
 def _first_place(spec: ControllerSpec) -> tuple[float, float] | None:
-    moves = [step.move_to for step in spec.steps if step.move_to] if isinstance(spec, NetworkSpec) else []
+    moves = [step.move_to for step in spec.steps if step.move_to]
     place = (moves[0].via or moves)[0] if moves else None
     return (place.lat, place.lon) if place else None
 

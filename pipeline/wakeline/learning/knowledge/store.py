@@ -14,6 +14,7 @@ from wakeline.files import replacing
 from wakeline.learning.knowledge.course import TRAITS
 from wakeline.learning.knowledge.seeds import Data
 from wakeline.overwriting import note_read
+from wakeline.runtime.storage import as_document, from_document
 
 INDEX = "index.parquet"
 _LABEL = pa.struct(
@@ -84,4 +85,5 @@ class Base:
         listed = self.index[self.index["entry"] == entry].iloc[0]
         part = _read(self.folders[listed["folder"]] / listed["part"])
         (found,) = part.slice(part["entry"].index(entry).as_py(), 1).to_pylist()
-        return dict(found, controller=json.loads(found["controller"]), scenario=json.loads(found["scenario"]))
+        controller = from_document(json.loads(found["controller"]), f"Entry {entry}")  # an old base holds version 1
+        return dict(found, controller=as_document(controller), scenario=json.loads(found["scenario"]))

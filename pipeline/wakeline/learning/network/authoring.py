@@ -22,10 +22,10 @@ from wakeline.learning.network.phase import Phase
 from wakeline.learning.network.scene import NOBODY, Place, Scene, middle, shifted, vector_m
 from wakeline.learning.network.stage import Stage
 from wakeline.learning.network.triggers import Cause, Change
-from wakeline.runtime.network.parts import Evidence
-from wakeline.runtime.network.spec import NetworkSpec
-from wakeline.runtime.network.steps import Step
-from wakeline.runtime.network.triggers import Trigger
+from wakeline.runtime.parts import Evidence
+from wakeline.runtime.spec import ControllerSpec
+from wakeline.runtime.steps import Step
+from wakeline.runtime.triggers import Trigger
 from wakeline.traces.demonstration import Demonstration
 
 
@@ -48,7 +48,7 @@ class _Deed:
         return bool(self.press.given.get("relative", True))
 
 
-def authored_network(demonstrations: Sequence[Demonstration], logs: Sequence[Sequence[Press]]) -> NetworkSpec:
+def authored_network(demonstrations: Sequence[Demonstration], logs: Sequence[Sequence[Press]]) -> ControllerSpec:
     """Return the steps that all the logs share, linked by when their goals held."""
     check_suitable(demonstrations)
     scenes = [

@@ -9,9 +9,9 @@ import numpy as np
 from wakeline.errors import WakelineError
 from wakeline.geometry.kinds import KINDS
 from wakeline.learning.network.scene import UNDER_WAY_MPS, Scene
-from wakeline.runtime.network.parts import OWN
-from wakeline.runtime.network.steps import Step
+from wakeline.runtime.parts import OWN
 from wakeline.runtime.spec import Meeting, Role
+from wakeline.runtime.steps import Step
 
 Players: TypeAlias = dict[Scene, int]
 

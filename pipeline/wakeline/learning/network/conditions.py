@@ -6,9 +6,9 @@ from typing import Any
 from wakeline.learning.network.cast import Cast, Players
 from wakeline.learning.network.parameters import odds_in_words
 from wakeline.learning.network.triggers import Cause, Change, causes
-from wakeline.runtime.network.parts import OWN, Evidence
-from wakeline.runtime.network.triggers import Trigger
-from wakeline.runtime.network.wording import trigger_words
+from wakeline.runtime.parts import OWN, Evidence
+from wakeline.runtime.triggers import Trigger
+from wakeline.runtime.wording import trigger_words
 
 
 def inferred_trigger(

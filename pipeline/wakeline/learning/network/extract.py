@@ -13,9 +13,9 @@ from wakeline.learning.network.writing import write_steps
 from wakeline.learning.noise import position_noise_m
 from wakeline.learning.provenance import stamped
 from wakeline.progress import progress
-from wakeline.runtime.network.spec import NetworkSpec
-from wakeline.runtime.network.steps import MAX_STEPS, Step
-from wakeline.runtime.spec import Limits
+from wakeline.runtime.limits import Limits
+from wakeline.runtime.spec import ControllerSpec
+from wakeline.runtime.steps import MAX_STEPS, Step
 from wakeline.traces.demonstration import Demonstration
 
 _FEWEST_REPORTS = 5
@@ -24,7 +24,7 @@ _NOISIEST_M = 100.0  # on the surface
 
 def extract_network(
     demonstrations: Sequence[Demonstration], *, literal: bool = False, ignored: Collection[str] = ()
-) -> NetworkSpec:
+) -> ControllerSpec:
     """Return the simplest network that accounts for the demonstrations.
 
     With `literal` it keeps to the path that was shown. Entities whose ids are `ignored` are never references.
@@ -77,7 +77,7 @@ def check_suitable(demonstrations: Sequence[Demonstration]) -> None:
 
 def network_of(
     steps: list[Step], cast: Cast, demonstrations: Sequence[Demonstration], limits: Limits, notes: list[str]
-) -> NetworkSpec:
+) -> ControllerSpec:
     if len(steps) > MAX_STEPS:
         raise WakelineError(
             f"{demonstrations[0]} has {len(steps)} steps, and a network holds {MAX_STEPS}. "
@@ -85,5 +85,5 @@ def network_of(
         )
     roles = cast.roles_in(steps)
     unused = [f"No step refers to the role {name!r}." for name in cast.roles if name not in roles]
-    spec = NetworkSpec(limits=limits, roles=roles, steps=steps, notes=notes + unused)
+    spec = ControllerSpec(limits=limits, roles=roles, steps=steps, notes=notes + unused)
     return stamped(spec, demonstrations)

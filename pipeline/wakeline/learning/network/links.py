@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
-from wakeline.runtime.network.steps import Link
+from wakeline.runtime.steps import Link
 
 _WEAKEST_FIRST: tuple[Link, ...] = ("interrupting", "ordering", "enabling", "permanent")
 

@@ -6,11 +6,11 @@ from wakeline.learning.network.holds import find_waits
 from wakeline.learning.network.phase import Phase
 from wakeline.learning.network.routes import literal_route, most_typical, route_keys
 from wakeline.learning.network.scene import Scene
-from wakeline.runtime.network.behaviors.move_to import MoveTo, Waypoint
-from wakeline.runtime.network.behaviors.wait import Wait
-from wakeline.runtime.network.parts import Evidence
-from wakeline.runtime.network.steps import Step
-from wakeline.runtime.network.triggers import Trigger
+from wakeline.runtime.actions.move_to import MoveTo, Waypoint
+from wakeline.runtime.actions.wait import Wait
+from wakeline.runtime.parts import Evidence
+from wakeline.runtime.steps import Step
+from wakeline.runtime.triggers import Trigger
 
 
 def literal_steps(scenes: Sequence[Scene]) -> list[Step]:

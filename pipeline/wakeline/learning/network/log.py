@@ -11,7 +11,7 @@ from wakeline.errors import WakelineError
 from wakeline.files import PathLike
 from wakeline.formats.moments import resolve_time
 from wakeline.formats.sheets import ColumnType, read_sheet, sheet_name
-from wakeline.runtime.network.steps import MAX_STEPS
+from wakeline.runtime.steps import MAX_STEPS
 from wakeline.traces.demonstration import Demonstration
 
 STEERING = ("approach", "maintain_station", "move_to", "ram", "wait")

@@ -11,8 +11,8 @@ from wakeline.learning.network.phase import Phase
 from wakeline.learning.network.routes import route_keys
 from wakeline.learning.network.scene import unit
 from wakeline.learning.network.stage import Stage
-from wakeline.runtime.network.parts import Evidence
-from wakeline.runtime.network.steps import Step
+from wakeline.runtime.parts import Evidence
+from wakeline.runtime.steps import Step
 
 
 def behavior_of(stage: Stage, account: Account, cast: Cast) -> dict[str, Any]:

@@ -20,7 +20,7 @@ from wakeline.learning.network.routes import shared_route
 from wakeline.learning.network.scene import NOBODY, Scene, closest_m, vector_m
 from wakeline.learning.network.stage import Stage
 from wakeline.learning.network.swerves import Swerve, swerve_at, without_swerves
-from wakeline.runtime.network.behaviors.move_to import Waypoint
+from wakeline.runtime.actions.move_to import Waypoint
 
 _MOST_CORNERS = 12  # more than these are the bends of a route, not goals
 _PLAINLY = 6.0  # log odds

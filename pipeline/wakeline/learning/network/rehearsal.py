@@ -13,9 +13,9 @@ import pandas as pd
 from wakeline.learning.limits import SPARSE_S
 from wakeline.learning.network.phase import Phase
 from wakeline.learning.network.stage import Stage
-from wakeline.runtime.network.spec import NetworkSpec
-from wakeline.runtime.network.steps import Step
-from wakeline.runtime.spec import Limits, Role
+from wakeline.runtime.limits import Limits
+from wakeline.runtime.spec import ControllerSpec, Role
+from wakeline.runtime.steps import Step
 from wakeline.simulation.replay import Trial, drive
 from wakeline.traces.demonstration import Demonstration
 from wakeline.traces.recording import Recording
@@ -38,7 +38,7 @@ def rehearsed(steps: Sequence[Step], stages: Sequence[Stage], limits: Limits) ->
             run_in = _run_in(phase, stage.account.players.get(phase.scene), getattr(steps[number].chosen, "target", ""))
             for manner, step in enumerate(manners):
                 alone = step.model_copy(update={"after": {}, "when": []})
-                spec = NetworkSpec(limits=limits, roles=dict.fromkeys(run_in.roles, Role()), steps=[alone])
+                spec = ControllerSpec(limits=limits, roles=dict.fromkeys(run_in.roles, Role()), steps=[alone])
                 trials.append(Trial(run_in, spec))
                 keys.append((number, manner, phase.reached_s))
     late_s: dict[int, dict[int, list[float]]] = defaultdict(lambda: defaultdict(list))

@@ -9,7 +9,7 @@ from wakeline.compiled import Floats
 from wakeline.learning.network.phase import Phase
 from wakeline.learning.network.scene import Scene, Vectors, closest_m, shifted, unit, vector_m
 from wakeline.learning.network.swerves import Swerve
-from wakeline.runtime.network.behaviors.move_to import Waypoint
+from wakeline.runtime.actions.move_to import Waypoint
 
 _COMPARED_POINTS = 150
 _MOST_COMPARED = 12

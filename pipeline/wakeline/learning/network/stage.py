@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from wakeline.learning.network.accounts import Account
 from wakeline.learning.network.phase import Phase
 from wakeline.learning.network.scene import Scene
-from wakeline.runtime.network.behaviors.move_to import Waypoint
+from wakeline.runtime.actions.move_to import Waypoint
 
 
 @dataclass(eq=False)

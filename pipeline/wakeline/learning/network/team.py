@@ -8,11 +8,11 @@ import numpy as np
 from wakeline.learning.network.extract import check_suitable, extract_network
 from wakeline.learning.network.leading import following
 from wakeline.learning.network.scene import Scene
-from wakeline.runtime.network.spec import NetworkSpec
+from wakeline.runtime.spec import ControllerSpec
 from wakeline.traces.demonstration import Demonstration
 
 
-def extract_team(members: Mapping[str, Sequence[Demonstration]], *, literal: bool = False) -> dict[str, NetworkSpec]:
+def extract_team(members: Mapping[str, Sequence[Demonstration]], *, literal: bool = False) -> dict[str, ControllerSpec]:
     """Return each member's network, the leaders first.
 
     Two that move together could each be said to keep station on the other, and would then go nowhere. So the members

@@ -15,10 +15,10 @@ from wakeline.learning.network.scene import Place, Scene, middle, shifted, vecto
 from wakeline.learning.network.stage import Stage
 from wakeline.learning.network.swerves import unseen_pass_m
 from wakeline.learning.network.triggers import Change
-from wakeline.runtime.network.behaviors.avoid_entities import AvoidEntities
-from wakeline.runtime.network.parts import Evidence
-from wakeline.runtime.network.steps import Step
-from wakeline.runtime.spec import Limits
+from wakeline.runtime.actions.avoid_entities import AvoidEntities
+from wakeline.runtime.limits import Limits
+from wakeline.runtime.parts import Evidence
+from wakeline.runtime.steps import Step
 
 
 def write_steps(routine: Routine, scenes: Sequence[Scene], limits: Limits) -> list[Step]:

@@ -8,11 +8,11 @@ from wakeline.compiled import Bools, Floats, Ints, kernel
 from wakeline.learning.rules.figures import NO_FIGURE
 from wakeline.learning.rules.lesson import Lesson
 from wakeline.learning.rules.repertoire import pace_limits, peak_of, predict
-from wakeline.runtime.rules.actions import CHANNELS, MODE, NAMED, PITCHING, TURNING
-from wakeline.runtime.rules.features import CYCLE_S
-from wakeline.runtime.rules.program import Program, choose, program_of
-from wakeline.runtime.rules.spec import RulesSpec
-from wakeline.runtime.spec import Limits
+from wakeline.runtime.actions.rules.action import Rules
+from wakeline.runtime.actions.rules.channels import CHANNELS, MODE, NAMED, PITCHING, TURNING
+from wakeline.runtime.actions.rules.features import CYCLE_S
+from wakeline.runtime.actions.rules.program import Program, choose, program_of
+from wakeline.runtime.limits import Limits
 
 _DECIDED_SHARE = 0.25  # of the channel's peak: a gentler rate than this is flying straight, or steadily
 
@@ -30,9 +30,9 @@ class Agreement:
         return float(self.agrees[:, [TURNING, PITCHING]].all(axis=1).mean())
 
 
-def agreement(spec: RulesSpec, lesson: Lesson, limits: Limits) -> Agreement:
+def agreement(rule_set: Rules, lesson: Lesson, limits: Limits) -> Agreement:
     """The lesson must already be delayed."""
-    program = program_of([spec])
+    program = program_of([rule_set])
     chosen = _choices(program, lesson.percepts)
     agrees = np.zeros(chosen.shape, dtype=bool)
     for channel in range(len(CHANNELS)):
@@ -53,17 +53,17 @@ def agreement(spec: RulesSpec, lesson: Lesson, limits: Limits) -> Agreement:
     return Agreement(chosen, agrees)
 
 
-def with_support(spec: RulesSpec, lesson: Lesson, limits: Limits) -> RulesSpec:
-    """Return the controller with each rule's support and accuracy, and without any rule that has none."""
-    found = agreement(spec, lesson, limits)
+def with_support(rule_set: Rules, lesson: Lesson, limits: Limits) -> Rules:
+    """Return the rules with each rule's support and accuracy, and without any rule that has none."""
+    found = agreement(rule_set, lesson, limits)
     rules = [
         rule.model_copy(
             update={"support_s": round(len(agrees) * CYCLE_S, 1), "accuracy": round(float(agrees.mean()), 2)}
         )
-        for place, rule in enumerate(spec.rules)
+        for place, rule in enumerate(rule_set.rules)
         if len(agrees := found.agrees[found.rule == place])
     ]
-    return spec.model_copy(update={"rules": rules})
+    return rule_set.model_copy(update={"rules": rules})
 
 
 def _way(rates: Floats, least: float) -> Floats:

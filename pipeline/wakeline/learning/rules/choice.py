@@ -11,9 +11,11 @@ from wakeline.learning.rules.lesson import Lesson
 from wakeline.learning.rules.likeness import unlikeness_m, windows_in
 from wakeline.learning.rules.recipes import FEATURE_SETS, LEAF_PRICES, Fit, Fitter, Recipe
 from wakeline.progress import progress
-from wakeline.runtime.rules.actions import CHANNELS, PITCHING
-from wakeline.runtime.rules.features import CYCLE_S
-from wakeline.runtime.rules.spec import RulesSpec
+from wakeline.runtime.actions.rules.action import Rules
+from wakeline.runtime.actions.rules.channels import CHANNELS, PITCHING
+from wakeline.runtime.actions.rules.features import CYCLE_S
+from wakeline.runtime.composing import rules_of, with_rules
+from wakeline.runtime.spec import ControllerSpec
 from wakeline.traces.demonstration import Demonstration
 
 OWN_LAG_S = 0.4  # half a cycle and the start of a roll: the clone is this late with no reaction time at all
@@ -60,7 +62,7 @@ def first_recipe(delay_s: float, scant: bool) -> Recipe:
     return Recipe(max(delay_s, OWN_LAG_S), round(max(delay_s - OWN_LAG_S, 0.0), 1), (fit, fit, fit))
 
 
-def chosen_recipe(base: RulesSpec, folds: Sequence[Fold], recipe: Recipe) -> Recipe:
+def chosen_recipe(base: ControllerSpec, folds: Sequence[Fold], recipe: Recipe) -> Recipe:
     """Improve the recipe one part at a time."""
     scant = folds[0].fitter.scant
     stages: list[Callable[[Recipe], Iterator[Recipe]]] = [
@@ -71,13 +73,13 @@ def chosen_recipe(base: RulesSpec, folds: Sequence[Fold], recipe: Recipe) -> Rec
     for stage in progress(stages, "Choosing rules"):
         options = list(stage(recipe))
         contests = [([built(base, fold.fitter, each) for each in options], fold.windows) for fold in folds]
-        recipe = options[best_of(contests, _LUCK * scant)]
+        recipe = options[best_of(base, contests, _LUCK * scant)]
     return recipe
 
 
 def refitted(
-    base: RulesSpec, duels: Sequence[Demonstration], whole: Fitter, folds: Sequence[Fold], recipe: Recipe
-) -> RulesSpec:
+    base: ControllerSpec, duels: Sequence[Demonstration], whole: Fitter, folds: Sequence[Fold], recipe: Recipe
+) -> Rules:
     """Return the recipe's rules from all the duels, with the reaction time at which they fly most like the pilot.
 
     A tree that is grown again can differ from the one that was tried, so it has to outfly that one; or, where
@@ -89,15 +91,17 @@ def refitted(
     finalists = [built(base, whole, recipe), rival]
     reactions_s = dict.fromkeys(round(max(recipe.reaction_s + change_s, 0.0), 1) for change_s in _SOONER_OR_LATER_S)
     timed = [spec.model_copy(update={"reaction_s": reaction_s}) for spec in finalists for reaction_s in reactions_s]
-    return timed[best_of([(timed, windows)])]
+    return timed[best_of(base, [(timed, windows)])]
 
 
-def built(base: RulesSpec, fitter: Fitter, recipe: Recipe) -> RulesSpec:
-    return base.model_copy(update={"rules": fitter.rules(recipe), "reaction_s": recipe.reaction_s})
+def built(base: ControllerSpec, fitter: Fitter, recipe: Recipe) -> Rules:
+    return rules_of(base).model_copy(update={"rules": fitter.rules(recipe), "reaction_s": recipe.reaction_s})
 
 
-def best_of(contests: Sequence[tuple[Sequence[RulesSpec], Sequence[Demonstration]]], margin: float = 0.0) -> int:
-    """Return the place of the controller that flies most like the pilot. The first must be beaten by the margin."""
+def best_of(
+    base: ControllerSpec, contests: Sequence[tuple[Sequence[Rules], Sequence[Demonstration]]], margin: float = 0.0
+) -> int:
+    """Return the place of the rules that fly most like the pilot. The first must be beaten by the margin."""
     keys = [
         repr([(spec.rules, spec.reaction_s) for spec in alike])
         for alike in zip(*(specs for specs, _ in contests), strict=True)
@@ -105,7 +109,9 @@ def best_of(contests: Sequence[tuple[Sequence[RulesSpec], Sequence[Demonstration
     distinct = [place for place, key in enumerate(keys) if key not in keys[:place]]
     if len(distinct) == 1:
         return 0
-    figures_m = unlikeness_m([([specs[place] for place in distinct], windows) for specs, windows in contests])
+    figures_m = unlikeness_m(
+        [([with_rules(base, specs[place]) for place in distinct], windows) for specs, windows in contests]
+    )
     flown_s = sum(contests[0][0][0].shown_s.values())
     lengths = np.mean([[len(specs[place].rules) for place in distinct] for specs, _ in contests], axis=0)
     costs = figures_m * (1.0 + max(_RULE_COST_S / flown_s, _LEAST_RULE_COST) * lengths)

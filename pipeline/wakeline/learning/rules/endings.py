@@ -5,7 +5,7 @@ import numpy as np
 from wakeline.evaluation.holdout import FATAL_S
 from wakeline.geometry.earth import distance_m
 from wakeline.geometry.kinds import AIR, OTHER
-from wakeline.runtime.rules.spec import OPPONENT
+from wakeline.runtime.actions.rules.action import OPPONENT
 from wakeline.simulation.ground import crash_time_s, flight_end_s
 from wakeline.traces.demonstration import Demonstration
 from wakeline.traces.recording import Recording

@@ -8,8 +8,8 @@ from wakeline.compiled import Floats
 from wakeline.geometry.units import GRAVITY_MPS2
 from wakeline.learning.limits import estimate_limits
 from wakeline.learning.rules.lesson import CLIMB_DEG, GAIN_MPS2, RIGHT_DPS, SPEED_MPS, UP_DPS, Lesson
-from wakeline.runtime.rules.features import CYCLE_S
-from wakeline.runtime.spec import Limits
+from wakeline.runtime.actions.rules.features import CYCLE_S
+from wakeline.runtime.limits import Limits
 from wakeline.traces.demonstration import Demonstration
 
 _SMOOTHED_ROLL = 2.0  # a track shows about half of the peak rate of a brief roll

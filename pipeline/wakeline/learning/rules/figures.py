@@ -3,9 +3,9 @@
 import numpy as np
 
 from wakeline.compiled import Floats
+from wakeline.runtime.actions.rules.channels import NAMED
+from wakeline.runtime.actions.rules.features import CYCLE_S
 from wakeline.runtime.flight.tasks import IMMELMANN, LOOP, SPLIT_S
-from wakeline.runtime.rules.actions import NAMED
-from wakeline.runtime.rules.features import CYCLE_S
 
 NO_FIGURE = -1.0
 _UPRIGHT_DEG = 78.0

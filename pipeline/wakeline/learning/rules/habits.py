@@ -4,7 +4,7 @@ import numpy as np
 
 from wakeline.compiled import Floats
 from wakeline.learning.rules.lesson import RIGHT_DPS, UP_DPS, Lesson
-from wakeline.runtime.rules.features import ABOVE, ANGLE_OFF, ASPECT, BEARING, CLOSURE, CYCLE_S, RANGE, TO_SIDE
+from wakeline.runtime.actions.rules.features import ABOVE, ANGLE_OFF, ASPECT, BEARING, CLOSURE, CYCLE_S, RANGE, TO_SIDE
 
 # Rates of change are left out: with them a tree could see ahead, and any delay would fit.
 _STILL = [RANGE, TO_SIDE, ASPECT, ANGLE_OFF, ABOVE]

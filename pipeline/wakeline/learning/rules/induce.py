@@ -17,13 +17,15 @@ from wakeline.learning.rules.habits import is_handed, reaction_delay_s
 from wakeline.learning.rules.lesson import Lesson, lesson_of
 from wakeline.learning.rules.opponent import FARTHEST_M, duels_in
 from wakeline.learning.rules.recipes import FEATURE_SETS, Fitter, Recipe
+from wakeline.runtime.actions.rules.action import OPPONENT, Rules
+from wakeline.runtime.actions.rules.channels import CHANNELS
+from wakeline.runtime.actions.rules.features import CYCLE_S, HEIGHT, SITUATION
+from wakeline.runtime.actions.rules.general import general_rules
+from wakeline.runtime.actions.rules.situations import SITUATIONS
+from wakeline.runtime.composing import duelling, with_rules
 from wakeline.runtime.flight.mapping import ControlMapping
-from wakeline.runtime.rules.actions import CHANNELS
-from wakeline.runtime.rules.features import CYCLE_S, HEIGHT, SITUATION
-from wakeline.runtime.rules.general import general_rules
-from wakeline.runtime.rules.situations import SITUATIONS
-from wakeline.runtime.rules.spec import OPPONENT, RulesSpec
-from wakeline.runtime.spec import Limits, Role
+from wakeline.runtime.limits import Limits
+from wakeline.runtime.spec import ControllerSpec, Role
 from wakeline.traces.demonstration import Demonstration
 
 _LEAST_S = 30.0
@@ -32,7 +34,7 @@ _SHOWN_S = 1.0
 _FLOORS_M = (30.0, 300.0)
 
 
-def induce_rules(demonstrations: Sequence[Demonstration], controls: ControlMapping | None = None) -> RulesSpec:
+def induce_rules(demonstrations: Sequence[Demonstration], controls: ControlMapping | None = None) -> ControllerSpec:
     """Return rules that fly like the pilot. With `controls` they move the stick; without, they command rates."""
     duels, notes = find_duels(demonstrations)
     lesson = lesson_of(duels)
@@ -41,16 +43,15 @@ def induce_rules(demonstrations: Sequence[Demonstration], controls: ControlMappi
     limits, delay_s = limits_shown(duels, lesson), reaction_delay_s(lesson)
     whole = Fitter(lesson, limits, is_handed(lesson.delayed(delay_s)), scant=len(lesson) * CYCLE_S <= PLENTY_S)
     recipe = first_recipe(delay_s, whole.scant)
-    base = RulesSpec(
-        limits=limits,
-        roles={OPPONENT: _role(duels)},
+    unlearned = Rules(
         floor_m=float(np.clip(np.round(0.7 * np.quantile(lesson.percepts[:, HEIGHT], 0.01), -1), *_FLOORS_M)),
         shown_s=_shown_s(lesson),
         fallback=general_rules(limits, recipe.reaction_s),
     )
+    base = duelling(unlearned, limits=limits, roles={OPPONENT: _role(duels)})
     folds = folds_of(duels, whole)
     recipe = chosen_recipe(base, folds, recipe) if folds else recipe
-    spec = with_support(refitted(base, duels, whole, folds, recipe), lesson.delayed(recipe.delay_s), limits)
+    rules = with_support(refitted(base, duels, whole, folds, recipe), lesson.delayed(recipe.delay_s), limits)
     notes += [
         f"The pilot reacts in about {delay_s:g} s, of which the clone's own cycle and roll are a part."
         if delay_s
@@ -59,10 +60,10 @@ def induce_rules(demonstrations: Sequence[Demonstration], controls: ControlMappi
         *_choice_notes(base, folds, recipe, delay_s, limits),
     ]
     update = {"notes": [_source_note(duels, lesson), *notes], "controls": controls and controls.without_errors()}
-    return stamped(spec.model_copy(update=update), demonstrations)
+    return stamped(with_rules(base, rules).model_copy(update=update), demonstrations)
 
 
-def with_own_controls(spec: RulesSpec, demonstrations: Sequence[Demonstration]) -> RulesSpec:
+def with_own_controls(spec: ControllerSpec, demonstrations: Sequence[Demonstration]) -> ControllerSpec:
     """Return the controller with a mapping fitted to the demonstrations' stick work, where that supports one."""
     if not any(
         np.isfinite(shown.recording.column("elevator")[shown.recording.rows(shown.entity)]).any()
@@ -129,7 +130,9 @@ def _source_note(duels: Sequence[Demonstration], lesson: Lesson) -> str:
     )
 
 
-def _choice_notes(base: RulesSpec, folds: Sequence[Fold], recipe: Recipe, delay_s: float, limits: Limits) -> list[str]:
+def _choice_notes(
+    base: ControllerSpec, folds: Sequence[Fold], recipe: Recipe, delay_s: float, limits: Limits
+) -> list[str]:
     if not folds:
         return ["There was too little to leave a part out, so the features and the depth are the usual ones."]
     agreeing = [

@@ -10,9 +10,9 @@ from wakeline.geometry.kinds import OTHER
 from wakeline.geometry.relative import elevation_deg, norm, swing_dps, velocity_mps
 from wakeline.learning.noise import position_noise_m
 from wakeline.learning.rules.figures import label_figures
-from wakeline.runtime.rules.features import CYCLE_S, MISSILE, missile_impact_s
-from wakeline.runtime.rules.spec import OPPONENT
-from wakeline.runtime.rules.timeline import motion_of, perceive
+from wakeline.runtime.actions.rules.action import OPPONENT
+from wakeline.runtime.actions.rules.features import CYCLE_S, MISSILE, missile_impact_s
+from wakeline.runtime.actions.rules.timeline import motion_of, perceive
 from wakeline.simulation.ground import ground_height_m
 from wakeline.traces.demonstration import Demonstration
 

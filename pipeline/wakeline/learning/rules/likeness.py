@@ -7,8 +7,9 @@ import numpy as np
 from wakeline.compiled import Floats
 from wakeline.evaluation.track_error import gaps_m
 from wakeline.learning.rules.lesson import Lesson
-from wakeline.runtime.rules.features import CLOSEST, OFF_NOSE, RANGE
-from wakeline.runtime.rules.spec import OPPONENT, RulesSpec
+from wakeline.runtime.actions.rules.action import OPPONENT
+from wakeline.runtime.actions.rules.features import CLOSEST, OFF_NOSE, RANGE
+from wakeline.runtime.spec import ControllerSpec
 from wakeline.simulation.replay import Drive, Trial, drive
 from wakeline.simulation.start import start_of
 from wakeline.traces.demonstration import Demonstration
@@ -47,7 +48,7 @@ def windows_in(
     return windows[:: 1 + len(windows) // (2 * most)]
 
 
-def unlikeness_m(contests: Sequence[tuple[Sequence[RulesSpec], Sequence[Demonstration]]]) -> Floats:
+def unlikeness_m(contests: Sequence[tuple[Sequence[ControllerSpec], Sequence[Demonstration]]]) -> Floats:
     """Return a figure for each place in the contests' lists of controllers, each list flown on its own windows.
 
     It is the early track error, plus the Wasserstein distances of the range and of the height over the opponent.

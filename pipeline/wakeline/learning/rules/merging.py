@@ -7,11 +7,11 @@ import numpy as np
 
 from wakeline.compiled import Bools, Floats
 from wakeline.learning.rules.trees import FIRST_POSITION, Grower, Node, Tree
+from wakeline.runtime.actions.rules import channels as act
+from wakeline.runtime.actions.rules.features import FEATURES
+from wakeline.runtime.actions.rules.rule import Condition, Rule
+from wakeline.runtime.actions.rules.situations import POSITIONS
 from wakeline.runtime.flight.tasks import MANEUVERS
-from wakeline.runtime.rules import actions as act
-from wakeline.runtime.rules.features import FEATURES
-from wakeline.runtime.rules.rule import Condition, Rule
-from wakeline.runtime.rules.situations import POSITIONS
 
 _DECIMALS = {"m": -1, "deg": 0, "mps": 0, "dps": 1, "s": 1}
 

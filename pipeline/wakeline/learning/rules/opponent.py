@@ -11,7 +11,7 @@ from wakeline.geometry.earth import offset_m
 from wakeline.geometry.kinds import AIR
 from wakeline.learning.rules.habits import explained
 from wakeline.learning.rules.lesson import RIGHT_DPS, flown_by
-from wakeline.runtime.rules.spec import OPPONENT
+from wakeline.runtime.actions.rules.action import OPPONENT
 from wakeline.traces.demonstration import Demonstration
 
 SHORTEST_S = 8.0

@@ -10,11 +10,11 @@ from wakeline.learning.rules.lesson import Lesson
 from wakeline.learning.rules.merging import rules_of
 from wakeline.learning.rules.repertoire import Channel, pace_limits, peak_of
 from wakeline.learning.rules.trees import FIRST_POSITION, Grower, Tree
-from wakeline.runtime.rules import features as f
-from wakeline.runtime.rules.actions import TURNING
-from wakeline.runtime.rules.rule import Rule
-from wakeline.runtime.rules.situations import POSITION_COUNT
-from wakeline.runtime.spec import Limits
+from wakeline.runtime.actions.rules import features as f
+from wakeline.runtime.actions.rules.channels import TURNING
+from wakeline.runtime.actions.rules.rule import Rule
+from wakeline.runtime.actions.rules.situations import POSITION_COUNT
+from wakeline.runtime.limits import Limits
 
 # Each set of features holds those before it.
 FEATURE_SETS = ("geometry", "motion and prediction", "memory of the last pass", "its own last move")

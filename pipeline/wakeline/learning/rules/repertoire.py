@@ -8,10 +8,10 @@ import numpy as np
 from wakeline.compiled import Floats, Ints, kernel
 from wakeline.learning.rules.figures import NO_FIGURE
 from wakeline.learning.rules.lesson import CLIMB_DEG, SPEED_MPS, UP_DPS, Lesson
-from wakeline.runtime.rules import actions as act
-from wakeline.runtime.rules.actions import AMOUNT, EASE, MODE, PACING, PITCHING, RATE, REACH, TURNING
-from wakeline.runtime.rules.features import ABOVE, HEIGHT, RANGE
-from wakeline.runtime.spec import Limits
+from wakeline.runtime.actions.rules import channels as act
+from wakeline.runtime.actions.rules.channels import AMOUNT, EASE, MODE, PACING, PITCHING, RATE, REACH, TURNING
+from wakeline.runtime.actions.rules.features import ABOVE, HEIGHT, RANGE
+from wakeline.runtime.limits import Limits
 
 _PACE_EASE_S = 2.0
 _SLIGHT_MPS2 = 0.5

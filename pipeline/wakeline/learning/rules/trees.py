@@ -14,8 +14,8 @@ import numpy as np
 
 from wakeline.compiled import Bools, Floats, Ints
 from wakeline.learning.rules.repertoire import Channel, plainest
-from wakeline.runtime.rules.features import CYCLE_S, FEATURES, SITUATION
-from wakeline.runtime.rules.situations import POSITION_COUNT
+from wakeline.runtime.actions.rules.features import CYCLE_S, FEATURES, SITUATION
+from wakeline.runtime.actions.rules.situations import POSITION_COUNT
 
 # A column from here on is 1 in one of the positions, and 0 in the others.
 FIRST_POSITION = SITUATION

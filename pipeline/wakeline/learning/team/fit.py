@@ -13,10 +13,10 @@ from wakeline.errors import NothingToLearnError
 from wakeline.learning.limits import estimate_limits
 from wakeline.learning.provenance import stamped
 from wakeline.learning.team.stretches import Stretch, stretches_of
-from wakeline.runtime.spec import Role
-from wakeline.runtime.team.fields import grouping_mps, quickest_response_s
-from wakeline.runtime.team.roster import mates_of
-from wakeline.runtime.team.spec import LEADER, Force, Grouping, TeamSpec, Weights
+from wakeline.runtime.actions.team.action import LEADER, Force, Grouping, Team, Weights
+from wakeline.runtime.actions.team.fields import grouping_mps, quickest_response_s
+from wakeline.runtime.actions.team.roster import mates_of
+from wakeline.runtime.spec import ControllerSpec, Role
 from wakeline.traces.demonstration import Demonstration
 
 _UNDER_WAY_MPS = 0.1
@@ -45,7 +45,7 @@ class Guess(NamedTuple):
 _FIRMNESS = np.array(Guess(1, 1, 0.5, 1, 3, 3, 1, 0.3, 0.5))  # a recording seldom shows the exponents well
 
 
-def fit_team(members: Sequence[Demonstration]) -> TeamSpec:
+def fit_team(members: Sequence[Demonstration]) -> ControllerSpec:
     """Return the team that these members show. Each names its leader in its roles."""
     stretches, limits = stretches_of(members), estimate_limits(members)
     speeds_mps = np.concatenate([np.hypot(*stretch.leader_mps.T) for stretch in stretches])
@@ -74,16 +74,16 @@ def fit_team(members: Sequence[Demonstration]) -> TeamSpec:
         f"Fitted to {len(stretches)} stretches of the recording, in which the members kept a median {leader_m:,.1f} m "
         f"from the leader. Run through each stretch, they stay a mean {misfit_m:,.1f} m from their tracks."
     )
-    spec = TeamSpec(
-        notes=[note],
-        limits=limits,
-        roles={LEADER: Role(kind=limits.kind, side="same", under_way=True, entities=leaders)},
+    team = Team(
+        leader=LEADER,
         unit_m=unit_m,
         speed_mps=speed_mps,
         grouping=grouping,
         weights=Weights(imitation=_rounded(guess.imitation)),
         members=sorted({shown.entity_id for shown in members}),
     )
+    roles = {LEADER: Role(kind=limits.kind, side="same", under_way=True, entities=leaders)}
+    spec = ControllerSpec.model_validate({"notes": [note], "limits": limits, "roles": roles, "steps": [{"team": team}]})
     return stamped(spec, members)
 
 

@@ -10,7 +10,7 @@ from wakeline.compiled import Floats
 from wakeline.errors import NothingToLearnError
 from wakeline.geometry.angles import east_north
 from wakeline.geometry.earth import offset_m
-from wakeline.runtime.team.spec import LEADER
+from wakeline.runtime.actions.team.action import LEADER
 from wakeline.traces.demonstration import Demonstration
 
 _SAMPLES = 40  # in a stretch

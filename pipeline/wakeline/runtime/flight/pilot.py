@@ -16,8 +16,8 @@ from wakeline.runtime.flight.memory import fresh_memory
 from wakeline.runtime.flight.sensing import follow_north, sense
 from wakeline.runtime.flight.stick import move_controls
 from wakeline.runtime.flight.tasks import HANDS_OFF, STRAIGHT
+from wakeline.runtime.limits import Limits
 from wakeline.runtime.records import Table, lean_kernel
-from wakeline.runtime.spec import Limits
 from wakeline.runtime.states import Observation
 
 FLOOR_M = 150.0
@@ -40,7 +40,7 @@ class Pilot:
     """
 
     def __init__(self, limits: Sequence[Limits], mappings: Sequence[ControlMapping | None] | None = None) -> None:
-        count = len(limits)
+        self.limits, count = limits, len(limits)
         self.task: Ints = np.full(count, STRAIGHT)
         self.asked = Command(count)
         self.up_dps: Floats = np.zeros(count)

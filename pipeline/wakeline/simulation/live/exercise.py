@@ -1,7 +1,7 @@
 """A scenario and its running world, kept in step as either is changed."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -12,15 +12,13 @@ from wakeline.errors import WakelineError
 from wakeline.files import write_text
 from wakeline.geometry.kinds import AIR
 from wakeline.runtime.documents import spelled, validated
-from wakeline.runtime.network.runner import NetworkRunner
-from wakeline.runtime.network.spec import NetworkSpec
-from wakeline.runtime.network.steps import PlacedError
+from wakeline.runtime.parts import PlacedError
 from wakeline.simulation.live.helm import Helm
 from wakeline.simulation.scenario.casting import Casting
 from wakeline.simulation.scenario.model import Scenario
 from wakeline.simulation.scenario.staging import Stage, stage
 from wakeline.simulation.scenario.text import read_yaml
-from wakeline.simulation.world import Actor, World
+from wakeline.simulation.world import Actor, World, awaited_flags
 
 Keys = dict[str, Any]
 EMPTY: Keys = {"duration_s": 3600, "entities": []}
@@ -66,7 +64,7 @@ class Exercise:
         self.stage: Stage | None = stage(keys) if keys["entities"] else None
         self.keys, self.helm = keys, Helm()
         self._rows = {id_: row for row, id_ in enumerate(self.world.states.ids)} if self.stage else {}
-        self.flags = _awaited_flags(self.world.actors.values()) if self.stage else []
+        self.flags = awaited_flags(self.world.actors.values()) if self.stage else []
         if self.stage:
             self.world.overrides.append(self.helm)
 
@@ -96,7 +94,7 @@ class Exercise:
         row = self.actor(entity_id).row
         entities = [each for each in self.keys["entities"] if each["id"] != entity_id]
         others = (each for each in self.world.actors.values() if each.row != row)
-        self.restart(self._with_entities(entities, _awaited_flags(others)))
+        self.restart(self._with_entities(entities, awaited_flags(others)))
 
     def direct(self, entity_id: str, driving: Keys, *, keep_progress: bool = False, lasting: bool = True) -> None:
         """Drive an entity by these scenario keys from now on. If `lasting`, they also stand in the scenario."""
@@ -107,9 +105,9 @@ class Exercise:
             entity["vehicle"] = "fighter" if self.world.states.kind[row] == AIR else "rhib"
         actor = self._cast(entity)
         self.world.assign(replace(actor, row=row, vehicle=self.world.actors[row].vehicle))
-        self.flags = _awaited_flags(self.world.actors.values())
+        self.flags = awaited_flags(self.world.actors.values())
         if keep_progress and before and (after := self.world.runner_of(row)):
-            _carry_over(*before, *after)
+            after[0].carry_on(after[1], *before)
         if lasting:
             entities = [entity if each is old else each for each in self.keys["entities"]]
             self.keys = self._with_entities(entities, self.flags)
@@ -132,15 +130,3 @@ class Exercise:
         flags = {name: time_s for name, time_s in self.keys.get("flags", {}).items() if name in awaited}
         keys = {key: value for key, value in self.keys.items() if key != "flags"}
         return keys | ({"flags": flags} if flags else {}) | {"entities": entities}
-
-
-def _awaited_flags(actors: Iterable[Actor]) -> list[str]:
-    networks = [actor.controller for actor in actors if isinstance(actor.controller, NetworkSpec)]
-    triggers = (trigger for spec in networks for step in spec.steps for _, trigger in step.triggers())
-    return sorted({trigger.flag.name for trigger in triggers if trigger.flag})
-
-
-def _carry_over(old: object, old_place: int, new: object, new_place: int) -> None:
-    """Let a network with a changed parameter go on from the step, and the waypoint, that it had reached."""
-    if isinstance(old, NetworkRunner) and isinstance(new, NetworkRunner):
-        new.carry_on(new_place, old, old_place)

@@ -6,7 +6,7 @@ import numpy as np
 
 from wakeline.geometry.angles import wrap_360
 from wakeline.geometry.kinds import AIR
-from wakeline.runtime.spec import Limits
+from wakeline.runtime.limits import Limits
 from wakeline.simulation.world import World
 
 _USUAL_ROLL_DPS = 60.0

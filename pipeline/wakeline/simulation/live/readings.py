@@ -8,15 +8,16 @@ import numpy as np
 from wakeline.geometry.angles import bearing_deg
 from wakeline.geometry.earth import distance_m, offset_m
 from wakeline.geometry.relative import velocity_mps
-from wakeline.runtime.network import tables
-from wakeline.runtime.network.runner import NetworkRunner
-from wakeline.runtime.network.spec import NetworkSpec
-from wakeline.runtime.network.wording import trigger_words
+from wakeline.runtime.runner import Runner
+from wakeline.runtime.spec import ControllerSpec
 from wakeline.runtime.states import States
+from wakeline.runtime.tables import ACTIVE, WAITING
+from wakeline.runtime.wording import trigger_words
 from wakeline.simulation.world import World
 
 _STEADY_MPS = 0.1  # two that close more slowly are keeping their distance
-_FIXED = ("evidence", "spread", "support_s", "accuracy", "place")  # numbers that are no parameter of the driving
+# Numbers that are no parameter of the driving, or are too many to list.
+_FIXED = ("evidence", "spread", "support_s", "accuracy", "place", "shown_s", "fallback", "via", "mission")
 
 
 def encounter(states: States, row: int, other: int) -> dict[str, float]:
@@ -44,46 +45,49 @@ def trigger_value(states: States, what: str, of: int, target: int | None) -> flo
 
 def activity(world: World, row: int) -> tuple[list[str], list[str]]:
     """Return the keys of the active boxes of a controller's graph, and in words what it waits for or is doing."""
-    runner, place = world.runner_of(row) or (None, 0)
-    spec = world.actors[row].controller
-    if isinstance(runner, NetworkRunner) and isinstance(spec, NetworkSpec):
-        return [str(number + 1) for number in runner.active_steps(place)] or ["start"], list(
-            _awaited(runner, place, spec)
-        )
-    if doing := getattr(runner, "doing", None):
-        situation, *deeds = doing(place)
-        labels = [deed.partition(":")[0] for deed in deeds]
-        fallback = ["fallback"] * any(label.startswith("Fall-back") for label in labels)
-        return [*situation.split(), *labels, *fallback], [f"Situation: {situation}.", *deeds]
-    return [], []
+    found, spec = world.runner_of(row), world.actors[row].controller
+    if found is None or spec is None:
+        return [], []
+    runner, place = found
+    boxes, lines = [], list(_awaited(runner, place, spec))
+    for number in runner.active_steps(place):
+        own_boxes, deeds = runner.doing(place, number)
+        boxes += [str(number + 1), *(f"{number + 1}/{key}" for key in own_boxes)]
+        lines += deeds
+    return boxes or ["start"], lines
 
 
-def _awaited(runner: NetworkRunner, place: int, spec: NetworkSpec) -> Iterator[str]:
-    steps = runner.steps_of(place)
+def _awaited(runner: Runner, place: int, spec: ControllerSpec) -> Iterator[str]:
+    steps, flows = runner.sequencer.steps_of(place), runner.sequencer.tables.flows
     numbers = {step.id: number for number, step in enumerate(spec.steps)}
     for number, step in enumerate(spec.steps):
         earlier = {numbers[name]: link for name, link in step.after.items()}
-        if steps[number]["status"] == tables.ACTIVE and step.until:
+        if steps[number]["status"] == ACTIVE and step.until:
             yield f"Step {number + 1} ends when {' or '.join(map(trigger_words, step.until))}."
-        if steps[number]["status"] == tables.WAITING and all(
-            steps[each]["status"] != tables.WAITING for each in earlier
+        for branch in step.next if steps[number]["status"] == ACTIVE else ():
+            if branch.when:
+                conditions = " and ".join(map(trigger_words, branch.when))
+                yield f"Step {numbers[branch.to] + 1} follows as soon as {conditions}."
+        dormant = steps[number]["flow"] >= 0 and flows[steps[number]["flow"]]["dormant"]
+        if (
+            not dormant
+            and steps[number]["status"] == WAITING
+            and all(steps[each]["status"] != WAITING for each in earlier)
         ):
             needs = [
                 f"step {each + 1} reaches its goal"
                 for each, link in earlier.items()
-                if link != "interrupting"
-                and steps[each]["status"] == tables.ACTIVE
-                and np.isnan(steps[each]["reached_s"])
+                if link != "interrupting" and steps[each]["status"] == ACTIVE and np.isnan(steps[each]["reached_s"])
             ]
             if needs := [*needs, *map(trigger_words, step.when)]:
                 yield f"Step {number + 1} waits until {' and '.join(needs)}."
 
 
 def parameters(part: Any, path: tuple[str | int, ...] = ()) -> Iterator[tuple[tuple[str | int, ...], float]]:
-    """Yield each number in a list of steps or rules, with the keys that lead to it."""
+    """Yield each number in a list of steps, with the keys that lead to it."""
     if isinstance(part, Mapping | list):
         for key, value in part.items() if isinstance(part, Mapping) else enumerate(part):
-            if key not in _FIXED and key != "via":
+            if key not in _FIXED:
                 yield from parameters(value, (*path, key))
     elif isinstance(part, int | float) and not isinstance(part, bool):
         yield path, part

@@ -11,10 +11,13 @@ from pydantic import ValidationError
 
 from wakeline.errors import WakelineError
 from wakeline.geometry.kinds import KINDS
+from wakeline.runtime.composing import ManeuverList, flying
 from wakeline.runtime.documents import first_fault
-from wakeline.runtime.network.spec import NetworkSpec
-from wakeline.runtime.network.steps import Place, PlacedError, Step
-from wakeline.runtime.spec import ControllerSpec, Limits, Role
+from wakeline.runtime.flight.mapping import read_mapping
+from wakeline.runtime.limits import Limits
+from wakeline.runtime.parts import Place, PlacedError
+from wakeline.runtime.spec import ControllerSpec, Role
+from wakeline.runtime.steps import Step
 from wakeline.runtime.storage import read_controller
 from wakeline.simulation.scenario.model import Entity, Scenario
 from wakeline.simulation.vehicles.base import Vehicle
@@ -40,16 +43,16 @@ class Casting:
         self._vehicle_for = cache(vehicle_for)
         self._limits: dict[int, Limits] = {}
         self._followers: Counter[str] = Counter()  # of each leader of a formation, so far
-        self._bare = NetworkSpec(steps=[])
+        self._bare = ControllerSpec(steps=[], join=False)  # hand-written behaviours begin at the beginning
 
     def actor(self, row: int) -> Actor:
         entity = self._scenario.entities[row]
         with placed("entities", row):
             spec = self._controller(entity)
-            vehicle = self._vehicle(entity, spec)
             roles = dict(entity.roles)
             if entity.behaviors:
                 spec = self._with_behaviors(entity, spec or self._bare, roles)
+            vehicle = self._vehicle(entity, spec)
             self._check_roles(entity, spec)
             return Actor(row, vehicle, spec, roles)
 
@@ -64,15 +67,14 @@ class Casting:
                 return self._read_controller(self._folder / entity.controller)
         if entity.controls is None and entity.maneuvers is None:
             return None
-        from wakeline.runtime.flight.mapping import read_mapping
-        from wakeline.runtime.flight.sequence import SequenceSpec
-
         with placed("controls"):
             controls = read_mapping(self._folder / entity.controls) if entity.controls else None
+        if entity.behaviors and entity.maneuvers is None:
+            return self._bare.model_copy(update={"controls": controls})
         try:
-            return SequenceSpec.model_validate({"maneuvers": entity.maneuvers or [], "controls": controls})
+            return flying(entity.maneuvers or [], controls=controls)
         except ValidationError as error:
-            raise PlacedError(*first_fault(SequenceSpec, error)) from error
+            raise PlacedError(*first_fault(ManeuverList, error)) from error
 
     def _vehicle(self, entity: Entity, spec: ControllerSpec | None) -> Vehicle:
         limits = spec.limits if spec else None
@@ -83,15 +85,13 @@ class Casting:
         with placed("vehicle"):
             vehicle = self._scenario.vehicles.get(entity.vehicle) or self._vehicle_named(entity.vehicle)
             flies = self.limits(vehicle).kind == "air"
-        meant_to_fly = spec is not None and (spec.kind == "maneuvers" or (limits is not None and limits.kind == "air"))
+        meant_to_fly = spec is not None and (spec.piloted or (limits is not None and limits.kind == "air"))
         if meant_to_fly and not flies:
             raise PlacedError(("vehicle",), f"a {entity.vehicle} cannot fly as it is told to. Name an aircraft.")
         return vehicle
 
-    def _with_behaviors(self, entity: Entity, spec: ControllerSpec, roles: dict[str, str]) -> NetworkSpec:
-        """Return the network with the entity's behaviours added, and bind in `roles` the ids that they name."""
-        if not isinstance(spec, NetworkSpec):
-            raise PlacedError(("behaviors",), f"only a network takes more behaviours, not {spec.kind}. Remove them.")
+    def _with_behaviors(self, entity: Entity, spec: ControllerSpec, roles: dict[str, str]) -> ControllerSpec:
+        """Return the controller with the entity's behaviours added, and bind in `roles` the ids that they name."""
         known = dict(spec.roles)
         for number, step in enumerate(entity.behaviors):
             if step.id and any(step.id == other.id for other in spec.steps):

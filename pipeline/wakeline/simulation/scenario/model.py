@@ -13,8 +13,8 @@ from pydantic import (
 )
 
 from wakeline.runtime.documents import Document
-from wakeline.runtime.network.parts import Direction, Height, Latitude, Longitude, Speed, as_list
-from wakeline.runtime.network.steps import MAX_STEPS, PlacedError, Step, check_links
+from wakeline.runtime.parts import Direction, Height, Latitude, Longitude, PlacedError, Speed, as_list
+from wakeline.runtime.steps import MAX_STEPS, Step, check_links
 from wakeline.simulation.vehicles.ship import Ship
 
 MAX_DURATION_S = 31 * 86_400
@@ -39,7 +39,7 @@ class Entity(Document):
     side: str | None = None
     hull: float = Field(default=100.0, ge=0, le=100)
     behaviors: Annotated[list[Step], BeforeValidator(as_list)] = Field(default_factory=list, max_length=MAX_STEPS)
-    """The steps of a network, which refer to entities by id or by a name in `roles`."""
+    """The steps of a controller, which refer to entities by id or by a name in `roles`."""
     controller: str | None = None
     roles: dict[str, str] = Field(default_factory=dict)
     controls: str | None = None
@@ -51,8 +51,8 @@ class Entity(Document):
         if self.vehicle is None and self.controller is None:
             raise PlacedError(("vehicle",), "this key is required without a controller. Add it.")
         for key in ("controls", "maneuvers"):
-            if getattr(self, key) is not None and (self.behaviors or self.controller):
-                raise PlacedError((key,), f"{key} cannot be combined with behaviors or a controller. Remove one.")
+            if getattr(self, key) is not None and self.controller:
+                raise PlacedError((key,), f"{key} cannot be combined with a controller. Remove one.")
         return self
 
 

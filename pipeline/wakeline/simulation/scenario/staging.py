@@ -21,16 +21,15 @@ from wakeline.geometry.angles import wrap_360
 from wakeline.geometry.kinds import KINDS
 from wakeline.runtime.command import Event
 from wakeline.runtime.documents import first_fault, spelled
-from wakeline.runtime.network.spec import NetworkSpec
-from wakeline.runtime.network.steps import PlacedError
-from wakeline.runtime.spec import Limits
+from wakeline.runtime.limits import Limits
+from wakeline.runtime.parts import PlacedError
 from wakeline.runtime.states import States
 from wakeline.simulation.contacts import Contacts
 from wakeline.simulation.playback import Playback
 from wakeline.simulation.scenario.casting import Casting, placed
 from wakeline.simulation.scenario.model import MAX_ROWS, Scenario, Start
 from wakeline.simulation.scenario.text import line_of, read_yaml
-from wakeline.simulation.world import Actor, Hook, Run, World
+from wakeline.simulation.world import Actor, Hook, Run, World, awaited_flags
 from wakeline.traces.recording import Recording, split_recordings
 
 if TYPE_CHECKING:
@@ -150,6 +149,7 @@ def _staged(
             land=coast.chart if coast else None,
             scheduled_flags=scenario.flags,
             seed=seed,
+            epoch_s=start_s,
             max_step_s=every_s / math.ceil(every_s / longest_s - 1e-9),  # a whole number of steps between records
         )
     return Stage(path.stem, scenario, world, start_s, names, sides, coast)
@@ -220,9 +220,7 @@ class _FlagSchedule:
 
     def __init__(self, flags: Mapping[str, float], actors: list[Actor]) -> None:
         self._flags = flags
-        networks = [actor.controller for actor in actors if flags and isinstance(actor.controller, NetworkSpec)]
-        triggers = (trigger for spec in networks for step in spec.steps for _, trigger in step.triggers())
-        awaited = sorted({trigger.flag.name for trigger in triggers if trigger.flag})
+        awaited = awaited_flags(actors) if flags else []
         for name in flags:
             if name not in awaited:
                 near = get_close_matches(name, awaited, n=1)

@@ -12,7 +12,7 @@ import yaml
 
 from wakeline.errors import WakelineError
 from wakeline.files import PathLike, read_bytes
-from wakeline.runtime.network.steps import Place
+from wakeline.runtime.parts import Place
 
 MAX_BYTES = 100_000_000
 MAX_DEPTH = 30

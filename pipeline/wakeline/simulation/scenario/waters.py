@@ -6,10 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from wakeline.geometry.earth import distance_m
-from wakeline.runtime.network.spec import NetworkSpec
-from wakeline.runtime.network.steps import Step
-from wakeline.runtime.spec import Limits
+from wakeline.runtime.limits import Limits
 from wakeline.runtime.states import States
+from wakeline.runtime.steps import Step
 from wakeline.simulation.land import Coast, read_coast
 from wakeline.simulation.world import Actor
 
@@ -29,15 +28,14 @@ def _haunts(ship: Actor, limits: Limits, states: States, ids: set[str], duration
     """Return places, each with how far from it she may go."""
     spec, start = ship.controller, (states.lat[ship.row], states.lon[ship.row])
     reach_m, drift_m = duration_s * limits.max_speed_mps, duration_s * states.speed_mps[ship.row]
-    if spec is not None and not isinstance(spec, NetworkSpec):
-        return [(*start, reach_m)]
-    steps = [step for step in spec.steps if "takes_helm" in step.chosen.TRAITS] if spec else []
+    steps = [step for step in spec.steps if step.takes_helm] if spec else []
     if not steps:
         return [(*start, drift_m)]
     moves = [step.move_to for step in steps if step.move_to]
     marks = [(move.lat, move.lon) for move in moves] + [(via.lat, via.lon) for move in moves for via in move.via]
     leaders = {role for role, other in ship.roles.items() if other in ids}
-    stays = not steps[-1].until and all(_stays(step, leaders) for step in steps)
+    goes_round = any(not branch.when for branch in steps[-1].next)
+    stays = (goes_round or not steps[-1].until) and all(_stays(step, leaders) for step in steps)
     if not stays or any(distance_m(*start, *mark) > reach_m for mark in marks):
         return [(*start, reach_m)]
     return [(*start, drift_m if steps[0].when else 0.0), *((*mark, 0.0) for mark in marks)]

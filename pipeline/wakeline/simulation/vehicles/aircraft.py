@@ -1,7 +1,7 @@
 """The aircraft, by name or by their limits."""
 
 from wakeline.errors import WakelineError
-from wakeline.runtime.spec import Limits
+from wakeline.runtime.limits import Limits
 from wakeline.simulation.vehicles.base import Vehicle
 from wakeline.simulation.vehicles.point_mass import PointMass
 from wakeline.simulation.vehicles.stick_aircraft import FIGHTER, WARBIRD

@@ -7,7 +7,7 @@ from typing import ClassVar, Protocol, Self
 from wakeline.compiled import Floats, Ints
 from wakeline.runtime.command import Command, Event
 from wakeline.runtime.documents import Document
-from wakeline.runtime.spec import Limits
+from wakeline.runtime.limits import Limits
 from wakeline.runtime.states import States
 
 

@@ -4,7 +4,7 @@ from difflib import get_close_matches
 
 from wakeline.errors import WakelineError
 from wakeline.geometry.kinds import AIR, GROUND
-from wakeline.runtime.spec import Limits
+from wakeline.runtime.limits import Limits
 from wakeline.simulation.vehicles.base import Vehicle
 from wakeline.simulation.vehicles.ground import GROUND_VEHICLES, ground_within
 from wakeline.simulation.vehicles.ship import Ship

@@ -10,8 +10,8 @@ from wakeline.compiled import Floats, Ints
 from wakeline.geometry.angles import east_north, wrap_180, wrap_360
 from wakeline.geometry.earth import moved
 from wakeline.runtime.command import Command, Event
+from wakeline.runtime.limits import Limits
 from wakeline.runtime.nearby import polar_turn_deg
-from wakeline.runtime.spec import Limits
 from wakeline.runtime.states import States
 from wakeline.simulation.vehicles.base import Fleet, Vehicle
 

@@ -8,7 +8,7 @@ import numpy as np
 from wakeline.compiled import Floats, Ints
 from wakeline.runtime.command import Command, Event
 from wakeline.runtime.flight.pilot import FIRST_STICK, Pilot
-from wakeline.runtime.spec import Limits
+from wakeline.runtime.limits import Limits
 from wakeline.runtime.states import MOTION, States
 from wakeline.simulation.vehicles.autopilot import Autopilot
 from wakeline.simulation.vehicles.base import Fleet, Vehicle

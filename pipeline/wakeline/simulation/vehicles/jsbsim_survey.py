@@ -11,7 +11,7 @@ from wakeline.geometry.units import FOOT_M, GRAVITY_MPS2
 from wakeline.runtime.flight.air import REFERENCE_SPEED_MPS, density_ratio, pressure_ratio
 from wakeline.runtime.flight.inputs import INPUTS, elevator_inputs, lateral_inputs, pitch_load_g, rate_scale
 from wakeline.runtime.flight.mapping import Control, ControlMapping, Envelope, Performance, Polynomial
-from wakeline.runtime.spec import Limits
+from wakeline.runtime.limits import Limits
 from wakeline.simulation.vehicles.jsbsim_model import Model
 
 _ALT_M, _SPEED_MPS = 2000.0, 100.0

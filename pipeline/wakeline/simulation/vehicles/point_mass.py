@@ -12,8 +12,8 @@ from wakeline.runtime.command import Command, Event
 from wakeline.runtime.flight.memory import clipped, load_limit_g, roll_limit_dps
 from wakeline.runtime.flight.pilot import LOAD, ROLL_RATE, SPEED, Pilot
 from wakeline.runtime.flight.steering import given
+from wakeline.runtime.limits import Limits
 from wakeline.runtime.records import Table, lean_kernel
-from wakeline.runtime.spec import Limits
 from wakeline.runtime.states import States
 from wakeline.simulation.vehicles.autopilot import Autopilot
 from wakeline.simulation.vehicles.base import Fleet, Vehicle

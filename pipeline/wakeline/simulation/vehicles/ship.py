@@ -8,7 +8,7 @@ from pydantic import Field
 
 from wakeline.compiled import Floats, Ints
 from wakeline.runtime.hulls import UNKNOWN_LENGTH_M, size_m
-from wakeline.runtime.spec import Limits
+from wakeline.runtime.limits import Limits
 from wakeline.runtime.states import States
 from wakeline.simulation.vehicles.base import Fleet, Vehicle
 

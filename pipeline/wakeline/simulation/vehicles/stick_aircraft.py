@@ -23,8 +23,8 @@ from wakeline.runtime.flight.memory import clipped
 from wakeline.runtime.flight.pilot import FIRST_STICK, Pilot
 from wakeline.runtime.flight.sensing import SLOWEST_MPS
 from wakeline.runtime.flight.steering import given
+from wakeline.runtime.limits import Limits
 from wakeline.runtime.records import Record, Table, inner_kernel, lean_kernel
-from wakeline.runtime.spec import Limits
 from wakeline.runtime.states import States
 from wakeline.simulation.vehicles.autopilot import Autopilot
 from wakeline.simulation.vehicles.base import Fleet, Vehicle

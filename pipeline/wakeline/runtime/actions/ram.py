@@ -1,0 +1,51 @@
+"""A simulated ramming, which lowers the target's hull strength."""
+
+import math
+
+from pydantic import Field
+
+from wakeline.runtime.board import solve, with_less_lead
+from wakeline.runtime.closing import Pursuit
+from wakeline.runtime.hulls import in_contact
+from wakeline.runtime.nearby import length
+from wakeline.runtime.phrases import who
+from wakeline.runtime.records import Record, Table, inlined_kernel, lean_kernel
+from wakeline.runtime.tables import ACTIVE, STRUCK, View, order_layout
+from wakeline.runtime.tracking import TRACKING, Target, sight_target
+
+
+class Ram(Pursuit):
+    ORDER = order_layout(f"speed_mps course_deg time_s lead {TRACKING}")
+
+    damage: float = Field(default=50.0, ge=0, le=100)
+    """Hull strength, of 100, that the target loses."""
+
+    def words(self, airborne: bool) -> str:
+        return f"ram {who(self.target)}{self.pace()}"
+
+    @staticmethod
+    @lean_kernel
+    def steer(view: View, orders: Table) -> None:
+        for order in orders:
+            step = view.steps[order.step]
+            if step.status == ACTIVE:
+                her = sight_target(view, step, order)
+                if her.row >= 0:
+                    _run_down(view, step, order, her)
+
+
+@inlined_kernel
+def _run_down(view: View, step: Record, order: Record, her: Target) -> None:
+    helm, (east_m, north_m) = view.helms[step.owner], her.offset_m
+    helm.rammed, helm.goal_east_m, helm.goal_north_m = her.row, east_m, north_m
+    distance_m = max(length(east_m, north_m), 1e-6)
+    toward, speeds_mps = (east_m / distance_m, north_m / distance_m), (helm.max_speed_mps, helm.max_speed_mps)
+    asked = (order.speed_mps, order.course_deg, step.began_s + order.time_s - view.time_s)
+    east_mps, north_mps, closing_mps = solve(toward, distance_m, her.drift_mps, asked, speeds_mps, 1e9, math.inf)
+    step.east_mps, step.north_mps = with_less_lead((east_mps, north_mps), toward, her.drift_mps, order.lead)
+    step.alt_m = her.alt_m
+    ours = (view.motion[4, view.own[step.owner]], helm.length_m, helm.width_m)
+    through = distance_m < closing_mps * view.step_s / 2  # between two steps
+    if (in_contact(east_m, north_m, ours, her.hull, True) or through) and abs(her.above_m) < helm.length_m:
+        step.holds = step.finished = step.halts = True
+        step.news |= STRUCK

@@ -1,0 +1,32 @@
+"""What a vehicle can do."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from wakeline.runtime.documents import Document
+
+# Wide enough for any vehicle, and narrow enough that their squares and ratios stay finite.
+LEAST_FIGURE, MOST_FIGURE = 1e-6, 1e5
+Figure = Annotated[float, Field(ge=LEAST_FIGURE, le=MOST_FIGURE)]
+FigureOrZero = Annotated[float, Field(ge=0, le=MOST_FIGURE)]
+
+
+class Limits(Document):
+    """What the vehicle can do. In a learned controller, what it was seen to do."""
+
+    kind: Literal["air", "sea", "ground"]
+    max_speed_mps: Figure
+    min_speed_mps: FigureOrZero = 0.0
+    acceleration_mps2: Figure
+    deceleration_mps2: Figure | None = None
+    turn_rate_dps: Figure
+    turn_lag_s: FigureOrZero | None = None
+    """How long a turn lags its order."""
+    climb_mps: Figure | None = None
+    load_g: Figure | None = None
+    roll_rate_dps: Figure | None = None
+    stall_speed_mps: Figure | None = None
+    """In level flight at sea level."""
+    length_m: Figure | None = None
+    width_m: Figure | None = None

@@ -1,1 +1,0 @@
-"""Behaviour networks: their file format, and all that steers by one."""

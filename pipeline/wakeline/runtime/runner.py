@@ -1,0 +1,132 @@
+"""Drives a batch of entities, each by its own controller.
+
+In each tick the sequencer says which steps are active, their actions say what they want, fusion adds that up, the
+filters make it safe, and a pilot flies it for the aircraft that need one.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from wakeline.compiled import Bools, Ints
+from wakeline.runtime.action import Batch, Briefing
+from wakeline.runtime.catalogue import batch_class
+from wakeline.runtime.cockpit import Cockpit, PilotedBatch
+from wakeline.runtime.command import Command, Event
+from wakeline.runtime.filters.chain import Filters
+from wakeline.runtime.limits import Limits
+from wakeline.runtime.records import Table
+from wakeline.runtime.sequencer.building import Occasion, TableBuilder
+from wakeline.runtime.sequencer.fusion import fuse
+from wakeline.runtime.sequencer.joining import join
+from wakeline.runtime.sequencer.sequencer import Sequencer
+from wakeline.runtime.spec import ControllerSpec
+from wakeline.runtime.states import Observation
+from wakeline.runtime.tables import ACTIVE, View
+
+
+class Runner:
+    def __init__(
+        self,
+        specs: Sequence[ControllerSpec],
+        limits: Sequence[Limits],
+        seed: int = 0,
+        occasions: Sequence[Occasion] | None = None,
+    ) -> None:
+        """Each entity has a controller and its vehicle's limits. By default each is the only run of its start."""
+        builder = TableBuilder(specs, limits, seed, occasions or [Occasion(place) for place in range(len(specs))])
+        tables, self._specs = builder.tables(), specs
+        self.sequencer = Sequencer(tables, builder.steps, builder.triggers)
+        needs_pilot = tables.steps["piloted"].any() or any(spec.controls for spec in specs)
+        self.cockpit = _cockpit(specs, limits) if needs_pilot else None
+        self.batches = {
+            kind: self._batch(kind, builder.orders(kind), briefings) for kind, briefings in builder.briefings.items()
+        }
+        self.filters = Filters(tables, {kind: batch.orders for kind, batch in self.batches.items()})
+        self.clock_s = np.full(1, np.nan)  # of the last call
+        self._joins = any(spec.join for spec in specs)
+        self._command = Command(len(specs))
+
+    def _batch(self, kind: str, orders: Table, briefings: Sequence[Briefing[Any]]) -> Batch[Any]:
+        made = batch_class(kind)
+        if self.cockpit and issubclass(made, PilotedBatch):
+            return made(orders, briefings, self.cockpit.pilot)
+        return made(orders, briefings)
+
+    def step(self, observation: Observation) -> Command:
+        """Return the command for the rows in `observation.own`, in that order. The next call may overwrite it."""
+        helms, steps = self.sequencer.tables[:2]
+        states, own, time_s = observation.states, observation.own, float(observation.time_s)
+        step_s = time_s - float(self.clock_s[0]) if time_s > self.clock_s[0] else 0.0
+        self.clock_s[0] = time_s
+        hulls, command = (states.heading_deg, states.length_m, states.width_m, states.hull), self._command
+        view = View(helms, steps, own, observation.roles, states.motion, *hulls, time_s, step_s)
+        self._direct(view, observation)
+        events: list[Event] = []
+        for batch in self.batches.values():
+            events += batch.act(view, observation)
+        news = fuse(helms, steps, own, states.motion, states.hull, time_s, command.values)
+        command.events = [*self.sequencer.report(observation), *events] if news else events
+        self.filters.apply(observation, command)
+        if self.cockpit:
+            self.cockpit.fly(helms, observation, command)
+        return command
+
+    def _direct(self, view: View, observation: Observation) -> None:
+        fitting = self._join(view) if self._joins else None
+        for batch in self.batches.values():
+            batch.look(view)
+        if not self.sequencer.direct(observation):
+            return
+        fresh = view.steps["fresh"]
+        for batch in self.batches.values():
+            if len(begun := _orders_among(batch, fresh)):
+                batch.begin(view, begun)
+            if fitting is not None and len(chosen := _orders_among(batch, fresh & fitting)):
+                batch.join(view, chosen)
+
+    def _join(self, view: View) -> Bools:
+        """Move each entity on to the step that fits its start, and mark the steps that fit."""
+        self._joins, misfit, fitting = False, np.empty(len(view.steps)), np.zeros(len(view.steps), dtype=np.bool_)
+        for batch in self.batches.values():
+            misfit[batch.orders["step"]] = batch.misfit(view)
+        fitting[join(self.sequencer.tables, self._specs, misfit, view.time_s)] = True
+        return fitting
+
+    def active_steps(self, place: int) -> list[int]:
+        """Return the places, in its controller's `steps`, of those that this entity is carrying out."""
+        return [int(number) for number in np.flatnonzero(self.sequencer.steps_of(place)["status"] == ACTIVE)]
+
+    def doing(self, place: int, number: int) -> tuple[list[str], list[str]]:
+        """Return `Batch.doing` of one of an entity's steps."""
+        order = int(self.sequencer.steps_of(place)["order"][number])
+        return self.batches[self._specs[place].steps[number].kind].doing(order)
+
+    def carry_on(self, place: int, old: "Runner", old_place: int) -> None:
+        """Let an entity go on from where it had got to under the same steps with other parameters."""
+        if np.isnan(old.clock_s[0]):
+            return
+        self._joins = False
+        self.sequencer.carry_on(place, old.sequencer, old_place)
+        numbers, old_numbers = self.sequencer.steps_of(place)["order"], old.sequencer.steps_of(old_place)["order"]
+        for step, number, old_number in zip(self._specs[place].steps, numbers, old_numbers, strict=True):
+            self.batches[step.kind].carry_on(number, old.batches[step.kind], old_number)
+
+
+def _cockpit(specs: Sequence[ControllerSpec], limits: Sequence[Limits]) -> Cockpit:
+    pairs = list(zip(specs, limits, strict=True))
+    distinct = {(id(spec), id(vehicle)): (spec, vehicle) for spec, vehicle in pairs}
+    flying = {key: (_held(*pair), pair[0].piloted and pair[1].kind == "air") for key, pair in distinct.items()}
+    held, piloted = zip(*(flying[id(spec), id(vehicle)] for spec, vehicle in pairs), strict=True)
+    return Cockpit(held, [spec.controls for spec in specs], np.array(piloted))
+
+
+def _held(spec: ControllerSpec, vehicle: Limits) -> Limits:
+    for step in spec.steps:
+        vehicle = step.chosen.held_to(spec.limits, vehicle) if spec.limits else vehicle
+    return vehicle
+
+
+def _orders_among(batch: Batch[Any], steps: Bools) -> Ints:
+    return np.flatnonzero(steps[batch.orders["step"]])

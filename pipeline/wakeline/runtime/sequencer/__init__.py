@@ -1,0 +1,1 @@
+"""The sequencer, which directs the steps and does none of their work."""
