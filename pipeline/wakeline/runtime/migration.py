@@ -13,7 +13,7 @@ from wakeline.runtime.flight.pilot import FLOOR_M
 from wakeline.runtime.parts import Height
 
 Data = dict[str, Any]
-_COMMON = ("name", "notes", "learned_from", "limits", "roles", "controls")
+_COMMON = ("name", "notes", "warnings", "learned_from", "limits", "roles", "controls")
 
 
 def from_version_1(content: Data, source: PathLike) -> Data:

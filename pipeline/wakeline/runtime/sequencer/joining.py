@@ -18,9 +18,8 @@ def join(tables: Tables, specs: Sequence[ControllerSpec], misfit: Floats, time_s
     flows = {key: Flow(spec.steps) for key, spec in joining.items()}
     routines = {key: flow.routines() for key, flow in flows.items()}
     fitting = []
-    for spec, first, end in zip(
-        specs, *(tables.helms[key].tolist() for key in ("first_step", "end_step")), strict=True
-    ):
+    for spec, first in zip(specs, tables.helms["first_step"].tolist(), strict=True):
+        end = first + len(spec.steps)
         for routine in routines.get(id(spec), ()):
             number = routine[earliest_that_fits(misfit[first:end][routine])] if routine[1:] else routine[0]
             if number != routine[0]:

@@ -14,8 +14,8 @@ from wakeline.runtime.controller import Controller
 from wakeline.runtime.general import general_purpose
 from wakeline.runtime.limits import Limits
 from wakeline.runtime.runner import Runner
-from wakeline.runtime.spec import ControllerSpec
 from wakeline.runtime.states import Observation
+from wakeline.runtime.storage import from_document
 from wakeline.simulation.vehicles.aircraft import aircraft_named, aircraft_within
 from wakeline.simulation.world import Actor, World
 
@@ -163,7 +163,7 @@ def test_it_settles_behind_a_turning_flier_in_jsbsim(jsbsim):
 
 def test_the_manuals_example_passes_extends_and_comes_back(pytestconfig):
     text = (pytestconfig.rootpath / "docs" / "rules.md").read_text(encoding="utf-8")
-    range_m = flown(ControllerSpec.model_validate_json(text.split("```json")[1].split("```")[0]), 300).range_m()[:, 0]
+    range_m = flown(from_document(json.loads(text.split("```json")[1].split("```")[0])), 300).range_m()[:, 0]
     passed = np.argmax(range_m < 900)
     extended = passed + np.argmax(range_m[passed:] > 5000)
     assert 0 < passed < extended

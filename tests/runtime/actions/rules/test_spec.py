@@ -53,7 +53,7 @@ def test_the_explanation_tells_learned_rules_from_typed_ones_and_fall_backs(type
         "accuracy": 0.9,
     }
     lines = typed(learned, {"climb_deg": -5}, fallback=[{"speed_mps": 200}], shown_s={"short defend": 40}).sentences()
-    assert lines[2:5] == [
+    assert lines[3:6] == [
         "Rule 1 (learned, support 40 s, accuracy 90%): In defend, if the range is under 900 m, "
         "turn toward the opponent at up to 12°/s.",
         "Rule 2 (typed in): Dive at 5°.",
@@ -62,7 +62,10 @@ def test_the_explanation_tells_learned_rules_from_typed_ones_and_fall_backs(type
 
 
 def test_the_graph_leads_from_a_situation_to_its_rule(typed):
-    assert typed({"in": ["defend"], "fly": "loop"}).graph().edges == [("defend", "Rule 1", "")]
+    assert typed({"in": ["defend"], "fly": "loop"}).graph().edges[1:] == [
+        ("1", "1/defend", ""),
+        ("1/defend", "1/Rule 1", ""),
+    ]
 
 
 def test_a_lone_situation_or_condition_needs_no_brackets(typed):

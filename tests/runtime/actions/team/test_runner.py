@@ -14,7 +14,7 @@ from wakeline.runtime import load
 from wakeline.runtime.actions.team.action import Force
 from wakeline.runtime.storage import as_document, read_controller, write_controller
 
-PATROL = Path(__file__).parents[3] / "scenarios" / "team_patrol.yaml"
+PATROL = Path(__file__).parents[4] / "scenarios" / "team_patrol.yaml"
 THREE = [(0, 0), (-20, -10), (20, -10)]
 
 
@@ -179,9 +179,9 @@ def test_explain_gives_the_spacings_in_metres_and_draws(wakeline, tmp_path):
 
 
 def test_forces_with_no_stable_spacing_are_refused_with_their_place(tmp_path):
-    (tmp_path / "t.json").write_text(
-        json.dumps(as_document(team()) | {"grouping": {"from_leader": {"b": 4, "beta": 1}}})
-    )
+    document = as_document(team())
+    document["steps"][0]["team"]["grouping"] = {"from_leader": {"b": 4, "beta": 1}}
+    (tmp_path / "t.json").write_text(json.dumps(document))
     with pytest.raises(WakelineError, match=r"grouping\.from_leader: beta must exceed alpha"):
         read_controller(tmp_path / "t.json")
 

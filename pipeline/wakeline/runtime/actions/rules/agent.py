@@ -103,8 +103,8 @@ def fly(
         step, clock = steps[orders[place].step], mind.clock[place]
         if step.status != ACTIVE:
             continue
-        owner = step.owner
-        if not (late_s := time_s - clock[DUE_S]) <= -1e-6:
+        owner, late_s = step.owner, time_s - clock[DUE_S]
+        if np.isnan(late_s) or late_s > -1e-6:
             clock[DUE_S] = (clock[DUE_S] if late_s < CYCLE_S else time_s) + CYCLE_S
             _decide(time_s, seed, place, own[owner], roles[owner, step.role], sky, program, mind)
         floor_m = helms[owner].floor_m  # that of an `avoid_ground` step, if any
