@@ -74,3 +74,22 @@ def test_the_manoeuvres_and_the_control_mapping_each_fly_an_immelmann(folder, si
     last = simulated(100, JET | (flown if key == "controller" else mapped)).iloc[-1]
     assert (last["heading_deg"], last["roll_deg"]) == pytest.approx((270, 0), abs=3)
     assert last["alt_m"] > 5500
+
+
+@pytest.mark.parametrize("name", ["sea", "air", "team"])
+def test_a_version_1_scenario_runs_as_the_first_release_ran_it(name):
+    folder = Path(__file__).parent / "fixtures" / "format_1" / "runs"
+    traces, events = (
+        table.assign(time_s=(table["time"] - pd.Timestamp("2000-01-01", tz="UTC")).dt.total_seconds())
+        for table in api.simulate(folder / f"{name}.yaml")
+    )
+    both = pd.read_csv(folder / f"{name}.tracks.csv").merge(
+        traces, "left", ["entity", "time_s"], suffixes=("_then", "")
+    )
+    assert EARTH.inv(both["lon_then"], both["lat_then"], both["lon"], both["lat"])[2].max() < 1.0
+    assert (both["alt_m_then"] - both["alt_m"]).abs().max() < 1.0
+    then, now = (
+        sorted(table[["time_s", "entity", "event", "detail"]].fillna("").itertuples(index=False, name=None))
+        for table in (pd.read_csv(folder / f"{name}.events.csv"), events)
+    )
+    assert now == then

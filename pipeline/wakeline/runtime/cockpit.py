@@ -11,7 +11,7 @@ from wakeline.errors import WakelineError
 from wakeline.runtime.action import Action, Batch, Briefing
 from wakeline.runtime.command import ORDERS, Command, Event
 from wakeline.runtime.flight.mapping import ControlMapping
-from wakeline.runtime.flight.pilot import FIRST_STICK, FLOOR_M, Pilot
+from wakeline.runtime.flight.pilot import FIRST_STICK, Pilot
 from wakeline.runtime.flight.tasks import FOLLOW, HANDS_OFF, STRAIGHT
 from wakeline.runtime.limits import Limits
 from wakeline.runtime.records import Table, lean_kernel
@@ -68,7 +68,7 @@ def _hand_over(
             task[place] = HANDS_OFF
         elif not helm.flown:
             task[place] = FOLLOW if helm.steered else STRAIGHT
-            floor_m[place] = FLOOR_M if math.isnan(helm.floor_m) else helm.floor_m
+            floor_m[place] = floor_m[place] if math.isnan(helm.floor_m) else helm.floor_m
             for field in range(FIRST_STICK):
                 asked[field, place] = orders[field, place] if helm.steered and field < len(ORDERS) else math.nan
     return anyone

@@ -53,10 +53,12 @@ class _Maneuvers(ManeuverList):
 def _maneuvers(own: Data, roles: list[str], source: PathLike) -> Data:
     """Its target was its first role, by whatever name."""
     written, target = validated(_Maneuvers, own, source), next(iter(roles), TARGET)
-    maneuvers = [each.model_copy(update={"target": target}) if each.roles() else each for each in written.maneuvers]
-    floor = [{"avoid_ground": {"floor_m": written.floor_m}}] if written.floor_m != FLOOR_M else []
+    maneuvers = [
+        each.model_copy(update={"floor_m": written.floor_m} | ({"target": target} if each.roles() else {}))
+        for each in written.maneuvers
+    ]
     needs_role = not roles and any(each.roles() for each in maneuvers)
-    return {"steps": [*in_turn(maneuvers), *floor]} | ({"roles": {TARGET: enemy_aircraft()}} if needs_role else {})
+    return {"steps": in_turn(maneuvers)} | ({"roles": {TARGET: enemy_aircraft()}} if needs_role else {})
 
 
 _STEPS_OF = {"network": _network, "rules": _rules, "team": _team, "maneuvers": _maneuvers}

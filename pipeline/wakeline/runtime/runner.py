@@ -11,7 +11,7 @@ import numpy as np
 
 from wakeline.compiled import Bools, Ints
 from wakeline.runtime.action import Batch, Briefing
-from wakeline.runtime.catalogue import batch_class
+from wakeline.runtime.catalogue import ACTIONS, batch_class
 from wakeline.runtime.cockpit import Cockpit, PilotedBatch
 from wakeline.runtime.command import Command, Event
 from wakeline.runtime.filters.chain import Filters
@@ -40,9 +40,9 @@ class Runner:
         self.sequencer = Sequencer(tables, builder.steps, builder.triggers)
         needs_pilot = tables.steps["piloted"].any() or any(spec.controls for spec in specs)
         self.cockpit = _cockpit(specs, limits) if needs_pilot else None
-        self.batches = {
-            kind: self._batch(kind, builder.orders(kind), briefings) for kind, briefings in builder.briefings.items()
-        }
+        # Those that do not steer act first, since they may set bounds for those that do.
+        kinds = sorted(builder.briefings, key=lambda kind: "takes_helm" in ACTIONS[kind].TRAITS)
+        self.batches = {kind: self._batch(kind, builder.orders(kind), builder.briefings[kind]) for kind in kinds}
         self.filters = Filters(tables, {kind: batch.orders for kind, batch in self.batches.items()})
         self.clock_s = np.full(1, np.nan)  # of the last call
         self._joins = any(spec.join for spec in specs)

@@ -37,18 +37,18 @@ class Draft:
 def from_legs(legs: Sequence[Leg], example: Example) -> Draft:
     # Its steps are timed from the example's start, so it does not join them midway.
     common: Data = {"format_version": FORMAT_VERSION, "limits": example.limits, "roles": example.roles, "join": False}
-    floor: list[Data] = []
+    floor: Data = {}
     if example.shown.kind == AIR:
         lowest_m = float(example.course.alt_m.min()) - ground_height_m(example.shown)
         floor_m = round(max(lowest_m / 2, 10.0))
-        floor = [{"avoid_ground": {"floor_m": floor_m}}] if floor_m < FLOOR_M else []
+        floor = {"floor_m": floor_m} if floor_m < FLOOR_M else {}
 
     def document(steps: Sequence[Data]) -> Data:
         seconds = [max(round(leg.end_s - leg.start_s, 1), 1.0) for leg in legs]
         if example.shown.kind == AIR:
             timed = zip(steps, seconds, strict=True)
-            maneuvers = [each | ({} if each["name"] in FIGURES else {"seconds": s}) for each, s in timed]
-            return common | {"steps": [*in_turn(maneuvers), *floor]}
+            maneuvers = [each | floor | ({} if each["name"] in FIGURES else {"seconds": s}) for each, s in timed]
+            return common | {"steps": in_turn(maneuvers)}
         ids = [f"{number} {leg.label or 'hold'}" for number, leg in enumerate(legs, 1)]
         listed = [
             {"id": ids[place], "after": ids[place - 1 : place], "until": {"lasted_s": seconds[place]}}

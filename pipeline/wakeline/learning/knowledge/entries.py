@@ -136,7 +136,9 @@ def _steps(spec: ControllerSpec, kind: int, events: Sequence[Event]) -> list[tup
     if spec.kind == "maneuvers" and not any(step.when or step.after or step.next[1:] for step in spec.steps):
         begun_s = [event.time_s for event in events if event.event == "maneuver"]
         maneuvers = [
-            step.maneuver.model_dump(exclude_none=True, exclude={"target"}) for step in spec.steps if step.maneuver
+            step.maneuver.model_dump(exclude_none=True, exclude={"target", "floor_m"})
+            for step in spec.steps
+            if step.maneuver
         ]
         return list(zip(begun_s, maneuvers, strict=False))
     if spec.kind != "network" or KINDS[kind] != "sea":

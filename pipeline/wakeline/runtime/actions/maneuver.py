@@ -17,6 +17,7 @@ from wakeline.runtime.flight.maneuvers import FIGURES, FLOWN, NAMES
 from wakeline.runtime.flight.pilot import ALT, CLIMB, COURSE, FLOOR_M, LOAD, ROLL_RATE, SPEED, TURN_RATE
 from wakeline.runtime.flight.tasks import FOLLOW
 from wakeline.runtime.nearby import clip, frame_at, length, offset_in
+from wakeline.runtime.parts import Height
 from wakeline.runtime.phrases import who
 from wakeline.runtime.records import Record, Table, inner_kernel, lean_kernel
 from wakeline.runtime.states import Observation
@@ -35,7 +36,7 @@ class Maneuver(Action):
     FAMILY = "maneuvers"
     TRAITS = ("takes_helm", "piloted", "announced")
     ORDER = order_layout(
-        f"seconds off_deg within_m beyond_m {' '.join(_ASKED)} asked_s", "task", "figure endless nearer_side"
+        f"seconds off_deg within_m beyond_m floor_m {' '.join(_ASKED)} asked_s", "task", "figure endless nearer_side"
     )
 
     name: str
@@ -55,6 +56,8 @@ class Maneuver(Action):
     beyond_m: PositiveFloat | None = None
     target: str = TARGET
     """The role that those three keys refer to."""
+    floor_m: Height = FLOOR_M
+    """The least height above the ground to which it descends, unless `alt_m` orders less."""
 
     @model_validator(mode="before")
     @classmethod
@@ -157,7 +160,7 @@ def _ask(view: View, orders: Table, arena: Ints, ground_m: Floats, task: Ints, a
             continue
         place, row, least_m = step.owner, view.own[step.owner], view.helms[step.owner].floor_m
         step.holds, order.asked_s = step.holds or order.endless, view.time_s
-        task[place], floor_m[place] = order.task, FLOOR_M if math.isnan(least_m) else least_m
+        task[place], floor_m[place] = order.task, least_m if least_m > order.floor_m else order.floor_m
         asked[COURSE, place], asked[SPEED, place], asked[ALT, place] = order.heading_deg, order.speed_mps, order.alt_m
         asked[TURN_RATE, place], asked[CLIMB, place] = order.turn_rate_dps, order.climb_mps
         asked[ROLL_RATE, place], asked[LOAD, place] = order.roll_rate_dps, order.load_g
@@ -167,8 +170,8 @@ def _ask(view: View, orders: Table, arena: Ints, ground_m: Floats, task: Ints, a
         lowest_m = ground_m[arena[row]] + floor_m[place]
         if not math.isnan(climb_mps):
             asked[CLIMB, place] = max(climb_mps, least_climb_mps(view.motion[2, row] - lowest_m))
-        if order.alt_m < lowest_m and not math.isnan(least_m):
-            asked[ALT, place] = lowest_m
+        if order.alt_m < ground_m[arena[row]] + least_m:
+            asked[ALT, place] = ground_m[arena[row]] + least_m
 
 
 @inner_kernel
