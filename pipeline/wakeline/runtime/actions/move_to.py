@@ -96,7 +96,7 @@ class MoveToBatch(Batch[MoveTo]):
 
     def misfit(self, view: View) -> Floats:
         misfit = np.full(len(self.orders), np.nan)
-        for number in np.flatnonzero((self.orders["legs"] > 1) | self._in_routine):
+        for number in np.flatnonzero((self.orders["legs"] > 1) | self._in_routine).tolist():
             by_leg = self._misfit_by_leg(view, number)
             misfit[number] = by_leg[earliest_that_fits(by_leg)]
         return misfit

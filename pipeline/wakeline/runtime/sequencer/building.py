@@ -158,7 +158,8 @@ class TableBuilder:
             for decision, within in enumerate(self._random.standard_normal(count), self._varied)
         ]
         self._varied += count
-        return self._variety * np.clip([*map(_NORMAL.inv_cdf, shares)], -_MOST_DEVIATIONS, _MOST_DEVIATIONS)
+        deviations: Floats = np.clip([*map(_NORMAL.inv_cdf, shares)], -_MOST_DEVIATIONS, _MOST_DEVIATIONS)
+        return self._variety * deviations
 
 
 def _handling(limits: Limits) -> dict[str, Any]:

@@ -59,7 +59,7 @@ class Sequencer:
     def report(self, observation: Observation) -> Iterator[Event]:
         """Yield what has just happened, and take the damage done off the hulls."""
         steps, states = self.tables.steps, observation.states
-        for number in np.flatnonzero(steps["news"]):
+        for number in np.flatnonzero(steps["news"]).tolist():
             step, written = steps[number], self.written[number]
             place, news = step["owner"], int(step["news"])
             row = int(observation.own[place])
@@ -94,7 +94,7 @@ class Sequencer:
         if (observation.flags, observation.scheduled_flags) == self._flags_seen:
             return
         self._flags_seen = (set(observation.flags), set(observation.scheduled_flags))
-        for number in self._flagged:
+        for number in self._flagged.tolist():
             name, trigger = self._triggers[number].chosen.name, self.tables.triggers[number]
             trigger["raised"] = name in observation.flags
             if name in observation.scheduled_flags:

@@ -11,8 +11,7 @@ from wakeline.runtime.hulls import UNKNOWN_LENGTH_M, size_m
 from wakeline.runtime.limits import Limits
 from wakeline.runtime.states import States
 from wakeline.simulation.vehicles.base import Fleet, Vehicle
-
-HARD_OVER_DEG = 35.0
+from wakeline.simulation.vehicles.ship_motion import HARD_OVER_DEG, ShipFleet
 
 Positive = Annotated[float, Field(ge=1e-4, le=1e6)]
 
@@ -89,6 +88,5 @@ class Ship(Vehicle):
 
     @classmethod
     def fleet(cls, vehicles: Sequence[Self], states: States, rows: Ints, ground_m: Floats) -> Fleet:
-        from wakeline.simulation.vehicles.ship_motion import ShipFleet
-
-        return ShipFleet(vehicles, states, rows)
+        handlings = {key: ship.handling() for key, ship in {id(ship): ship for ship in vehicles}.items()}
+        return ShipFleet([handlings[id(ship)] for ship in vehicles], states, rows)

@@ -1,7 +1,7 @@
 """Ships under an autopilot, by Nomoto's steering equation with Norrbin's cubic term: T·dr/dt + r + a·r³ = K·δ."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -11,8 +11,8 @@ from wakeline.runtime.command import Command, Event
 from wakeline.runtime.nearby import clip, polar_turn_deg, stepped, unit
 from wakeline.runtime.records import Record, Table, filled, inner_kernel, layout, lean_kernel
 from wakeline.runtime.states import States
-from wakeline.simulation.vehicles.ship import HARD_OVER_DEG, Ship
 
+HARD_OVER_DEG = 35.0
 _DESIGN = layout(
     "length_m width_m max_speed_mps acceleration_mps2 deceleration_mps2 turn_rate_dps gain_per_s time_s rudder_time_s "
     "turn_speed_loss steerage"
@@ -20,10 +20,11 @@ _DESIGN = layout(
 
 
 class ShipFleet:
-    def __init__(self, ships: Sequence[Ship], states: States, rows: Ints) -> None:
+    def __init__(self, ships: Sequence[Mapping[str, float]], states: States, rows: Ints) -> None:
+        """Each ship is given by her `Ship.handling`."""
         distinct = {id(ship): ship for ship in ships}
         numbers = {key: number for number, key in enumerate(distinct)}
-        self._designs = filled(_DESIGN, [ship.handling() for ship in distinct.values()])
+        self._designs = filled(_DESIGN, list(distinct.values()))
         self._design_of = np.array([numbers[id(ship)] for ship in ships])
         self._states, self._rows = states, rows
         self.turn_rate_dps = np.zeros(len(rows))
