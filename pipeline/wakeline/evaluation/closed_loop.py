@@ -16,12 +16,12 @@ from wakeline.evaluation.shared_accidents import shore_of, with_shared_marked
 from wakeline.evaluation.track_error import hold_course, play_back
 from wakeline.evaluation.traits import at_times, lengths, offsets_m, positions, scoring_clock_s, traits
 from wakeline.files import PathLike
+from wakeline.motion.samples import Samples
 from wakeline.runtime.general import general_purpose_like
 from wakeline.runtime.spec import ControllerSpec
 from wakeline.simulation.replay import Drive, Trial, drive
 from wakeline.simulation.start import Start, start_of
 from wakeline.traces.demonstration import Demonstration
-from wakeline.traces.recording import Samples
 
 PERSON, CONTROLLER = "person", "controller"
 HOLD_COURSE, PLAY_BACK, GENERAL_PURPOSE = BASELINES = ("hold_course", "play_back", "general_purpose")

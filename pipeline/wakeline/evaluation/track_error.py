@@ -8,10 +8,10 @@ from wakeline.compiled import Floats
 from wakeline.geometry.angles import right_ahead, wrap_360
 from wakeline.geometry.earth import distance_m, moved, offset_m
 from wakeline.geometry.relative import velocity_mps
+from wakeline.motion.samples import Samples
 from wakeline.simulation.replay import Drive
 from wakeline.simulation.start import Start, start_of
 from wakeline.traces.demonstration import Demonstration
-from wakeline.traces.recording import Samples
 
 
 def gaps_m(track: Samples, truth: Samples) -> Floats:

@@ -9,8 +9,8 @@ from wakeline.geometry.angles import bearing_deg, wrap_180
 from wakeline.geometry.earth import offset_m
 from wakeline.geometry.kinds import AIR
 from wakeline.geometry.relative import angle_between_deg
+from wakeline.motion.samples import Samples
 from wakeline.traces.demonstration import Demonstration
-from wakeline.traces.recording import Samples
 
 TRAITS = ("speed_mps", "turn_rate_dps", "range_m", "bearing_deg")
 

@@ -9,12 +9,12 @@ EQUATOR_RADIUS_M = 6_378_137.0
 MEAN_RADIUS_M = 6_371_008.8
 POLAR_LAT = 80.0
 _FLATTENING = 1 / 298.257223563
-_ECCENTRICITY_SQUARED = _FLATTENING * (2 - _FLATTENING)
+ECCENTRICITY_SQUARED = _FLATTENING * (2 - _FLATTENING)
 
 
 @formula
 def _prime_radius_m(sin_lat: Numbers) -> Numbers:
-    return EQUATOR_RADIUS_M / np.sqrt(1.0 - _ECCENTRICITY_SQUARED * sin_lat * sin_lat)
+    return EQUATOR_RADIUS_M / np.sqrt(1.0 - ECCENTRICITY_SQUARED * sin_lat * sin_lat)
 
 
 @formula
@@ -23,7 +23,7 @@ def ecef_m(lat: Numbers, lon: Numbers, alt_m: Numbers) -> tuple[Numbers, Numbers
     sin_lat = np.sin(np.radians(lat))
     prime_m = _prime_radius_m(sin_lat)
     from_axis_m = (prime_m + alt_m) * np.cos(np.radians(lat))
-    z_m = (prime_m * (1.0 - _ECCENTRICITY_SQUARED) + alt_m) * sin_lat
+    z_m = (prime_m * (1.0 - ECCENTRICITY_SQUARED) + alt_m) * sin_lat
     return from_axis_m * np.cos(np.radians(lon)), from_axis_m * np.sin(np.radians(lon)), z_m
 
 
@@ -34,7 +34,7 @@ def offset_m(from_lat: Numbers, from_lon: Numbers, to_lat: Numbers, to_lon: Numb
     prime_m = _prime_radius_m(sin_lat)
     x_m, east_m, z_m = ecef_m(to_lat, to_lon - from_lon, 0.0)
     x_m = x_m - prime_m * cos_lat
-    z_m = z_m - prime_m * (1.0 - _ECCENTRICITY_SQUARED) * sin_lat
+    z_m = z_m - prime_m * (1.0 - ECCENTRICITY_SQUARED) * sin_lat
     north_m = z_m * cos_lat - x_m * sin_lat
     half_chord = np.sqrt(x_m * x_m + east_m * east_m + z_m * z_m) / (2.0 * MEAN_RADIUS_M)
     arc_m = 2.0 * MEAN_RADIUS_M * np.arcsin(np.minimum(half_chord, 1.0))
@@ -65,7 +65,7 @@ def moved(lat: Numbers, lon: Numbers, east_m: Numbers, north_m: Numbers) -> tupl
     """Return the latitude and longitude at an offset: the inverse of `offset_m`."""
     sin_lat, cos_lat = np.sin(np.radians(lat)), np.cos(np.radians(lat))
     prime_m = _prime_radius_m(sin_lat)
-    meridian_m = prime_m**3 * (1.0 - _ECCENTRICITY_SQUARED) / EQUATOR_RADIUS_M**2
+    meridian_m = prime_m**3 * (1.0 - ECCENTRICITY_SQUARED) / EQUATOR_RADIUS_M**2
     east, north = east_m / prime_m, north_m / meridian_m
     angle = np.maximum(np.sqrt(east * east + north * north), 1e-30)
     along, across = np.cos(angle), np.sin(angle) / angle

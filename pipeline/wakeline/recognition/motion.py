@@ -10,7 +10,8 @@ from wakeline.compiled import Bools, Floats, Ints, kernel
 from wakeline.geometry.angles import wrap_180
 from wakeline.geometry.earth import MEAN_RADIUS_M, ecef_m, offset_m
 from wakeline.geometry.units import GRAVITY_MPS2
-from wakeline.traces.recording import Recording, bridged_s
+from wakeline.motion.positions import bridged_s
+from wakeline.traces.recording import Recording
 
 # The columns of a sample: Earth-centred position and direction of travel, then what the entity does by itself.
 X, Y, Z, ALONG_X, ALONG_Y, ALONG_Z, EAST, NORTH, UP, SPEED_MPS, TURN_DPS, BEND_DPS, BANK_DEG, ALT_M = range(14)

@@ -22,7 +22,7 @@ class Playback:
         """`start_s` is the recording's time when the run begins, for all rows or for each."""
         self._rows, self._recording, self._entities = rows, recording, entities[:, None]
         self._start_s = np.reshape(start_s, (-1, 1))
-        self._attitude = [name for name in ATTITUDE if recording.table[name].notna().any()]
+        self._tilts = [name for name in ATTITUDE[1:] if recording.table[name].notna().any()]
         self._first_tick, self._block = 0, np.empty((0, 0, 0))
         describe(states, rows, recording, entities)
 
@@ -32,7 +32,7 @@ class Playback:
         now, states = self._block[world.ticks - self._first_tick], world.states
         states.motion[:, self._rows] = now[: len(MOTION)]
         states.present[self._rows] = np.isfinite(now[0])
-        for name, values in zip(self._attitude, now[len(MOTION) :], strict=True):
+        for name, values in zip(("heading_deg", *self._tilts), now[len(MOTION) :], strict=True):
             getattr(states, name)[self._rows] = values
 
     def _sample_block(self, world: "World") -> None:
@@ -40,7 +40,16 @@ class Playback:
         times_s = self._start_s + (world.ticks + np.arange(count)) * world.step_s
         samples = self._recording.sample(self._entities, times_s)
         quantities = [getattr(samples, name) for name in MOTION]
-        quantities += [self._recording.sample_column(name, self._entities, times_s) for name in self._attitude]
+        heading_deg = self._recording.sample_column("heading_deg", self._entities, times_s)
+        # A controller cannot know how one that is stopped lay before the run began, so it is told, as a learner is.
+        unknown = np.isnan(heading_deg) & samples.valid & ~samples.under_way
+        if unknown.any():
+            entities, when_s = (each[unknown] for each in np.broadcast_arrays(self._entities, times_s))
+            heading_deg[unknown] = self._recording.bow_deg(entities, when_s)
+        quantities += [
+            heading_deg,
+            *(self._recording.sample_column(name, self._entities, times_s) for name in self._tilts),
+        ]
         self._first_tick, self._block = world.ticks, np.ascontiguousarray(np.transpose(quantities, (2, 0, 1)))
 
 

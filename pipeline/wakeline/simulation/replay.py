@@ -11,6 +11,7 @@ import numpy as np
 from wakeline.compiled import Floats, Ints
 from wakeline.files import PathLike
 from wakeline.geometry.kinds import AIR, SEA
+from wakeline.motion.samples import Samples
 from wakeline.runtime.spec import ControllerSpec
 from wakeline.runtime.states import MOTION, States
 from wakeline.simulation.contacts import Contacts
@@ -21,7 +22,7 @@ from wakeline.simulation.vehicles.base import Vehicle
 from wakeline.simulation.vehicles.catalogue import vehicle_for
 from wakeline.simulation.world import Actor, Hook, Run, World
 from wakeline.traces.demonstration import Demonstration
-from wakeline.traces.recording import Recording, Samples
+from wakeline.traces.recording import Recording
 
 
 @dataclass(frozen=True)
@@ -119,7 +120,8 @@ def _staged(trials: Sequence[Trial]) -> tuple[States, Floats, list[Hook]]:
         ground_m[arena] = ground_height_m(shown) if shown.kind == AIR else 0.0
         recorded = cache(partial(start_of, shown))
         starts = np.transpose([astuple(trials[row].start or recorded()) for row in rows])
-        states.motion[:, rows], states.attitude[:, rows] = starts[: len(MOTION)], starts[len(MOTION) :]
+        states.motion[:, rows], states.attitude[:, rows] = starts[: len(MOTION)], starts[len(MOTION) : -1]
+        states.start_turn_dps[rows] = starts[-1]
     return states, ground_m, [_playback(states, recording, parts) for recording, parts in backgrounds.items()]
 
 

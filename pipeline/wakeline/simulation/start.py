@@ -1,19 +1,25 @@
-"""The state in which a replay takes an entity over."""
+"""The state in which a replay takes an entity over: the Kalman filter's estimate, from its reports up to then."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from wakeline.geometry.angles import bearing_deg
-from wakeline.geometry.earth import moved, offset_m
-from wakeline.geometry.kinds import AIR
+from wakeline.compiled import Floats
+from wakeline.geometry.angles import bearing_deg, wrap_360
+from wakeline.geometry.attitude import axes_of
+from wakeline.geometry.earth import moved
+from wakeline.geometry.relative import elevation_deg, norm, velocity_mps
+from wakeline.motion.kalman import predicted, singer
+from wakeline.motion.positions import ROUNDING_S, filled, read_only
+from wakeline.motion.samples import Estimate, Uncertainty
+from wakeline.motion.tracks import BRISK_MPS2, estimate
 from wakeline.runtime.states import ATTITUDE
 from wakeline.traces.demonstration import Demonstration
 
-# Velocity is taken over about this long: short against a turn, long against position noise.
-_AIR_WINDOW_S = 0.4
-_SURFACE_WINDOW_S = 10.0
-_SPARSE_S = 30.0  # beyond this, the speed and course that the entity reported are the fresher ones
+_MOST_REPORTS = 256  # older ones no longer bear on the filter or on its noises
+_FIRST_REPORTS, _FIRST_S = 8, 10.0  # with none before the start, the first two are used, and up to this many this soon
+_SAID_MPS, _SAID_SHARE = 0.1, 0.02  # the error of a reported velocity: AIS's rounding, and about a degree of course
+_GATE = 3.0  # standard deviations
 
 
 @dataclass(frozen=True)
@@ -27,30 +33,71 @@ class Start:
     heading_deg: float  # these three are NaN where the recording lacks them
     pitch_deg: float
     roll_deg: float
+    turn_rate_dps: float = 0.0  # how fast the velocity swings to the right
 
 
 def start_of(demonstration: Demonstration) -> Start:
-    """Return the state at the demonstration's start, from the reports around that moment and no later ones."""
+    """Return the state at the demonstration's start. Only if no report comes before it are the first ones used."""
+    recording, (rows, latest) = demonstration.recording, _reports(demonstration)
+    time_s, since_s = read_only(recording.time_s[rows]), max(demonstration.start_s - recording.time_s[latest], 0.0)
+    alt_m = filled(time_s, recording.column("alt_m")[rows], np.array([0, len(time_s)]))
+    track = estimate(time_s, recording.lat[rows], recording.lon[rows], alt_m, demonstration.kind)
+    then, doubt = track.sample(0, recording.time_s[latest]), track.uncertainty(0, recording.time_s[latest])
+    said_mps, said_deg, heading_deg, *tilts_deg = (
+        float(recording.column(name)[latest]) for name in ("speed_mps", "course_deg", *ATTITUDE)
+    )
+    step_s = np.diff(time_s[-2:]).max(initial=0.0)
+    velocity = _with_reported(then, doubt, said_mps, said_deg, BRISK_MPS2[demonstration.kind] * step_s)
+    right_dps, up_dps = _credible_rates_dps(then, doubt)
+
+    # From the last report to the start it keeps its speed, while its turn fades as the filter's model has it.
+    _, right, up = np.array(axes_of(*np.radians([bearing_deg(*velocity[:2]), elevation_deg(tuple(velocity)), 0.0])))
+    speed_mps, transition = float(norm(tuple(velocity))), singer(since_s)[0]
+    acceleration = speed_mps * (np.radians(right_dps) * right + np.radians(up_dps) * up)
+    run_m, later, _ = np.transpose(
+        [predicted((0.0, *axis), transition) for axis in zip(velocity, acceleration, strict=True)]
+    )
+    shrink = speed_mps / max(float(norm(tuple(later))), 1e-9)
+    east_m, north_m, up_m = run_m * shrink
+    place = (*moved(then.lat, then.lon, east_m, north_m), then.alt_m + up_m)
+    course_deg = bearing_deg(*later[:2])
+    heading_deg = wrap_360(heading_deg + course_deg - bearing_deg(*velocity[:2]))
+    state = (*place, speed_mps, course_deg, later[2] * shrink, heading_deg, *tilts_deg, right_dps * transition[3])
+    return Start(*map(float, state))
+
+
+def _reports(demonstration: Demonstration) -> tuple[slice, int]:
+    """Return the rows that the start may be taken from, and the one at which it is."""
     recording, entity, start_s = demonstration.recording, demonstration.entity, demonstration.start_s
-    rows = recording.rows(entity)
-    time_s = recording.time_s[rows]
-    half_s = (_AIR_WINDOW_S if demonstration.kind == AIR else _SURFACE_WINDOW_S) / 2
-    here = max(int(np.searchsorted(time_s, start_s + 1e-6)) - 1, 0)
-    first = max(int(np.searchsorted(time_s, start_s - half_s, side="right")) - 1, 0)
-    last = min(int(np.searchsorted(time_s, start_s + half_s)), len(time_s) - 1)
-    first = first if start_s - time_s[first] <= recording.bridged_s[entity] else here
-    last = last if time_s[last] - start_s <= recording.bridged_s[entity] else here
-    near = slice(rows.start + first, rows.start + last + 1)
-    time_s, lat, lon = recording.time_s[near], recording.lat[near], recording.lon[near]
-    east_m, north_m = offset_m(lat[0], lon[0], lat, lon)
-    known = np.isfinite(heights_m := recording.column("alt_m")[near])
-    alt_m = np.interp(time_s, time_s[known], heights_m[known]) if known.any() else demonstration.sample(time_s).alt_m
-    elapsed_s = max(time_s[-1] - time_s[0], 1e-6)
-    velocity_mps = np.array([east_m[-1], north_m[-1], alt_m[-1] - alt_m[0]]) / elapsed_s
-    speed_mps, course_deg = float(np.linalg.norm(velocity_mps)), bearing_deg(*velocity_mps[:2])
-    said = [float(recording.sample_column(name, entity, start_s)) for name in ("speed_mps", "course_deg", *ATTITUDE)]
-    if (first == last or elapsed_s > _SPARSE_S) and np.isfinite(said[:2]).all():
-        speed_mps, course_deg = said[:2]
-    place = moved(lat[0], lon[0], np.interp(start_s, time_s, east_m), np.interp(start_s, time_s, north_m))
-    motion = (*place, np.interp(start_s, time_s, alt_m), speed_mps, course_deg, velocity_mps[2])
-    return Start(*(float(value) for value in (*motion, *said[2:])))
+    own = recording.rows(entity)
+    latest = max(own.start + int(np.searchsorted(recording.time_s[own], start_s + ROUNDING_S)) - 1, own.start)
+    if start_s - recording.time_s[latest] > recording.bridged_s[entity]:
+        latest = min(latest + 1, own.stop - 1)
+    stretch = np.searchsorted(recording.stretch_offsets, latest, side="right")
+    first, stop = recording.stretch_offsets[stretch - 1 : stretch + 1].tolist()
+    if latest > first:
+        return slice(max(first, latest + 1 - _MOST_REPORTS), latest + 1), latest
+    soon = int(np.searchsorted(recording.time_s[first:stop], recording.time_s[first] + _FIRST_S, side="right"))
+    return slice(first, min(first + min(max(soon, 2), _FIRST_REPORTS), stop)), first
+
+
+def _with_reported(
+    then: Estimate, doubt: Uncertainty, speed_mps: float, course_deg: float, leeway_mps: float
+) -> Floats:
+    """Return the velocity, with the one that the entity reported as one more measurement. AIS's is much the fresher.
+
+    `leeway_mps` is what a manoeuvre since the report before could have changed.
+    """
+    velocity = np.array(then.velocity_mps)
+    innovation = np.array(velocity_mps(speed_mps, course_deg, then.climb_mps)) - velocity
+    variance = doubt.velocity_mps**2 + (_SAID_MPS + _SAID_SHARE * speed_mps) ** 2
+    if norm(tuple(innovation)) < _GATE * np.sqrt(variance) + leeway_mps:  # or it is missing, stale or an airspeed
+        velocity += innovation * doubt.velocity_mps**2 / variance
+    return velocity
+
+
+def _credible_rates_dps(then: Estimate, doubt: Uncertainty) -> Floats:
+    """Return the rates of turn and pitch, shrunk towards straight flight by as much as they may be noise."""
+    rates_dps = np.array([then.turn_rate_dps, then.pitch_rate_dps])
+    squared = (np.radians(np.hypot(*rates_dps)) * then.speed_mps) ** 2
+    return np.asarray(rates_dps * squared / (squared + doubt.acceleration_mps2**2 + 1e-12))

@@ -6,7 +6,8 @@ from typing import Literal
 import numpy as np
 
 from wakeline.compiled import Floats
-from wakeline.traces.recording import Recording, Samples
+from wakeline.motion.samples import Estimate
+from wakeline.traces.recording import Recording
 from wakeline.traces.schema import iso
 
 
@@ -62,7 +63,7 @@ class Demonstration:
         ticks = np.concatenate([np.arange(first, last + 1) for first, last in zip(firsts, lasts, strict=True)])
         return np.asarray(self.start_s + ticks * step_s)
 
-    def sample(self, times_s: Floats, baseline_s: float = 0.0) -> Samples:
+    def sample(self, times_s: Floats, baseline_s: float = 0.0) -> Estimate:
         return self.recording.sample(self.entity, times_s, baseline_s)
 
     def __str__(self) -> str:

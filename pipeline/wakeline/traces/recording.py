@@ -1,40 +1,27 @@
 """One recording as arrays, to be sampled at any time. A short drop-out is bridged and a long one is masked."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from wakeline.compiled import Bools, Floats, Ints, Numbers, kernel
+from wakeline.compiled import Floats, Ints, kernel
 from wakeline.errors import WakelineError
-from wakeline.geometry.angles import bearing_deg, wrap_180
-from wakeline.geometry.earth import offset_m
+from wakeline.geometry.angles import wrap_180
 from wakeline.geometry.kinds import KINDS
+from wakeline.motion.noise import habits_of
+from wakeline.motion.positions import Positions, bridged_s, filled, queries, read_only
+from wakeline.motion.samples import Estimate, Uncertainty
+from wakeline.motion.tracks import Smoother
 from wakeline.traces.kinds import judged_by_motion
 from wakeline.traces.schema import to_epoch_s
 
-# By kind: a silence is bridged up to five usual steps, kept within these bounds.
-_BRIDGED_STEPS = 5
-_BRIDGED_S = np.array([(30.0, 300.0), (600.0, 1800.0), (120.0, 900.0), (30.0, 300.0)])
 _RUN_BLOCK = 64
 _STEP_PROBES = 127
+_NOISE_PROBES = 255
 _GOLDEN_RATIO = 0.6180339887
-
-
-@dataclass(frozen=True)
-class Samples:
-    """Motion derived from positions alone. Where `valid` is false the rest is NaN."""
-
-    valid: Bools
-    lat: Floats
-    lon: Floats
-    alt_m: Floats  # 0 where the entity reports no height
-    speed_mps: Floats  # including the climb
-    course_deg: Floats
-    climb_mps: Floats
 
 
 class Recording:
@@ -54,8 +41,7 @@ class Recording:
     def column(self, name: str) -> Floats:
         """Return a numeric column, read-only."""
         if name not in self._columns:
-            self._columns[name] = values = np.ascontiguousarray(self.table[name], dtype=np.float64).view()
-            values.flags.writeable = False  # one array type, so that each kernel compiles once
+            self._columns[name] = read_only(self.table[name])
         return self._columns[name]
 
     def rows(self, entity: int) -> slice:
@@ -124,24 +110,38 @@ class Recording:
             self.time_s[self.stretch_offsets[1:] - 1],
         )
 
-    def sample(self, entities: ArrayLike, times_s: ArrayLike, baseline_s: float = 0.0) -> Samples:
-        """Return the motion at these entities and times, which broadcast against each other.
+    @cached_property
+    def positions(self) -> Positions:
+        entity = self.stretches[0]
+        columns = self.time_s, self.lat, self.lon, self.filled_alt_m
+        return Positions(*columns, self.stretch_offsets, entity, self.kind[entity])
 
-        Velocity is the displacement over a window centred on the time, of one usual step or of `baseline_s` if that
-        is longer. Lengthen it to quieten noisy positions.
+    @cached_property
+    def noise_m(self) -> Floats:
+        """How far each entity's positions scatter about its path, as a standard deviation."""
+        return habits_of(*self.positions.columns, self.offsets[:-1], self.offsets[1:], _NOISE_PROBES).noise_m
+
+    def sample(self, entities: ArrayLike, times_s: ArrayLike, baseline_s: float = 0.0) -> Estimate:
+        """Return the motion at these entities and times, which broadcast against each other, from positions alone.
+
+        With `baseline_s`, velocity and acceleration are means over a window of that length around the time.
         """
-        who, when_s, shape = _queries(entities, times_s)
-        window_s = np.fmax(np.fmin(self.step_s, self.bridged_s), baseline_s)
-        motion = _motion(
-            self.time_s, self.lat, self.lon, self.filled_alt_m, self.offsets, *self._stretch_rows, window_s, who, when_s
-        ).reshape(6, *shape)
-        return Samples(np.isfinite(motion[0]), *motion)
+        return self._smoother.sample(entities, times_s, baseline_s)
+
+    def uncertainty(self, entities: ArrayLike, times_s: ArrayLike) -> Uncertainty:
+        """Return how far off `sample` may be."""
+        return self._smoother.uncertainty(entities, times_s)
+
+    def bow_deg(self, entities: ArrayLike, times_s: ArrayLike) -> Floats:
+        """Return what stations are measured from: the course under way, else the heading or last course."""
+        return self._smoother.bow_deg(entities, times_s, self.sample_column("heading_deg", entities, times_s))
 
     def sample_column(self, name: str, entities: ArrayLike, times_s: ArrayLike) -> Floats:
         """Return a column as the source reported it, interpolated; angles go the short way round."""
-        who, when_s, shape = _queries(entities, times_s)
+        who, when_s, shape = queries(entities, times_s)
+        located = self.positions.locate(who, when_s)
         values = _reported(
-            self.time_s, self.column(name), name.endswith("_deg"), self.offsets, self._stretch_rows[1], who, when_s
+            self.time_s, self.column(name), name.endswith("_deg"), self.stretch_offsets, *located, when_s
         )
         return values.reshape(shape)
 
@@ -151,24 +151,14 @@ class Recording:
         return np.union1d(_after_silences(self.time_s, self.offsets, self.bridged_s), self.offsets)
 
     @cached_property
-    def _stretch_rows(self) -> tuple[Ints, Ints]:
-        """For each row, the first and the last row of its stretch."""
-        offsets = self.stretch_offsets
-        return np.repeat(offsets[:-1], np.diff(offsets)), np.repeat(offsets[1:] - 1, np.diff(offsets))
+    def _smoother(self) -> Smoother:
+        return Smoother(self.positions)
 
     @cached_property
     def filled_alt_m(self) -> Floats:
         """The height at each row, interpolated where it is null, and 0 for an entity that reports none."""
         alt_m = self.column("alt_m")
-        filled_m = _filled(self.time_s, alt_m, self.offsets) if np.isnan(alt_m.sum()) else alt_m
-        filled_m.flags.writeable = False
-        return filled_m
-
-
-def bridged_s(kind: Numbers, step_s: Numbers) -> Floats:
-    """Return the longest silence that is bridged, for an entity of this kind and usual step."""
-    least_s, most_s = _BRIDGED_S[kind].T
-    return np.asarray(np.fmin(np.fmax(_BRIDGED_STEPS * step_s, least_s), most_s))
+        return read_only(filled(self.time_s, alt_m, self.offsets) if np.isnan(alt_m.sum()) else alt_m)
 
 
 def split_recordings(traces: pd.DataFrame) -> Iterator[Recording]:
@@ -193,11 +183,6 @@ def _run_offsets(labels: pd.Series) -> Ints:
     return np.concatenate([[0], rows[1:][np.asarray(near[1:] != near[:-1], dtype=bool)], [len(labels)]]).astype(
         np.int64
     )
-
-
-def _queries(entities: ArrayLike, times_s: ArrayLike) -> tuple[Ints, Floats, tuple[int, ...]]:
-    who, when_s = np.broadcast_arrays(np.asarray(entities, dtype=np.int64), np.asarray(times_s, dtype=np.float64))
-    return who.flatten(), when_s.flatten(), who.shape
 
 
 def _median_steps_s(time_s: Floats, offsets: Ints) -> Floats:
@@ -225,108 +210,15 @@ def _after_silences(time_s: Floats, offsets: Ints, bridged_s: Floats) -> Ints:
 
 
 @kernel
-def _filled(time_s: Floats, values: Floats, offsets: Ints) -> Floats:
-    """Return the values with each entity's nulls interpolated, held at its ends, or 0 if it has no value at all."""
-    filled = np.zeros(len(values))
-    for entity in range(len(offsets) - 1):
-        known = -1
-        for row in range(offsets[entity], offsets[entity + 1]):
-            if np.isnan(values[row]):
-                filled[row] = values[known] if known >= 0 else 0.0
-                continue
-            for null in range(max(known + 1, offsets[entity]), row):
-                filled[null] = values[row]
-                if known >= 0:
-                    share = (time_s[row] - time_s[null]) / (time_s[row] - time_s[known])
-                    filled[null] += share * (values[known] - values[row])
-            filled[row], known = values[row], row
-    return filled
-
-
-@kernel
-def _row_before(time_s: Floats, first: int, last: int, when_s: float, guess: int) -> int:
-    """Return the last row from `first` to `last` that is not after the time, else `first`."""
-    if first <= guess < last - 1 and time_s[guess] <= when_s < time_s[guess + 2]:  # times mostly come in order
-        return guess + int(time_s[guess + 1] <= when_s)
-    while first < last:
-        middle = (first + last + 1) // 2
-        if time_s[middle] <= when_s:
-            first = middle
-        else:
-            last = middle - 1
-    return first
-
-
-@kernel
-def _bracket(time_s: Floats, row: int, last: int, when_s: float) -> tuple[int, float]:
-    """Return the row after this one and the share of the way to it."""
-    if row == last or when_s <= time_s[row]:
-        return row, 0.0
-    return row + 1, (when_s - time_s[row]) / (time_s[row + 1] - time_s[row])
-
-
-@kernel
-def _covered(time_s: Floats, row: int, last: int, when_s: float) -> bool:
-    return bool(time_s[row] - 1e-6 <= when_s <= time_s[last] + 1e-6)  # timestamps are rounded to microseconds
-
-
-@kernel
-def _position(
-    time_s: Floats, lat: Floats, lon: Floats, alt_m: Floats, row: int, last: int, when_s: float
-) -> tuple[float, float, float]:
-    after, share = _bracket(time_s, row, last, when_s)
-    return (
-        lat[row] + share * (lat[after] - lat[row]),
-        wrap_180(lon[row] + share * wrap_180(lon[after] - lon[row])),
-        alt_m[row] + share * (alt_m[after] - alt_m[row]),
-    )
-
-
-@kernel
-def _motion(
-    time_s: Floats,
-    lat: Floats,
-    lon: Floats,
-    alt_m: Floats,
-    offsets: Ints,
-    first_rows: Ints,
-    last_rows: Ints,
-    window_s: Floats,
-    who: Ints,
-    when_s: Floats,
-) -> Floats:
-    motion = np.full((6, len(who)), np.nan)
-    row = early = late = len(time_s)
-    for query in range(len(who)):
-        entity, now_s = who[query], when_s[query]
-        row = _row_before(time_s, offsets[entity], offsets[entity + 1] - 1, now_s, row)
-        first, last = first_rows[row], last_rows[row]
-        if not _covered(time_s, row, last, now_s):
-            continue
-        motion[0, query], motion[1, query], motion[2, query] = _position(time_s, lat, lon, alt_m, row, last, now_s)
-        from_s = max(now_s - window_s[entity] / 2, time_s[first])
-        to_s = min(now_s + window_s[entity] / 2, time_s[last])
-        early, late = _row_before(time_s, first, last, from_s, early), _row_before(time_s, first, last, to_s, late)
-        from_lat, from_lon, from_alt_m = _position(time_s, lat, lon, alt_m, early, last, from_s)
-        to_lat, to_lon, to_alt_m = _position(time_s, lat, lon, alt_m, late, last, to_s)
-        east_m, north_m = offset_m(from_lat, from_lon, to_lat, to_lon)
-        up_m, elapsed_s = to_alt_m - from_alt_m, max(to_s - from_s, 1e-6)
-        motion[3, query] = np.sqrt(east_m * east_m + north_m * north_m + up_m * up_m) / elapsed_s
-        motion[4, query] = bearing_deg(east_m, north_m)
-        motion[5, query] = up_m / elapsed_s
-    return motion
-
-
-@kernel
 def _reported(
-    time_s: Floats, values: Floats, is_angle: bool, offsets: Ints, last_rows: Ints, who: Ints, when_s: Floats
+    time_s: Floats, values: Floats, is_angle: bool, offsets: Ints, stretches: Ints, rows: Ints, when_s: Floats
 ) -> Floats:
-    reported = np.full(len(who), np.nan)
-    row = len(time_s)
-    for query in range(len(who)):
-        row = _row_before(time_s, offsets[who[query]], offsets[who[query] + 1] - 1, when_s[query], row)
-        if _covered(time_s, row, last_rows[row], when_s[query]):
-            after, share = _bracket(time_s, row, last_rows[row], when_s[query])
-            change = values[after] - values[row]
-            reported[query] = values[row] + share * (wrap_180(change) if is_angle else change)
+    reported = np.full(len(rows), np.nan)
+    for query, row in enumerate(rows):
+        if stretches[query] >= 0:
+            reported[query] = values[row]
+            if row + 1 < offsets[stretches[query] + 1] and when_s[query] > time_s[row]:
+                change = values[row + 1] - values[row]
+                share = (when_s[query] - time_s[row]) / (time_s[row + 1] - time_s[row])
+                reported[query] += share * (wrap_180(change) if is_angle else change)
     return reported

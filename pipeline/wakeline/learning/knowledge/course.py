@@ -7,7 +7,7 @@ import numpy as np
 from wakeline.compiled import Floats
 from wakeline.geometry.angles import bearing_deg, wrap_180
 from wakeline.geometry.earth import offset_m
-from wakeline.traces.recording import Samples
+from wakeline.motion.samples import Samples
 
 _STOPPED_MPS = 0.5  # slower than this, a course is noise
 

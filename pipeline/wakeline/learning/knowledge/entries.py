@@ -16,6 +16,7 @@ from wakeline.geometry.kinds import KINDS
 from wakeline.learning.knowledge.course import TRAITS, Course
 from wakeline.learning.knowledge.seeds import OWN, Data
 from wakeline.learning.knowledge.story import ENCOUNTERS, LABELS, RELATIVE, names, story
+from wakeline.motion.samples import Samples
 from wakeline.partitions.code import code_digest
 from wakeline.recognition.labels import Track, label_track
 from wakeline.recognition.matches import Match
@@ -24,7 +25,6 @@ from wakeline.runtime.spec import ControllerSpec
 from wakeline.runtime.storage import as_document
 from wakeline.simulation.scenario.staging import stage
 from wakeline.simulation.world import Actor, Run
-from wakeline.traces.recording import Samples
 
 SEED = "seed"  # the source of every sampled entry
 _FAULTS = {"ground_strike": "crash", "grounding": "crash", "contact": "contact"}

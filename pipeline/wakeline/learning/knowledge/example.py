@@ -1,7 +1,7 @@
 """The entity that a user points at: its target, its labels and its vehicle."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import astuple, dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,16 +11,13 @@ from wakeline.geometry.kinds import AIR, KINDS, SEA
 from wakeline.learning.knowledge.course import Course
 from wakeline.learning.knowledge.story import EXTREME, FIGURES, LABELS, RELATIVE, STRAIGHT, label_named, names, story
 from wakeline.learning.limits import estimate_limits
-from wakeline.learning.noise import position_noise_m
 from wakeline.recognition.company import UNDER_WAY_MPS
 from wakeline.recognition.labels import label_entity
 from wakeline.recognition.matches import Match
 from wakeline.runtime.actions.maneuver import TARGET
 from wakeline.runtime.limits import Limits
 from wakeline.runtime.spec import Role
-from wakeline.runtime.states import MOTION
 from wakeline.traces.demonstration import Demonstration
-from wakeline.traces.recording import Samples
 
 USER = "user"  # the source of a label that the track does not show
 LONGEST_S = {AIR: 1200.0, SEA: 3 * 3600.0}
@@ -37,7 +34,6 @@ _WINDOW_STEPS = np.array([2, 3, 5, 8, 12, 20])
 _CLEAR = 40.0  # times the noise, which leaves about 2° in a course
 
 
-@dataclass(frozen=True)
 class Example:
     shown: Demonstration  # with the target, if any, as its role
     target: int
@@ -149,14 +145,10 @@ def _edited(
 
 
 def _course(shown: Demonstration, target: int) -> Course:
-    """Take each velocity over the shortest window in which the way made stands clear of the noise."""
-    recording, time_s = shown.recording, shown.clock_s(_STEP_S[shown.kind])
-    noise_m = position_noise_m(recording, shown.entity, shown.start_s, shown.end_s)
-    windows_s = _STEP_S[shown.kind] * _WINDOW_STEPS
-    tried = np.array([astuple(shown.sample(time_s, window_s))[1:] for window_s in windows_s])
-    ways_m = np.maximum(tried[-1, MOTION.index("speed_mps")], 1e-3) * windows_s[:, None]
-    chosen, places = np.minimum((ways_m < _CLEAR * noise_m).sum(axis=0), len(windows_s) - 1), np.arange(len(time_s))
-    own = tried[chosen, :, places].T
-    doubt = np.degrees(np.sqrt(2) * noise_m / ways_m[chosen, places]) ** 2 * windows_s[chosen]
-    other = recording.sample(target, time_s, windows_s[-1]) if target >= 0 else None
-    return Course.of(time_s, Samples(np.isfinite(own[0]), *own), other, doubt)
+    recording, step_s = shown.recording, _STEP_S[shown.kind]
+    time_s = shown.clock_s(step_s)
+    own, error = shown.sample(time_s, step_s), recording.uncertainty(shown.entity, time_s)
+    # The variance of the course, times how long its error lasts.
+    lasts_s = np.maximum(error.position_m / error.velocity_mps, step_s)
+    doubt = np.degrees(error.velocity_mps / np.maximum(own.speed_mps, 1e-3)) ** 2 * lasts_s
+    return Course.of(time_s, own, recording.sample(target, time_s, step_s) if target >= 0 else None, doubt)

@@ -17,8 +17,8 @@ from wakeline.geometry.earth import moved, offset_m
 from wakeline.geometry.kinds import AIR, OTHER
 from wakeline.geometry.relative import level_speed_mps
 from wakeline.learning.noise import position_noise_m
+from wakeline.motion.samples import Samples
 from wakeline.traces.demonstration import Demonstration
-from wakeline.traces.recording import Samples
 
 Vectors: TypeAlias = NDArray[np.complex128]
 Place: TypeAlias = tuple[float, float]  # latitude, longitude

@@ -21,9 +21,11 @@ _LIFT_OFF_M = 2.0
 
 
 def start_angles(states: States, rows: Ints) -> tuple[Floats, Floats, Floats]:
-    """Return the course, climb angle and bank of the start states, in radians. An unknown bank is level."""
+    """Return the course, climb angle and bank of the start states, in radians. An unknown bank is that of the turn."""
     rise = np.nan_to_num(states.climb_mps[rows]) / np.fmax(states.speed_mps[rows], SLOWEST_MPS)
-    course, bank = np.radians(np.nan_to_num([states.course_deg[rows], states.roll_deg[rows]]))
+    turning = np.arctan(np.radians(states.start_turn_dps[rows]) * np.nan_to_num(states.speed_mps[rows]) / GRAVITY_MPS2)
+    course, bank = np.radians(np.nan_to_num(states.course_deg[rows])), np.radians(states.roll_deg[rows])
+    bank = np.where(np.isnan(bank), turning, bank)
     return course, np.arcsin(np.clip(rise, -1.0, 1.0)), bank
 
 

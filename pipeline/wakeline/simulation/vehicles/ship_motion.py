@@ -27,7 +27,8 @@ class ShipFleet:
         self._designs = filled(_DESIGN, list(distinct.values()))
         self._design_of = np.array([numbers[id(ship)] for ship in ships])
         self._states, self._rows = states, rows
-        self.turn_rate_dps = np.zeros(len(rows))
+        most_dps = self._designs["turn_rate_dps"][self._design_of]
+        self.turn_rate_dps = np.clip(states.start_turn_dps[rows], -most_dps, most_dps)
         for sizes_m, name in ((states.length_m, "length_m"), (states.width_m, "width_m")):
             sizes_m[rows] = np.where(sizes_m[rows] > 0, sizes_m[rows], self._designs[name][self._design_of])
         states.heading_deg[rows], states.climb_mps[rows] = states.course_deg[rows], 0.0
