@@ -4,7 +4,6 @@ import pytest
 from synthetic.routines.marking import demonstration
 from synthetic.routines.script import Boat, Order, perform, ship_track
 from wakeline.learning.limits import estimate_limits
-from wakeline.learning.noise import position_noise_m
 
 BOAT = Boat(top_mps=12, acceleration_mps2=0.6, turn_dps=8)
 
@@ -47,8 +46,3 @@ def test_an_aircrafts_load_is_that_of_its_tightest_turn():
     circle = 1020 * np.exp(1j * np.arange(120) * 200 / 1020)  # 200 m/s on this radius is 4 g sideways
     shown = demonstration({"boat": circle}, every_s=1, noise_m=0, heights_m={"boat": 5000})
     assert estimate_limits([shown]).load_g == pytest.approx(np.hypot(4, 1), rel=0.05)
-
-
-def test_position_noise_is_measured_through_the_manoeuvres(slalom):
-    shown = demonstration(slalom, every_s=2, noise_m=7)
-    assert position_noise_m(shown.recording, shown.entity, shown.start_s, shown.end_s) == pytest.approx(7, rel=0.15)

@@ -12,7 +12,6 @@ from wakeline.geometry.angles import wrap_180
 from wakeline.geometry.kinds import AIR, GROUND, KINDS, SEA
 from wakeline.geometry.relative import norm, velocity_mps
 from wakeline.geometry.units import GRAVITY_MPS2
-from wakeline.learning.noise import position_noise_m
 from wakeline.runtime.limits import LEAST_FIGURE, MOST_FIGURE, Limits
 from wakeline.traces.demonstration import Demonstration
 
@@ -104,7 +103,7 @@ def _seen(shown: Demonstration) -> _Seen | None:
     """Return the peaks over the shortest window that lets them stand clear of the noise."""
     recording, flies = shown.recording, shown.kind == AIR
     step_s = float(np.fmax(recording.step_s[shown.entity], 0.5 if flies else 1.0))
-    noise_m = position_noise_m(recording, shown.entity, shown.start_s, shown.end_s)
+    noise_m = float(recording.noise_m[shown.entity])
     # Over a window w, noise adds about 2.4 noise / w² to an acceleration.
     window_s = max(step_s, 1.0 if flies else 3.0, np.sqrt(2.4 * noise_m / (0.7 if flies else 0.07)))
     seen = _seen_over(shown, window_s, step_s, noise_m)

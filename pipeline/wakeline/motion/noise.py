@@ -8,8 +8,10 @@ from wakeline.compiled import Floats, Ints, formula, kernel
 from wakeline.geometry.angles import wrap_180
 from wakeline.geometry.earth import MEAN_RADIUS_M, POLAR_LAT, offset_m
 from wakeline.geometry.units import FOOT_M
+from wakeline.motion.kalman import MANEUVER_S
 
 CLOCK_SLOP_S = 0.5  # many sources round their times to the second, or stamp a position when they pass it on
+RECEIVER_M = 5.0  # a satellite receiver's usual error
 _STRIDES = (1, 2, 4)
 _DEGREE_M = np.radians(1.0) * MEAN_RADIUS_M
 _CHI_SQUARED = np.array([0.455, 1.323])  # its median and upper quartile
@@ -41,7 +43,14 @@ def habits_of(
     near_m2, wide_m2 = rough_m2[:-1], np.maximum(np.maximum(rough_m2[:-1], rough_m2[1:]), 1e-30)
     along_m, up_m = np.moveaxis(np.sqrt(near_m2) * near_m2 / wide_m2, 1, 0)  # each by stride, quantile and track
     clock_m = np.minimum(along_m[:, 1].max(axis=0), CLOCK_SLOP_S * speed_mps)
-    return Habits(step_s, speed_mps, np.maximum(along_m[0, 0], clock_m), np.minimum(up_m[0, 1], _COARSEST_HEIGHT_M))
+    # Between reports that are a whole manoeuvre apart, no ratio tells; little more than a receiver's error is believed.
+    believed_m = np.maximum(along_m[0, 0] / np.hypot(1.0, (step_s / MANEUVER_S) ** 2), RECEIVER_M)
+    return Habits(
+        step_s,
+        speed_mps,
+        np.maximum(np.minimum(along_m[0, 0], believed_m), clock_m),
+        np.minimum(up_m[0, 1], _COARSEST_HEIGHT_M),
+    )
 
 
 @formula

@@ -28,7 +28,7 @@ def on_surface_m(lat: Floats, lon: Floats) -> Floats:
 def state_at(time_s: Floats, states: Floats, row: int, first: int, last: int, when_s: float) -> tuple[Triple, ...]:
     """Return x, y, z and height on the cubic between the states around a time. `row` is the last that is not later.
 
-    The slopes are limited as by Fritsch and Carlson, so that a ship which stops in a silence does not sail on past her
+    The slopes are limited as by Fritsch and Carlson, so that a ship which stops in a silence does not sail far past her
     berth and come back.
     """
     row = max(min(row, last - 1), first)

@@ -21,8 +21,8 @@ def screen(time_s: Floats, place_m: Floats, q: Floats, noise_m2: Floats, starts:
     """Set the noise of each spike and stale position to `UNHEARD_M2`, and add each jump to `starts`.
 
     A filter that expects brisk manoeuvres, of intensity `q`, runs along the track. Reports outside its gate, or that
-    repeat a `level` position while it is moving, are a fault if the track then returns to the prediction. If it does not,
-    they are a manoeuvre or, far outside the gate, a jump.
+    repeat a `level` position while it is moving, are a fault if the track then returns to the prediction. If it does
+    not, they are a manoeuvre or, far outside the gate, a jump.
     """
     x = y = z = (0.0, 0.0, 0.0)
     p, (f, added) = first_covariance(1.0, 1.0, 1.0), singer(0.0)

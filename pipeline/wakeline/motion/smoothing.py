@@ -52,10 +52,11 @@ class Smoothing:
         _filter(*self._track, self._noise_m2, self._q, self._kept, self.states)
         _smooth(self._track[2], self._noise_m2, self._q, self._kept, self.states, informed)
 
-    def adapt(self, dimensions: int, least_m2: Floats, most_q: Floats) -> None:
+    def adapt(self, dimensions: int, least_m2: Floats, most_m2: Floats, most_q: Floats) -> None:
         """Estimate both noises along the track by Fellner-Schall updates, and give outliers Student's t weights.
 
-        The likelihood takes errors that last for a few reports to be motion, so the noise is held to `least_m2`.
+        The likelihood takes errors that last for a few reports for motion, and manoeuvres between sparse reports
+        for noise. Hence the bounds.
         """
         kept, starts, heard = self._kept, self._track[2], self._noise_m2 < UNHEARD_M2
         usual_m2 = least_m2
@@ -66,9 +67,9 @@ class Smoothing:
             if round_ >= _ROUNDS_OF_Q_ALONE:  # or a manoeuvre that q has yet to allow for would pass for noise
                 miss_m2 = kept[:, _MISS] * self._noise_m2
                 usual_m2 = _pooled(usual_m2, kept[:, _MISS] / dimensions, kept[:, _MISS_DOF], starts, _NOISE_POOL)
-                usual_m2 = np.fmax(usual_m2, least_m2)
+                usual_m2 = np.fmin(np.fmax(usual_m2, least_m2), most_m2)
                 inflated_m2 = (_STUDENT_DOF * usual_m2 + miss_m2) / (_STUDENT_DOF + dimensions)
-                self._noise_m2 = np.where(heard, np.maximum(usual_m2, inflated_m2), UNHEARD_M2)
+                self._noise_m2 = np.where(heard, np.clip(inflated_m2, usual_m2, most_m2), UNHEARD_M2)
 
     @property
     def spread(self) -> Floats:

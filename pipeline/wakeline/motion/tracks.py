@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike
 from wakeline.compiled import Bools, Floats, Ints, formula, kernel
 from wakeline.geometry.angles import bearing_deg, wrap_180
 from wakeline.geometry.relative import Vector, dot, norm, swing_dps
-from wakeline.motion.kalman import intensity_for
-from wakeline.motion.noise import habits_of
+from wakeline.motion.kalman import MANEUVER_S, intensity_for
+from wakeline.motion.noise import RECEIVER_M, habits_of
 from wakeline.motion.path import local, local_axes, on_surface_m, state_at
 from wakeline.motion.positions import Positions, queries, row_before, spread
 from wakeline.motion.samples import Estimate, Uncertainty
@@ -133,7 +133,8 @@ def smoothed(
             least_q, most_q = _GENTLE**2 * brisk_q, _VIOLENT**2 * brisk_q
             q = np.clip(intensity_for(usual_m2, step_s, _FIRST_CUTOFF / step_s), least_q, most_q)
             smoothing = Smoothing(time_s, place_m, starts, noise_m2, q)
-            smoothing.adapt(dimensions, usual_m2, most_q)
+            most_m2 = np.maximum(usual_m2, RECEIVER_M**2) * (1.0 + (MANEUVER_S / step_s) ** 4)
+            smoothing.adapt(dimensions, usual_m2, most_m2, most_q)
         else:
             smoothing = Smoothing(time_s, place_m, starts, noise_m2, intensity_for(usual_m2, step_s, cutoff_per_s))
         smoothing.smooth(informed=cutoff_per_s is None)

@@ -12,7 +12,6 @@ from wakeline.geometry.attitude import Axes, angles_of, axes_of, cross, rotation
 from wakeline.geometry.earth import offset_m, polar_turn_deg
 from wakeline.geometry.relative import dot, norm
 from wakeline.geometry.units import GRAVITY_MPS2
-from wakeline.learning.noise import position_noise_m
 from wakeline.runtime.flight.air import density_ratio, pressure_ratio
 from wakeline.runtime.flight.inputs import pitch_load_g
 from wakeline.runtime.states import ATTITUDE
@@ -113,7 +112,7 @@ def _flying(shown: Demonstration) -> Flying | None:
     time_s = shown.clock_s(STEP_S) - shown.start_s
     if min(len(reported_s), len(time_s)) < 2 * _THROTTLE_WINDOW_STEPS:
         return None
-    noise_m = position_noise_m(recording, shown.entity, shown.start_s, shown.end_s)
+    noise_m = float(recording.noise_m[shown.entity])
     path_steps = max(2 * min(int(np.sqrt(noise_m / 0.02)), 15) + 1, _WINDOW_STEPS)
     with np.errstate(invalid="ignore"):
         columns = _motion(reported_s, posed, time_s, path_steps)

@@ -1,7 +1,7 @@
 """The entity that a user points at: its target, its labels and its vehicle."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -30,10 +30,9 @@ _HEADROOM = 1.2  # a pilot who is at the limit has nothing left to steer with
 _ROOMY = {"turn_rate_dps", "load_g", "climb_mps", "acceleration_mps2", "deceleration_mps2"}
 _FIGHTER = {"load_g": 7.5, "roll_rate_dps": 150.0}
 _PEAK = 1.5  # of a figure's rate of turn, over its mean
-_WINDOW_STEPS = np.array([2, 3, 5, 8, 12, 20])
-_CLEAR = 40.0  # times the noise, which leaves about 2° in a course
 
 
+@dataclass(frozen=True)
 class Example:
     shown: Demonstration  # with the target, if any, as its role
     target: int

@@ -7,8 +7,7 @@ import numpy as np
 
 from wakeline.compiled import Floats, Ints, kernel
 from wakeline.geometry.kinds import OTHER
-from wakeline.geometry.relative import elevation_deg, norm, swing_dps, velocity_mps
-from wakeline.learning.noise import position_noise_m
+from wakeline.geometry.relative import elevation_deg
 from wakeline.learning.rules.figures import label_figures
 from wakeline.runtime.actions.rules.action import OPPONENT
 from wakeline.runtime.actions.rules.features import CYCLE_S, MISSILE, missile_impact_s
@@ -18,8 +17,6 @@ from wakeline.traces.demonstration import Demonstration
 
 # The columns of `Lesson.flown`. The first three are the channels' own.
 RIGHT_DPS, UP_DPS, GAIN_MPS2, CLIMB_DEG, SPEED_MPS = range(5)
-_SPEED_WINDOW_S = 1.2
-_QUIET_MPS2 = 2.0  # the most acceleration that position noise may pass for
 
 
 @dataclass(frozen=True)
@@ -57,41 +54,18 @@ def lesson_of(duels: Sequence[Demonstration]) -> Lesson:
     return Lesson(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
 
 
-def smoothing_s(shown: Demonstration, entity: int) -> float:
-    """Return the window over which the entity's velocity is taken: as short as its reports and their noise allow."""
-    step_s = float(np.nan_to_num(shown.recording.step_s[entity]))
-    noise_m = position_noise_m(shown.recording, entity, shown.start_s, shown.end_s)
-    return float(max(step_s, CYCLE_S, np.sqrt(2.4 * noise_m / _QUIET_MPS2)))
-
-
 def flown_by(shown: Demonstration, time_s: Floats) -> Floats:
-    window_s = smoothing_s(shown, shown.entity)
-    early, late = (
-        np.array(velocity_mps(at.speed_mps, at.course_deg, at.climb_mps))
-        for at in (shown.sample(time_s + lag_s, window_s) for lag_s in (-window_s / 2, window_s / 2))
-    )
-    velocity, speeds_mps = tuple((early + late) / 2), (norm(tuple(early)), norm(tuple(late)))
-    right_dps, up_dps = swing_dps(velocity, tuple((late - early) / window_s))
-    # In a turn, the chords between reports, and across the window, are shorter than the arc that was flown.
-    swing, step_s = np.hypot(right_dps, up_dps) / 360.0, shown.recording.step_s[shown.entity]
-    shortening = np.sinc(np.minimum(swing * window_s, 0.25)) * np.sinc(np.minimum(swing * step_s, 0.25)) ** 2
-    speed_mps = np.mean(speeds_mps, axis=0) / shortening
-    # A jittery clock shakes the speed far more than the course, so its change is taken over longer.
-    long_s = max(window_s, _SPEED_WINDOW_S)
-    slower, faster = (shown.sample(time_s + lag_s, long_s).speed_mps for lag_s in (-long_s / 2, long_s / 2))
-    gain_mps2 = np.nan_to_num((faster - slower) / long_s)
-    flown = np.column_stack([right_dps, up_dps, gain_mps2, elevation_deg(velocity), speed_mps])
-    whole = shown.sample(time_s - window_s).valid & shown.sample(time_s + window_s).valid
-    return np.where(whole[:, None], flown, np.nan)
+    """Return the columns of `Lesson.flown`, each a mean over one cycle."""
+    at = shown.sample(time_s, CYCLE_S)
+    climb_deg = elevation_deg(at.velocity_mps)
+    return np.column_stack([at.turn_rate_dps, at.pitch_rate_dps, at.acceleration_mps2, climb_deg, at.speed_mps])
 
 
 def _lesson(place: int, duel: Demonstration) -> Lesson:
     recording, time_s = duel.recording, duel.clock_s(CYCLE_S)
     other = recording.index(duel.roles[OPPONENT])
-    own = duel.sample(time_s, smoothing_s(duel, duel.entity))
-    percepts, _ = perceive(
-        time_s, own, recording.sample(other, time_s, smoothing_s(duel, other)), ground_height_m(duel)
-    )
+    own = duel.sample(time_s)
+    percepts, _ = perceive(time_s, own, recording.sample(other, time_s), ground_height_m(duel))
     _see_missiles(duel, time_s, motion_of(own), percepts)
     flown = flown_by(duel, time_s)
     figure = label_figures(flown[:, RIGHT_DPS], flown[:, UP_DPS], flown[:, CLIMB_DEG])
