@@ -46,7 +46,8 @@ def test_the_ferrys_boat_is_learned_on_three_days_and_driven_on_the_fourth(week)
     *training, test = (
         span(week, "367707680", f"2020-12-0{day} 13:53", f"2020-12-0{day} 14:04") for day in (1, 2, 3, 4)
     )
-    assert_follows_well(training, test, "367000150")
+    # Her last report before 13:53 is 146 s old, and a run may not look at the next. So it begins at that one.
+    assert_follows_well(training, test.between(test.report_times_s()[0], test.end_s), "367000150")
 
 
 def test_the_boat_changes_from_one_ferry_to_the_other(week):
