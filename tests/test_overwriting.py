@@ -109,6 +109,12 @@ def test_a_side_file_never_replaces_one_of_the_users(wakeline, command, side_fil
     assert everything() == before
 
 
+def test_a_side_picture_does_not_replace_a_chart_that_another_command_drew(wakeline):
+    api.plot("rec/day1.csv", "harbour.png")
+    assert "harbour.png" in wakeline("episodes", "rec", "-o", "harbour.csv").stderr
+    assert not Path("harbour.csv").exists()
+
+
 def test_a_file_that_the_user_names_is_replaced_and_no_ledger_is_left(wakeline):
     for name in ("harbour.csv", "harbour.png"):
         Path(name).write_text("old")

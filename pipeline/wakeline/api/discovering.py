@@ -14,6 +14,7 @@ from wakeline.recognition.discovery import discover_patterns
 from wakeline.recognition.matches import typed_table
 from wakeline.traces.schema import TIME_DTYPE
 
+_SOFTWARE = "wakeline discover"
 _DTYPES = {
     **dict.fromkeys(("recording", "entity", "maneuver"), "str"),
     **dict.fromkeys(("start", "end"), TIME_DTYPE),
@@ -38,7 +39,7 @@ def discover(
     """
     if output is not None:
         check_extension(output)
-    picture = picture_path(picture, output)
+    picture = picture_path(picture, output, _SOFTWARE)
     scenes = scenes_in(recordings, **reading)
     rows = []
     for number, pattern in enumerate(discover_patterns(list(scenes.values()), most, seed), 1):
@@ -51,7 +52,7 @@ def discover(
         from wakeline.report.pictures import save_picture
         from wakeline.report.track_gallery import patterns_figure
 
-        save_picture(patterns_figure(scenes.recordings, table), picture)
+        save_picture(patterns_figure(scenes.recordings, table), picture, _SOFTWARE)
     if output is not None:
         write_table(table, output)
     return table

@@ -19,6 +19,8 @@ from wakeline.recognition import groups
 from wakeline.recognition import timeline as timelines
 from wakeline.recognition.episodes import DTYPES, episodes_table, find_episodes, longest_first
 
+_SOFTWARE = "wakeline episodes"
+
 
 def group(
     recordings: Sources,
@@ -69,7 +71,7 @@ def episodes(
     """
     if output is not None:
         check_extension(output)
-    picture = picture_path(picture, output)
+    picture = picture_path(picture, output, _SOFTWARE)
     read = recordings_in(recordings, scheduler, output, **reading)
     with Work(scheduler, cache) as work:
         table = longest_first(work.table(_episodes, list(read.pieces.values()), "Finding episodes", DTYPES))
@@ -77,18 +79,19 @@ def episodes(
         from wakeline.report.pictures import save_picture
         from wakeline.report.track_gallery import episodes_figure
 
-        save_picture(episodes_figure(read, table), picture)
+        save_picture(episodes_figure(read, table), picture, _SOFTWARE)
     if output is not None:
         write_table(table, output)
     return table
 
 
-def picture_path(picture: PathLike | bool | None, output: PathLike | None) -> PathLike | None:
+def picture_path(picture: PathLike | bool | None, output: PathLike | None, software: str) -> PathLike | None:
+    """Return where to draw. Beside the output, only a picture that names this `software` may be replaced."""
     if not isinstance(picture, bool):
         return picture
     if not picture or output is None:
         return None
-    claim(beside := Path(output).with_suffix(".png"))
+    claim(beside := Path(output).with_suffix(".png"), signature=f"Software\0{software}".encode())
     return beside
 
 

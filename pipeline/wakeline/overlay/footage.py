@@ -22,7 +22,7 @@ from wakeline.overwriting import claim, is_input, note_folder
 STILLS = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".webp")
 _CODECS = {".mp4": "mp4v", ".mov": "mp4v", ".mkv": "mp4v", ".avi": "MJPG"}
 _STILLS_FPS = 30.0
-_SOFTWARE = b"tEXtSoftware\0wakeline"  # marks our stills, so that their folder needs no ledger
+_SOFTWARE = b"tEXtSoftware\0wakeline overlay"  # marks our stills, so that their folder needs no ledger
 _PNG_HEADER_BYTES = 33
 
 

@@ -14,12 +14,13 @@ from wakeline.files import PathLike, read_bytes, replacing
 _METADATA: dict[str, dict[str, None]] = {"png": {}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
 
 
-def save_picture(figure: Figure, path: PathLike) -> None:
+def save_picture(figure: Figure, path: PathLike, software: str = "wakeline") -> None:
+    """Write a figure. A PNG file names the `software` that made it."""
     extension = Path(path).suffix.lower().lstrip(".")
     if extension not in _METADATA:
         raise WakelineError(f"{path}: a picture cannot be written as that. End its name in .svg, .png or .pdf.")
     with replacing(path) as draft:
-        draft.write_bytes(_rendered(figure, extension))
+        draft.write_bytes(_rendered(figure, extension, {"Software": software} if extension == "png" else {}))
 
 
 def picture_address(picture: Figure | Path) -> str:
@@ -30,8 +31,8 @@ def picture_address(picture: Figure | Path) -> str:
     return f"data:image/{kind};base64,{base64.b64encode(content).decode()}"
 
 
-def _rendered(figure: Figure, extension: str) -> bytes:
+def _rendered(figure: Figure, extension: str, metadata: dict[str, str] | None = None) -> bytes:
     buffer = io.BytesIO()
     with rc_context({"svg.hashsalt": "wakeline", "svg.fonttype": "none"}):
-        figure.savefig(buffer, format=extension, dpi=130, metadata=_METADATA[extension])
+        figure.savefig(buffer, format=extension, dpi=130, metadata=_METADATA[extension] | (metadata or {}))
     return buffer.getvalue()
