@@ -5,7 +5,7 @@ READY := .venv/.installed
 ONLY ?=
 TARGETS = $(or $(ONLY),$(filter-out __init__ tally,$(basename $(notdir $(wildcard targets/*.py)))))
 
-.PHONY: report install extras test lint targets bench example
+.PHONY: report install extras test lint scoreboard targets bench example
 
 report: $(READY)
 	"$(BIN)/dvc" repro
@@ -24,6 +24,9 @@ lint: extras
 	"$(BIN)/ruff" format --check .
 	"$(BIN)/mypy"
 	"$(BIN)/lint-imports"
+
+scoreboard: $(READY)
+	"$(BIN)/python" -m scoreboard $(ONLY)
 
 targets: extras
 	@failed=; for name in $(TARGETS); do echo "== $$name"; "$(BIN)/python" -m targets.$$name || failed="$$failed $$name"; done; \

@@ -39,10 +39,18 @@ stages:
     params: [extract_network]
     outs: [build/networks]
   export:
-    desc: Write the better of the two for each controller, beside any that a person edited.
+    desc: Write the best of what was learned for each controller, beside any that a person edited.
     cmd: wakeline stage export
-    deps: ["${code}", build/traces.parquet, data/demonstrations.csv, build/rules, build/networks, data/controllers]
+    deps:
+      - ${code}
+      - build/traces.parquet
+      - build/rules
+      - build/networks
+      - data/demonstrations.csv
+      - data/controllers
+      - data/land.geojson
     outs:
+      - build/not_learned.json
       - models: {persist: true, cache: false}
   knowledge:
     desc: Add runs of the study's controllers and seed scenarios to what `wakeline search` consults.
@@ -82,6 +90,7 @@ stages:
       - build/controls
       - build/rules
       - build/networks
+      - build/not_learned.json
       - build/evaluation.json
       - build/agreement.png
       - reports/agreement.json
@@ -90,7 +99,7 @@ stages:
     outs: [reports/index.html, reports/figures]
 
 plots:
-  - Track error:
+  - Energy score:
       template: bar_horizontal
       x: track_error_m
       y: {reports/plots/track_error.csv: contender}

@@ -20,10 +20,13 @@ agree:
   boundary: 60       # from here up, a rating is a true instance and a match is a detection
 
 evaluate:
-  runs: 10           # for each held-out demonstration
+  runs: 10           # long runs of each held-out demonstration, from perturbed starts
+  scored_runs: 5     # of each window
   seed: 0
   perturbation: 1.0
-  horizon_s: 20
+  horizon_s: 20      # the length of a window in a duel
+  air_horizon_s: 120
+  surface_horizon_s: 1200
   thresholds:
     min_held_out_s: 60
     min_held_out_reports: 10
@@ -31,6 +34,8 @@ evaluate:
     max_turn_rate_share: 0.15
     max_range_share: 0.5
     max_bearing_deg: 45
+    max_height_share: 0.5
+    max_stray_share: 0.03
     max_maneuver_mismatch: 0.5
     floor_factor: 1.25
     max_accident_share: 0.0

@@ -10,7 +10,7 @@ from synthetic.unseen_runs import Unseen, unseen_runs
 from targets.tally import CORPUS, Tally
 from wakeline.api.knowledge import open_base
 from wakeline.api.selection import select
-from wakeline.evaluation.track_error import track_error_m
+from wakeline.evaluation.score import energy_score_m
 from wakeline.geometry.earth import offset_m
 from wakeline.geometry.kinds import AIR, SEA
 from wakeline.learning.knowledge.example import example_of
@@ -73,7 +73,7 @@ def main() -> None:
     board, cranks = Tally(), []
     for entity, *span in CRANKS:
         labels, replays = crank_replays(entity, *span)
-        errors_m = {name: track_error_m(replay) for name, replay in replays.items()}
+        errors_m = {name: energy_score_m(replay) for name, replay in replays.items()}
         for name in list(errors_m)[1:]:
             board.note(f"{entity}, {name}, m", errors_m[name])
         bar_m = min(errors_m["holding course"], errors_m["general-purpose"])

@@ -12,7 +12,7 @@ from synthetic.routines.random_routines import performance, random_routine
 from targets.tally import CORPUS, Tally
 from wakeline import api
 from wakeline.api.selection import recordings_in
-from wakeline.evaluation.track_error import baseline_errors_m
+from wakeline.evaluation.baselines import baseline_errors_m
 from wakeline.learning.network.extract import extract_network
 from wakeline.runtime.general import general_purpose_like
 from wakeline.traces.demonstration import Demonstration
@@ -25,7 +25,7 @@ def lesson(performances):
     *taught, (orders, new) = performances
     shown = [demonstration(each.tracks, f"shown_{number}", seed=number) for number, (_, each) in enumerate(taught)]
     spec, test = extract_network(shown), demonstration(new.tracks, "new", seed=9)
-    return faults(spec, orders), cued(spec, orders, new), test, baseline_errors_m(shown, test)["play_back"]
+    return faults(spec, orders), cued(spec, orders, new), test, baseline_errors_m(shown, test)["nearest_replays"]
 
 
 def random_routines(board):

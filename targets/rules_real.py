@@ -1,6 +1,5 @@
 """Recorded dogfights, judged on short replays from states left out of learning."""
 
-from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
@@ -8,9 +7,10 @@ import numpy as np
 
 from targets.tally import CORPUS, Tally
 from wakeline.api.selection import select
-from wakeline.evaluation.track_error import gaps_m, hold_course, track_error_m
-from wakeline.geometry.angles import wrap_180
-from wakeline.geometry.earth import moved, offset_m
+from wakeline.evaluation.baselines import carried_on
+from wakeline.evaluation.places import lengths, offsets_m, places_of
+from wakeline.evaluation.score import energy_score_m
+from wakeline.geometry.earth import offset_m
 from wakeline.geometry.relative import norm, velocity_mps
 from wakeline.learning.rules.induce import find_duels, induce_rules
 from wakeline.runtime.actions.rules.features import CYCLE_S, LOOK_AHEAD_S
@@ -43,18 +43,11 @@ def the_fight(corpus: Path = CORPUS, entity: str = "203") -> Demonstration:
 
 
 def held_errors_m(window: Demonstration) -> tuple[float, ...]:
-    """Return the errors of holding course, and of holding the last second's turn rate, level and climbing."""
+    """Return the errors of holding course, and of holding the turn, level and climbing."""
     time_s, start = window.clock_s(1.0), start_of(window)
-    truth, elapsed_s = window.sample(time_s), time_s - window.start_s
-    straight = hold_course(start, elapsed_s)
-    rate = np.radians(wrap_180(start.course_deg - float(window.sample(window.start_s - 1.0, 0.4).course_deg))) + 1e-9
-    chord_m = straight.speed_mps * 2 * np.sin(rate * elapsed_s / 2) / rate
-    direction = np.radians(start.course_deg) + rate * elapsed_s / 2
-    lat, lon = moved(start.lat, start.lon, chord_m * np.sin(direction), chord_m * np.cos(direction))
-    turning = [
-        replace(straight, lat=lat, lon=lon, alt_m=start.alt_m + climb * elapsed_s) for climb in (0, start.climb_mps)
-    ]
-    return np.nanmean(gaps_m(straight, truth)), *(np.nanmean(gaps_m(track, truth)) for track in turning)
+    truth, elapsed_s = places_of([window.sample(time_s)]), time_s - window.start_s
+    ways = (0.0, 0.0), (start.turn_rate_dps, 0.0), (start.turn_rate_dps, start.climb_mps)
+    return tuple(np.nanmean(lengths(offsets_m(truth, carried_on(start, elapsed_s, *way)))) for way in ways)
 
 
 def left_out_errors_m(
@@ -69,7 +62,7 @@ def left_out_errors_m(
             fight.between(at, at + length) for length in lengths_s for at in np.arange(from_s, to_s - length, 2.0)
         ]
         drives = drive([Trial(window, spec) for spec in (clone, general_purpose(clone.limits)) for window in windows])
-        flown = np.reshape([track_error_m(each) for each in drives], (2, -1)).T
+        flown = np.reshape([energy_score_m(each) for each in drives], (2, -1)).T
         errors.append(np.column_stack([flown, [held_errors_m(window) for window in windows]]))
     clone_m, general_m, straight_m, *turning_m = np.concatenate(errors).mean(axis=0)
     return dict(zip(("the clone", *BASELINES), (clone_m, straight_m, min(turning_m), general_m), strict=True))

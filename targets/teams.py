@@ -13,7 +13,8 @@ from synthetic import teams
 from targets.tally import CORPUS, Tally
 from wakeline import api
 from wakeline.api.selection import select
-from wakeline.evaluation.track_error import baseline_errors_m, track_error_m
+from wakeline.evaluation.baselines import baseline_errors_m
+from wakeline.evaluation.score import energy_score_m
 from wakeline.geometry.earth import offset_m
 from wakeline.report.pictures import save_picture
 from wakeline.simulation.replay import Trial, drive
@@ -86,7 +87,7 @@ def formations(board: Tally) -> None:
             shown, (unseen,) = (
                 select(traces, entity=member, start=a, end=b) for a, b in ((start_s, split_s), (split_s, end_s))
             )
-            board.note(f"{member}: track error on the later part, m", track_error_m(drive([Trial(unseen, spec)])[0]))
+            board.note(f"{member}: track error on the later part, m", energy_score_m(drive([Trial(unseen, spec)])[0]))
             for baseline, error_m in baseline_errors_m(shown, unseen).items():
                 board.note(f"{member}: {baseline}, m", error_m)
 

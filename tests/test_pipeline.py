@@ -71,7 +71,7 @@ def test_the_escort_and_its_tug_are_found_as_a_group(example):
 def test_the_escort_learns_its_leader_and_beats_both_baselines_on_the_rest_of_the_hour(example):
     assert read(example, "models/escort.json")["roles"]["leader"]["entities"] == ["367796040"]
     found = read(example, "reports/metrics.json")["escort"]
-    assert found["track_error_m"] < min(found["hold_course_error_m"], found["play_back_error_m"]) / 5
+    assert found["energy_score_m"] < min(found["hold_course_error_m"], found["lying_still_error_m"]) / 5
 
 
 def test_the_clone_flies_by_stick_and_passes_against_an_opponent_that_it_never_met(example):

@@ -5,7 +5,7 @@ from pyproj import Geod
 from scipy.optimize import minimize
 
 from synthetic.routines.script import as_traces
-from wakeline.evaluation.track_error import track_error_m
+from wakeline.evaluation.score import energy_score_m
 from wakeline.formats.recordings import read_traces
 from wakeline.runtime.wording import trigger_words
 from wakeline.simulation.replay import Trial, drive
@@ -86,4 +86,4 @@ def fixed_station_error_m(trained_on, judged_on, leader_id):
 
 def replay_errors_m(specs, demonstrations):
     drives = drive([Trial(shown, spec) for spec, shown in zip(specs, demonstrations, strict=True)])
-    return np.array([track_error_m(each) for each in drives])
+    return np.array([energy_score_m(each) for each in drives])

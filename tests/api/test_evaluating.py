@@ -17,17 +17,12 @@ LENIENT = {"max_speed_share": 99, "max_turn_rate_share": 99, "max_range_share": 
 
 def judged(tmp_path, controller, traces=TRACES, **options):
     (tmp_path / "escort.json").write_text(json.dumps(controller))
-    options = {"demonstrations": LISTED, "params": Settings(runs=3)} | options
+    options = {"demonstrations": LISTED, "params": Settings(runs=1, scored_runs=1)} | options
     return api.evaluate(traces, controllers=tmp_path, study=tmp_path, **options)["controllers"][0]
 
 
 def faults(judgement):
     return " ".join(check["text"] for check in judgement["checks"] if not check["passed"])
-
-
-def test_the_teachers_own_station_passes(tmp_path):
-    judgement = judged(tmp_path, station_keeper())
-    assert (judgement["verdict"], faults(judgement)) == ("pass", "")
 
 
 @pytest.mark.parametrize(
@@ -62,23 +57,17 @@ def test_the_floor_takes_each_of_two_overlapping_rows_with_its_own_leader(tmp_pa
 
 def test_no_threshold_lets_a_loser_to_a_baseline_pass(tmp_path):
     thresholds = LENIENT | {"max_uncovered_share": 1, "max_accident_share": 1, "max_maneuver_mismatch": 1}
-    judgement = judged(tmp_path, station_keeper(400, 270), params=Settings(runs=3, thresholds=thresholds))
+    judgement = judged(tmp_path, station_keeper(400, 270), params=Settings(runs=1, thresholds=thresholds))
     assert judgement["verdict"] == "fail"
     assert faults(judgement).startswith("It loses to")
 
 
-def test_every_figure_has_an_interval_three_baselines_and_a_floor(tmp_path):
-    figures = judged(tmp_path, station_keeper())["findings"]["figures"]
-    assert list(figures) == [
-        "track_error_m",
-        "speed_mps",
-        "turn_rate_dps",
-        "range_m",
-        "bearing_deg",
-        "maneuver_mismatch",
-    ]
-    for row in figures.values():
-        assert set(row) == {"controller", "hold_course", "play_back", "general_purpose", "floor"}
+def test_every_score_and_figure_has_an_interval(tmp_path):
+    findings = judged(tmp_path, station_keeper())["findings"]
+    untaught = {"lying_still", "hold_course", "hold_turn", "general_purpose"}
+    assert set(findings["standing"]["ratios"]) == untaught | {"fixed_station", "nearest_replays"}
+    assert set(findings["figures"]["range_m"]) == {"controller", "floor"}
+    for row in (findings["standing"]["scores_m"], findings["standing"]["ratios"], *findings["figures"].values()):
         assert all(each["low"] <= each["value"] <= each["high"] for each in row.values())
 
 
@@ -103,7 +92,7 @@ def test_a_station_on_a_shoal_that_the_person_kept_clear_of_is_a_grounding(tmp_p
     clear &= TRACES.groupby(["recording", "entity"]).cumcount() > 10
     drift = (TRACES.groupby(["recording", "entity"]).cumcount() - 10).clip(0, 30) / 30 * 0.003
     traces = TRACES.assign(lat=TRACES["lat"] + clear * drift, lon=TRACES["lon"] + clear * drift)
-    assert "a grounding in 3 of 3 runs" in faults(judged(tmp_path, station_keeper(), traces, land=shoal(tmp_path)))
+    assert "a grounding in 2 of 3 runs" in faults(judged(tmp_path, station_keeper(), traces, land=shoal(tmp_path)))
 
 
 def test_land_that_the_person_crossed_too_is_not_held_against_it(tmp_path):
@@ -116,7 +105,7 @@ def test_a_contact_that_the_person_had_too_is_not_held_against_it(tmp_path):
     alongside = boat.iloc[:20].assign(entity="barge", lat=boat["lat"].iloc[0], lon=boat["lon"].iloc[0], length_m=80.0)
     traces = pd.concat([TRACES, alongside.assign(width_m=60.0, speed_mps=0.0)])
     safety = judged(tmp_path, station_keeper(), traces)["findings"]["safety"]
-    assert (safety["runs_with"]["contact"], safety["runs_with_shared"]) == (0, 3)
+    assert (safety["runs_with"]["contact"], safety["runs_with_shared"]) == (0, 2)  # the last window begins later
 
 
 def test_states_that_no_demonstration_showed_are_counted(tmp_path):

@@ -6,7 +6,8 @@ import pytest
 from synthetic.duels.example import example_duels
 from wakeline import api
 from wakeline.api.selection import select
-from wakeline.evaluation.track_error import baseline_errors_m, track_error_m
+from wakeline.evaluation.baselines import baseline_errors_m
+from wakeline.evaluation.score import energy_score_m
 from wakeline.runtime.storage import read_controller
 from wakeline.simulation.replay import Trial, drive
 from wakeline.simulation.vehicles.aircraft import aircraft_named
@@ -38,7 +39,7 @@ def test_by_stick_the_clone_is_far_closer_to_its_teacher_than_holding_course(exa
     clone = read_controller(folder / "clone.json")
     (driven,) = drive([Trial(shown, clone, aircraft_named("fighter"))])
     assert clone.controls is not None
-    assert track_error_m(driven) < 0.1 * baseline_errors_m([shown], shown)["hold_course"]
+    assert energy_score_m(driven) < 0.1 * baseline_errors_m([shown], shown)["hold_course"]
 
 
 def test_the_aircraft_obeys_a_rule_that_is_typed_into_the_file(example, tmp_path):

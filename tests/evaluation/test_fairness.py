@@ -28,7 +28,9 @@ def judged(tmp_path, heights_m, above_m=-1000):
     step = {"maintain_station": {"target": "leader", "range_m": 2000, "bearing_deg": 90, "above_m": above_m}}
     controller = {"format_version": 1, "kind": "network", "limits": LIMITS, "roles": {"leader": {}}, "steps": [step]}
     (tmp_path / "c.json").write_text(json.dumps(controller))
-    return api.evaluate(traces, controllers=tmp_path, entity="pilot", params=Settings(runs=2))["controllers"][0]
+    return api.evaluate(traces, controllers=tmp_path, entity="pilot", params=Settings(runs=1, scored_runs=1))[
+        "controllers"
+    ][0]
 
 
 @pytest.mark.parametrize(("apart_m", "least_m", "most_m"), [(32, 6, 8), (5000, 75, 100)])
@@ -41,7 +43,7 @@ def test_a_perturbed_start_keeps_within_a_quarter_of_the_way_to_a_neighbour(apar
 def test_the_dive_that_ended_the_persons_flight_is_not_judged(tmp_path):
     judgement = judged(tmp_path, np.interp(np.arange(101), [92, 100], [900, 0]), above_m=0)
     assert judgement["held_out"][0].endswith("to 1970-01-01T00:01:30Z")
-    assert judgement["findings"]["figures"]["track_error_m"]["controller"]["value"] < 50
+    assert judgement["findings"]["standing"]["scores_m"]["controller"]["value"] < 50
 
 
 @pytest.mark.parametrize(("persons_m", "strikes", "shared"), [(0.0, 0, 2), (100.0, 2, 0)])

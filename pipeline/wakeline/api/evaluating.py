@@ -15,7 +15,7 @@ from wakeline.errors import WakelineError
 from wakeline.evaluation.blind import blind_ratings
 from wakeline.evaluation.clips import ClipKey
 from wakeline.evaluation.closed_loop import Case
-from wakeline.evaluation.holdout import before_any_crash, outings, trained_on, unseen
+from wakeline.evaluation.holdout import outings, to_drive, trained_on, unseen
 from wakeline.evaluation.judgement import BATCH, judge_cases
 from wakeline.evaluation.settings import Settings
 from wakeline.files import PathLike, write_text
@@ -127,6 +127,5 @@ def _case(subject: _Subject) -> Case:
     own = subject.own.shown()
     check_drivable(subject.name, subject.spec.limits, own)
     shown = trained_on(subject.spec, Shelf(subject.pieces), own)
-    held_out = unseen(own, shown)
-    judged_on = [before_any_crash(part) for part in outings(held_out or own)]
-    return Case(subject.name, subject.spec, outings(shown), judged_on, bool(held_out))
+    held_out = unseen(own, shown, subject.spec.learned_from)
+    return Case(subject.name, subject.spec, outings(shown), to_drive(held_out or own), bool(held_out))

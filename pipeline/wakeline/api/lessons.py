@@ -1,16 +1,19 @@
 """A study's learning, one controller at a time. Each learner writes NAME.json, or why there is none as NAME.txt."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple, TypeAlias, TypeVar
+from typing import NamedTuple, TypeAlias
 
 from wakeline.api.excerpts import Excerpt
 from wakeline.errors import NothingToLearnError
 from wakeline.files import write_text
+from wakeline.geometry.kinds import AIR
+from wakeline.runtime.spec import ControllerSpec
 from wakeline.runtime.storage import read_controller, write_controller
 
 REFUSAL = ".txt"
-Learned = TypeVar("Learned")
 
 
 class Lesson(NamedTuple):
@@ -23,34 +26,38 @@ Learner: TypeAlias = Callable[[Lesson, Path], None]
 
 
 def map_controls(lesson: Lesson, folder: Path) -> None:
-    from wakeline.api.learning import try_controls
-    from wakeline.runtime.flight.mapping import write_mapping
+    with _result(folder, lesson.name) as file:
+        if (shown := lesson.excerpt.shown())[0].kind != AIR:
+            raise NothingToLearnError("only an aircraft has a stick to map.")
+        from wakeline.learning.controls.fit import fit_controls
+        from wakeline.runtime.flight.mapping import write_mapping
 
-    _keep(try_controls(lesson.excerpt.shown()), write_mapping, folder, lesson.name)
+        write_mapping(fit_controls(shown), file)
 
 
 def induce_rules(lesson: Lesson, folder: Path) -> None:
-    from wakeline.api.learning import try_rules
+    from wakeline.learning.learners import LEARNERS, RULES, Options
     from wakeline.runtime.flight.mapping import read_mapping
 
-    controls = _read(lesson.earlier[0], read_mapping)
-    _keep(try_rules(lesson.excerpt.shown(), controls), write_controller, folder, lesson.name)
+    controls = None if lesson.earlier[0].suffix == REFUSAL else read_mapping(lesson.earlier[0])
+    with _result(folder, lesson.name) as file:
+        write_controller(LEARNERS[RULES].fit(lesson.excerpt.shown(), Options(controls=controls)), file)
 
 
 def extract_network(literal: bool, lesson: Lesson, folder: Path) -> None:
-    from wakeline.api.learning import try_network
+    from wakeline.learning.learners import LEARNERS, NETWORK, Options
 
-    _keep(try_network(lesson.excerpt.shown(), literal), write_controller, folder, lesson.name)
+    with _result(folder, lesson.name) as file:
+        write_controller(LEARNERS[NETWORK].fit(lesson.excerpt.shown(), Options(literal)), file)
 
 
-def choose_kind(lesson: Lesson, folder: Path) -> None:
-    from wakeline.learning.choice import NETWORK, RULES, choose
+def choose_kind(literal: bool, land: Path | None, lesson: Lesson, folder: Path) -> None:
+    from wakeline.learning.choice import learn_best
+    from wakeline.learning.learners import NETWORK, RULES, Options
 
-    network, rules = (_read(file, read_controller) for file in lesson.earlier)
-    try:
-        _keep(choose({NETWORK: network, RULES: rules}, lesson.excerpt.shown()), write_controller, folder, lesson.name)
-    except NothingToLearnError as refusal:
-        _keep(str(refusal), write_controller, folder, lesson.name)
+    fitted = {name: partial(_learned, file) for name, file in zip((NETWORK, RULES), lesson.earlier, strict=True)}
+    with _result(folder, lesson.name) as file:
+        write_controller(learn_best(lesson.excerpt.shown(), Options(literal), land, fitted), file)
 
 
 def kept(folder: Path, name: str) -> Path:
@@ -58,12 +65,16 @@ def kept(folder: Path, name: str) -> Path:
     return refusal if refusal.exists() else folder / f"{name}.json"
 
 
-def _keep(result: Learned | str, write: Callable[[Learned, Path], None], folder: Path, name: str) -> None:
-    if isinstance(result, str):
-        write_text(result, folder / f"{name}{REFUSAL}")
-    else:
-        write(result, folder / f"{name}.json")
+@contextmanager
+def _result(folder: Path, name: str) -> Iterator[Path]:
+    """Yield the file to write, and if the learner refuses, write why in its place."""
+    try:
+        yield folder / f"{name}.json"
+    except NothingToLearnError as refusal:
+        write_text(str(refusal), folder / f"{name}{REFUSAL}")
 
 
-def _read(file: Path, read: Callable[[Path], Learned]) -> Learned | str:
-    return file.read_text(encoding="utf-8") if file.suffix == REFUSAL else read(file)
+def _learned(file: Path) -> ControllerSpec:
+    if file.suffix == REFUSAL:
+        raise NothingToLearnError(file.read_text(encoding="utf-8"))
+    return read_controller(file)

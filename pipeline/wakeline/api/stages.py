@@ -86,13 +86,17 @@ def _extract_network(root: Path, params: Params) -> Iterator[str]:
 
 
 def _export(root: Path, params: Params) -> Iterator[str]:
-    learned, supplied = {}, {}
-    for file in _learned(root, params, "export", lessons.choose_kind, layout.NETWORKS, layout.RULES):
+    learned, supplied, refused = {}, {}, {}
+    choose = partial(lessons.choose_kind, params.extract_network.literal, _coast(root.absolute() / layout.LAND))
+    for file in _learned(root, params, "export", choose, layout.NETWORKS, layout.RULES):
         if file.suffix == lessons.REFUSAL:
-            yield f"{file.stem}: left out. {file.read_text(encoding='utf-8')}"
+            refused[file.stem] = file.read_text(encoding="utf-8")
+            yield f"{file.stem}: left out. {refused[file.stem]}"
         else:
-            learned[file.stem] = file.read_text(encoding="utf-8")
-            yield f"{file.stem}: {read_json(file)['notes'][0]}"
+            learned[file.stem], spec = file.read_text(encoding="utf-8"), read_controller(file)
+            yield from (f"{file.stem}: Warning: {warning}" for warning in spec.warnings)
+            yield f"{file.stem}: {spec.notes[0]}"
+    write_json(refused, root / layout.NOT_LEARNED)
     for file in layout.visible_files(root / layout.OWN_CONTROLLERS, "*.json"):
         supplied[file.stem] = as_text(read_controller(file))
     for name in publish(learned, supplied, root / layout.MODELS):

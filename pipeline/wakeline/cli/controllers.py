@@ -38,6 +38,7 @@ def learn(
     team: Annotated[
         bool, Option("--team", help="Learn a network for each of a group, as extract-network does.")
     ] = False,
+    land: Land = None,
     **reading: Any,
 ) -> None:
     """Learn whichever kind of controller reproduces an entity best, and say why."""
@@ -52,6 +53,7 @@ def learn(
         roles=role,
         literal=literal,
         team=team,
+        land=land,
         **reading,
     )
     print(api.explain(learned))

@@ -23,6 +23,8 @@ from wakeline.cli.options import (
 
 commands = Typer()
 
+_MARKS = {True: "ok ", False: "NOT", None: " ? "}
+
 
 @commands.command()
 def init(
@@ -80,7 +82,7 @@ def evaluate(
     for each in evaluation["controllers"]:
         print(f"{each['name']}: {each['verdict']}", *(f"  Held out: {span}" for span in each["held_out"]), sep="\n")
         for check in each["checks"]:
-            print(f"  {'ok ' if check['passed'] else 'NOT'} {check['text']}")
+            print(f"  {_MARKS[check['passed']]} {check['text']} {check['advice']}".rstrip())
 
 
 @commands.command()

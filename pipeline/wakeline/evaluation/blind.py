@@ -9,8 +9,8 @@ import pandas as pd
 from wakeline.evaluation.bootstrap import Estimate, Pool, mean, share
 from wakeline.evaluation.calibration import Calibration, calibrate
 from wakeline.evaluation.clips import ClipKey
-from wakeline.evaluation.closed_loop import CONTROLLER, PERSON
 from wakeline.evaluation.reliability import krippendorff_alpha
+from wakeline.evaluation.windows import CONTROLLER, PERSON
 
 SCALES = ("quality", "realism")
 

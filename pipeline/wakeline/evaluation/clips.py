@@ -7,8 +7,9 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from wakeline.compiled import Floats
-from wakeline.evaluation.closed_loop import CONTROLLER, PERSON, Outcome, Stretch
+from wakeline.evaluation.closed_loop import Outcome
 from wakeline.evaluation.episodes import Path, as_path, flat_paths_m
+from wakeline.evaluation.windows import CONTROLLER, PERSON, Window
 from wakeline.geometry.angles import right_ahead
 from wakeline.geometry.kinds import AIR, KINDS
 from wakeline.traces.schema import iso
@@ -46,23 +47,23 @@ class ClipKey:
 
 
 def clips_of(outcome: Outcome, version: str) -> list[tuple[Clip, ClipKey]]:
-    spans = [(stretch, span) for stretch in outcome.stretches for span in _spans(stretch)]
+    spans = [(window, span) for window in outcome.long_runs for span in _spans(window)]
     clips = []
-    for stretch, span in spans[:: max(1, -(-len(spans) // _PAIRS))]:
-        part, paths_m, time_s = stretch.demonstration, flat_paths_m(stretch, 0), stretch.time_s[span]
+    for window, span in spans[:: max(1, -(-len(spans) // _PAIRS))]:
+        part, paths_m, time_s = window.demonstration, flat_paths_m(window, 0), window.time_s[span]
         other_m = paths_m["reference"][:, span] if "reference" in paths_m else None
         for source in (PERSON, CONTROLLER):
             clip = _clip(KINDS[part.kind], time_s, paths_m[source][:, span], other_m)
             place = part.recording.name, part.entity_id, iso(time_s[0]), iso(time_s[-1])
-            key = ClipKey(clip.id, source, outcome.case.name, version, *place, _unlikeness(stretch, source, span))
+            key = ClipKey(clip.id, source, outcome.case.name, version, *place, _unlikeness(window, source, span))
             clips.append((clip, key))
     return clips
 
 
-def _spans(stretch: Stretch) -> list[slice]:
-    length_s = _AIR_CLIP_S if stretch.demonstration.kind == AIR else _SURFACE_CLIP_S
-    count = max(1, min(round(stretch.demonstration.duration_s / length_s), len(stretch.time_s) // _LEAST_REPORTS))
-    cuts = np.linspace(0, len(stretch.time_s), count + 1).astype(int)
+def _spans(window: Window) -> list[slice]:
+    length_s = _AIR_CLIP_S if window.demonstration.kind == AIR else _SURFACE_CLIP_S
+    count = max(1, min(round(window.demonstration.duration_s / length_s), len(window.time_s) // _LEAST_REPORTS))
+    cuts = np.linspace(0, len(window.time_s), count + 1).astype(int)
     return [slice(cuts[place], cuts[place + 1]) for place in range(count)]
 
 
@@ -84,10 +85,10 @@ def _frames(time_s: Floats, flat_m: Floats) -> Floats:
     return np.asarray(gaussian_filter1d(frames_m, _SMOOTHING_FRAMES, mode="nearest"))
 
 
-def _unlikeness(stretch: Stretch, source: str, span: slice) -> float:
+def _unlikeness(window: Window, source: str, span: slice) -> float:
     gaps = []
     for trait in ("speed_mps", "turn_rate_dps", "range_m"):
-        pair = np.array([stretch.traits[who][trait][0, span] for who in (source, PERSON)])
+        pair = np.array([window.traits(who)[trait][0, span] for who in (source, PERSON)])
         pair = np.sort(pair[:, np.isfinite(pair).all(axis=0)])
         if pair.sum() > 0:  # for samples of one size, the earth mover's distance pairs them in order
             gaps.append(np.abs(pair[0] - pair[1]).sum() / pair.sum())

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from scipy.spatial import KDTree
 
-from wakeline.compiled import Floats, Ints
-from wakeline.evaluation.closed_loop import PERSON, Stretch
+from wakeline.compiled import Floats
+from wakeline.evaluation.windows import PERSON, Window
 from wakeline.geometry.angles import wrap_360
 
 # A moment is covered if a demonstrated one is within all of these.
@@ -16,26 +16,23 @@ _ANGLE_DEG = 45.0
 
 
 class Coverage:
-    def __init__(self, shown: Sequence[Stretch], mirrored: bool) -> None:
+    def __init__(self, shown: Sequence[Window], mirrored: bool) -> None:
         """With `mirrored`, a state on the left also covers the one on the right."""
-        persons = [each.traits[PERSON] for each in shown]
+        persons = [each.traits(PERSON) for each in shown]
         self._mirrored = mirrored
         self._speed_mps = _SPEED_SHARE * max(float(np.fmax.reduce(p["speed_mps"][0], initial=1.0)) for p in persons)
         self._columns = 4 if any(np.isfinite(person["off_nose_deg"]).any() for person in persons) else 1
         states = np.concatenate([self._states(person)[0] for person in persons])
-        self._known = np.flatnonzero(np.isfinite(states).all(axis=1))
         periods = [0.0, 0.0, 360 / _ANGLE_DEG, 360 / _ANGLE_DEG][: self._columns]
-        self._tree = KDTree(states[self._known], boxsize=periods)
+        self._tree = KDTree(states[np.isfinite(states).all(axis=1)], boxsize=periods)
 
-    def nearest(self, traits: Mapping[str, Floats]) -> tuple[Floats, Ints]:
-        """Return by (run, time) the distance, above 1 if uncovered, and the nearest sample of all those shown."""
+    def distances(self, traits: Mapping[str, Floats]) -> Floats:
+        """Return the distance to the nearest moment shown, by run and time. Above 1 it is uncovered."""
         states = self._states(traits)
-        known = np.isfinite(states).all(axis=-1) & (len(self._known) > 0)
-        distance, place = np.full(known.shape, np.nan), np.zeros(known.shape, dtype=np.int64)
-        if known.any():
-            distance[known], found = self._tree.query(states[known], p=np.inf)
-            place[known] = self._known[found]
-        return distance, place
+        known = np.isfinite(states).all(axis=-1) & (self._tree.n > 0)
+        distances = np.full(known.shape, np.nan)
+        distances[known] = self._tree.query(states[known], p=np.inf)[0]
+        return distances
 
     def _states(self, traits: Mapping[str, Floats]) -> Floats:
         angles = [traits[name] for name in ("bearing_deg", "off_nose_deg")]

@@ -1,92 +1,66 @@
-"""How like the person each contender drives, beside the floor: how like the person is to another demonstration."""
+"""How like the person a controller drives, beside the floor: how like the person is to their own training tracks."""
 
 from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from wakeline.compiled import Floats
 from wakeline.evaluation.bootstrap import Estimate, Pool, mean, wasserstein
-from wakeline.evaluation.closed_loop import PERSON, Outcome, Stretch
-from wakeline.evaluation.coverage import Coverage
-from wakeline.evaluation.track_error import play_back
-from wakeline.evaluation.traits import TRAITS, lengths, offsets_m, positions
-from wakeline.geometry.angles import east_north
-from wakeline.simulation.start import start_of
+from wakeline.evaluation.closed_loop import Outcome
+from wakeline.evaluation.places import lengths
+from wakeline.evaluation.traits import TRAITS
+from wakeline.evaluation.windows import CONTROLLER, PERSON, Window
+from wakeline.geometry.earth import ecef_m
+from wakeline.traces.demonstration import Demonstration
 
 FLOOR = "floor"
-TRACK_ERROR = "track_error_m"
-Figures: TypeAlias = dict[str, dict[str, Estimate]]  # by measure, then by contender
+TRACK_ERROR, STRAY = "track_error_m", "stray_m"
+Figures: TypeAlias = dict[str, dict[str, Estimate]]  # by measure, for the controller and the floor
 
-_BLOCKS = 8
-
-
-def pooled(stretches: Sequence[Stretch], values: Callable[[Stretch], Floats]) -> Pool:
-    """Return the stretches' values joined in time, each stretch cut into blocks so that there are enough to draw."""
-    each = -(-_BLOCKS // len(stretches))
-    arrays = [values(stretch) for stretch in stretches]
-    blocks = [place * each + np.arange(a.shape[1]) * each // a.shape[1] for place, a in enumerate(arrays)]
-    return Pool(np.concatenate(arrays, axis=1), np.concatenate(blocks))
+_TRACK_POINTS = 200_000  # in all, to stand for the person's tracks
+_FINEST_S = 0.25
 
 
-def trait_pool(stretches: Sequence[Stretch], who: str, trait: str) -> Pool:
-    return pooled(stretches, lambda stretch: stretch.traits[who][trait])
+def pooled(windows: Sequence[Window], values: Callable[[Window], Floats]) -> Pool:
+    """Return the windows' values by run and time, joined in time."""
+    block = np.unique(np.concatenate([window.block for window in windows]), return_inverse=True)[1]
+    return Pool(np.concatenate([values(window) for window in windows], axis=1), block)
 
 
-def contenders(outcome: Outcome) -> list[str]:
-    return [who for who in outcome.stretches[0].positions if who != PERSON]
+def trait_pool(windows: Sequence[Window], who: str, trait: str) -> Pool:
+    return pooled(windows, lambda window: window.traits(who)[trait])
 
 
 def fidelity(outcome: Outcome) -> Figures:
-    figures: dict[str, dict[str, Estimate | None]] = {TRACK_ERROR: {}}
-    replays = outcome.windows or outcome.stretches
-    for who in contenders(outcome):
-        figures[TRACK_ERROR][who] = _track_error_m(replays, who)
-    has_floor = outcome.case.held_out and outcome.shown
-    if has_floor and outcome.windows:
-        coverage = Coverage(outcome.shown, mirrored=False)
-        figures[TRACK_ERROR][FLOOR] = mean(pooled(replays, lambda each: _from_like_state_m(each, outcome, coverage)))
-    elif has_floor:
-        floors = [_floor_m(replays, shown) for shown in outcome.shown]
-        figures[TRACK_ERROR][FLOOR] = min(filter(None, floors), key=lambda floor: floor.value, default=None)
+    case, compared = outcome.case, outcome.compared
+    has_floor = case.held_out and outcome.shown
+    errors_m = pooled(outcome.windows, lambda window: lengths(window.misses_m(CONTROLLER)))
+    figures = {TRACK_ERROR: {CONTROLLER: mean(errors_m)}}
+    if all(window.reference is None for window in compared):
+        figures[STRAY] = {CONTROLLER: mean(strays_m(compared, CONTROLLER, [*case.shown, *case.judged_on]))}
+        figures[STRAY] |= {FLOOR: mean(strays_m(compared, PERSON, case.shown))} if has_floor else {}
     for trait in TRAITS:
-        person, period = trait_pool(outcome.stretches, PERSON, trait), 360.0 if trait == "bearing_deg" else None
-        pools = {who: trait_pool(outcome.stretches, who, trait) for who in contenders(outcome)}
+        person, period = trait_pool(compared, PERSON, trait), 360.0 if trait == "bearing_deg" else None
+        pools = {CONTROLLER: trait_pool(compared, CONTROLLER, trait)}
         pools |= {FLOOR: trait_pool(outcome.shown, PERSON, trait)} if has_floor else {}
         figures[trait] = {who: wasserstein(pool, person, period) for who, pool in pools.items()}
     known = {measure: {who: found for who, found in row.items() if found} for measure, row in figures.items()}
-    return {measure: row for measure, row in known.items() if row}
+    return {measure: row for measure, row in known.items() if CONTROLLER in row}
 
 
-def _track_error_m(replays: Sequence[Stretch], who: str) -> Estimate | None:
-    return mean(pooled(replays, lambda stretch: stretch.errors_m(who)))
+def strays_m(windows: Sequence[Window], who: str, tracks: Sequence[Demonstration]) -> Pool:
+    """Return the level distance from the nearest point of any of these tracks."""
+    step_s = max(sum(track.duration_s for track in tracks) / _TRACK_POINTS, _FINEST_S)
+    sampled = [track.sample(track.clock_s(step_s)) for track in tracks]
+    points_m = np.hstack([ecef_m(each.lat[each.valid], each.lon[each.valid], 0.0) for each in sampled]).T
+    tree = KDTree(points_m, balanced_tree=False, compact_nodes=False)
 
+    def distances_m(window: Window) -> Floats:
+        at_m = np.stack(ecef_m(*window.places[who][:2], 0.0), axis=-1)
+        known, found_m = np.isfinite(at_m).all(axis=-1), np.full(at_m.shape[:2], np.nan)
+        found_m[known] = tree.query(at_m[known], eps=0.05)[0]
+        return found_m
 
-def _floor_m(judged: Sequence[Stretch], shown: Stretch) -> Estimate | None:
-    """Return the gap between two demonstrations at equal times from their starts, around the reference if any."""
-
-    def gaps_m(stretch: Stretch) -> Floats:
-        relative = stretch.reference is not None and shown.reference is not None
-        ours, theirs = (_places(each, relative) for each in (stretch, shown))
-        ours_s, theirs_s = (each.time_s - each.demonstration.start_s for each in (stretch, shown))
-        theirs = np.array([[np.interp(ours_s, theirs_s, axis[0], right=np.nan)] for axis in theirs])
-        return lengths(ours - theirs if relative else offsets_m(ours, theirs))
-
-    return mean(pooled(judged, gaps_m))
-
-
-def _places(stretch: Stretch, relative: bool) -> Floats:
-    person = stretch.traits[PERSON]
-    return np.array(east_north(person["range_m"], person["bearing_deg"])) if relative else stretch.positions[PERSON]
-
-
-def _from_like_state_m(window: Stretch, outcome: Outcome, coverage: Coverage) -> Floats:
-    """Return the gap to what the person did in training from the state most like this window's start."""
-    distance, place = (found[0, 1] for found in coverage.nearest(window.traits[PERSON]))
-    for shown in outcome.shown:
-        if 0 <= place < len(shown.time_s) and np.isfinite(distance):
-            like = shown.demonstration.heard_between(shown.time_s[max(place - 1, 0)], np.inf) or shown.demonstration
-            start = start_of(window.demonstration), window.time_s - window.demonstration.start_s
-            return lengths(offsets_m(window.positions[PERSON], positions(play_back(like, [start]))))
-        place -= len(shown.time_s)
-    return np.full((1, len(window.time_s)), np.nan)
+    return pooled(windows, distances_m)

@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from wakeline.evaluation.fingerprint import Sources, source_of
 from wakeline.geometry.kinds import AIR
-from wakeline.runtime.spec import ControllerSpec
+from wakeline.runtime.spec import ControllerSpec, Source
 from wakeline.simulation.ground import crash_time_s, flight_end_s
 from wakeline.traces.demonstration import Demonstration
 from wakeline.traces.recording import Recording
@@ -30,15 +31,18 @@ def to_train_on(listed: Sequence[Demonstration]) -> list[Demonstration]:
 def trained_on(
     spec: ControllerSpec, recordings: Mapping[str, Recording], listed: Sequence[Demonstration]
 ) -> list[Demonstration]:
-    """Return what the controller says that it learned from, as far as these recordings hold it."""
-    shown = []
-    for source in spec.learned_from:
-        recording = recordings.get(source.recording)
-        if recording is not None and source.entity in recording.places:
-            whole = Demonstration.whole(recording, source.entity)
-            if part := whole.heard_between(source.start.timestamp(), source.end.timestamp()):
-                shown.append(replace(part, roles=_roles_listed(part, listed)))
-    return shown if spec.learned_from else [each for each in listed if each.use_given and each.use == "train"]
+    """Return what the controller says that it learned from, as far as these recordings hold it under any name."""
+    if not spec.learned_from:
+        return [each for each in listed if each.use_given and each.use == "train"]
+    names = dict.fromkeys((source.recording, source.entity) for source in spec.learned_from)
+    named = [(recordings[name], entity) for name, entity in names if name in recordings]
+    tracks = dict.fromkeys([*named, *((each.recording, each.entity_id) for each in listed)])
+    sources, shown = Sources(spec.learned_from), {}
+    for whole in (Demonstration.whole(recording, entity) for recording, entity in tracks if entity in recording.places):
+        for number in np.flatnonzero(sources.within(whole)).tolist():
+            if number not in shown and (part := whole.heard_between(sources.start_s[number], sources.end_s[number])):
+                shown[number] = replace(part, roles=_roles_listed(part, listed))
+    return [shown[number] for number in sorted(shown)]
 
 
 def _roles_listed(part: Demonstration, listed: Sequence[Demonstration]) -> dict[str, str]:
@@ -47,18 +51,27 @@ def _roles_listed(part: Demonstration, listed: Sequence[Demonstration]) -> dict[
     return min(rows, key=lambda row: abs(row.start_s - part.start_s) + abs(row.end_s - part.end_s), default=part).roles
 
 
-def unseen(listed: Sequence[Demonstration], shown: Sequence[Demonstration]) -> list[Demonstration]:
-    """Return the rows marked test, or all if none is, less whatever the controller was shown."""
-    parts = [each for each in listed if each.use == "test"] or list(listed)
-    for seen in shown:
-        parts = [rest for part in parts for rest in _without(part, seen)]
-    return parts
+def unseen(
+    listed: Sequence[Demonstration], shown: Sequence[Demonstration], learned_from: Sequence[Source] = ()
+) -> list[Demonstration]:
+    """Return the rows marked test, or all if none is, less whatever the controller was shown, and each only once."""
+    rows = [each for each in listed if each.use == "test"] or list(listed)
+    seen, own = Sources([*learned_from, *map(source_of, shown)]), Sources([source_of(row) for row in rows])
+    found = []
+    for number, row in enumerate(rows):
+        copies = own.within(row) & (np.arange(len(rows)) < number) & [not _same_track(row, other) for other in rows]
+        parts = [row]
+        for sources, held in ((seen, seen.within(row)), (own, copies)):
+            for start_s, end_s in zip(sources.start_s[held], sources.end_s[held], strict=True):
+                parts = [rest for part in parts for rest in _without(part, start_s, end_s)]
+        found += parts
+    return found
 
 
-def _without(part: Demonstration, seen: Demonstration) -> list[Demonstration]:
-    if not (_same_track(part, seen) and _overlap(part, seen)):
+def _without(part: Demonstration, start_s: float, end_s: float) -> list[Demonstration]:
+    if end_s <= part.start_s or part.end_s <= start_s:
         return [part]
-    rests = part.heard_between(part.start_s, seen.start_s), part.heard_between(seen.end_s, part.end_s)
+    rests = part.heard_between(part.start_s, start_s), part.heard_between(end_s, part.end_s)
     return [rest for rest in rests if rest and rest.duration_s > _SLIVER_S]
 
 
@@ -73,7 +86,12 @@ def outings(parts: Sequence[Demonstration]) -> list[Demonstration]:
     return found or list(parts)
 
 
-def before_any_crash(part: Demonstration) -> Demonstration:
+def to_drive(parts: Sequence[Demonstration]) -> list[Demonstration]:
+    """Return what a controller can fairly be asked to repeat."""
+    return [_before_any_crash(part) for part in outings(parts)]
+
+
+def _before_any_crash(part: Demonstration) -> Demonstration:
     """Return a flight without its dive into the ground, and without the wreck that some simulators go on writing."""
     if part.kind != AIR:
         return part
@@ -82,12 +100,8 @@ def before_any_crash(part: Demonstration) -> Demonstration:
     return part.heard_between(part.start_s, end_s) or part
 
 
-def lead_in(part: Demonstration, shown: Sequence[Demonstration]) -> Demonstration:
-    """Return the part together with the training stretch that runs into it, if there is one."""
-    for seen in shown:
-        if _same_track(part, seen) and abs(part.start_s - seen.end_s) <= _SLIVER_S:
-            return replace(part, start_s=seen.start_s)
-    return part
+def runs_into(first: Demonstration, second: Demonstration) -> bool:
+    return _same_track(first, second) and abs(second.start_s - first.end_s) <= _SLIVER_S
 
 
 def _same_track(first: Demonstration, second: Demonstration) -> bool:

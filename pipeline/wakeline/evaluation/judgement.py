@@ -6,13 +6,15 @@ from dataclasses import dataclass
 
 from wakeline.evaluation.clips import Clip, ClipKey, clips_of
 from wakeline.evaluation.closed_loop import Case, Outcome, run_cases
-from wakeline.evaluation.coverage import Coverage
 from wakeline.evaluation.episodes import Distribution, Episode, distributions, first_episode, timelines, worst_episode
 from wakeline.evaluation.fidelity import Figures, fidelity
 from wakeline.evaluation.maneuvers import maneuver_mix
 from wakeline.evaluation.safety import Safety, safety
 from wakeline.evaluation.settings import Settings
-from wakeline.evaluation.verdict import MANEUVERS, Check, Verdict, judge
+from wakeline.evaluation.standing import Standing, standing
+from wakeline.evaluation.told_apart import MannerPair, manner_pairs, told_apart
+from wakeline.evaluation.verdict import Check, Verdict, judge
+from wakeline.evaluation.wording import MANEUVERS
 from wakeline.files import PathLike
 from wakeline.runtime.actions.rules.timeline import Spell
 from wakeline.runtime.parts import Graph
@@ -23,7 +25,11 @@ BATCH = 50  # controllers to drive together, which bounds the memory
 
 @dataclass(frozen=True)
 class Findings:
-    horizon_s: float | None  # the length of the replays behind the track error, if they were short ones
+    horizon_s: float  # the length of a window
+    windows: int
+    standing: Standing
+    told_apart: float | None
+    manner_pairs: list[MannerPair]
     figures: Figures
     maneuver_shares: dict[str, dict[str, float]]  # by manoeuvre, the share of the person's and the controller's time
     safety: Safety
@@ -45,6 +51,7 @@ class Judgement:
     learned_from: list[str]
     held_out: list[str]
     sentences: list[str]
+    warnings: list[str]
     notes: list[str]
     graph: Graph
     findings: Findings | None  # None if there was no demonstration to drive it in
@@ -54,18 +61,24 @@ def judge_cases(cases: Sequence[Case], settings: Settings, land: PathLike | None
     driven = [case for case in cases if case.judged_on]
     outcomes = run_cases(driven, settings, land)
     judged = {each.case.name: _judged(each, settings, land is not None) for each in outcomes}
-    lack = Check(False, "No demonstration is listed under its name. Add a row to the demonstrations table.")
+    lack = Check(
+        "held_out", None, "No demonstration is listed under its name.", "Add a row to the demonstrations table."
+    )
     return [judged.get(case.name) or _judgement(case, "insufficient data", [lack], None) for case in cases]
 
 
 def _judged(outcome: Outcome, settings: Settings, has_coast: bool) -> Judgement:
     case = outcome.case
-    coverage = Coverage(outcome.shown, mirrored=case.spec.duels) if outcome.shown else None
+    scored, pairs = standing(outcome), manner_pairs(outcome.windows, settings.seed)
     mismatches, shares = maneuver_mix(outcome)
     figures = fidelity(outcome) | ({MANEUVERS: mismatches} if mismatches else {})
-    safe, clips = safety(outcome, coverage, has_coast), clips_of(outcome, _version(case.spec))
+    safe, clips = safety(outcome, has_coast), clips_of(outcome, _version(case.spec))
     findings = Findings(
-        settings.horizon_s if outcome.windows else None,
+        outcome.horizon_s,
+        len(outcome.windows),
+        scored,
+        told_apart(pairs),
+        pairs,
         figures,
         shares,
         safe,
@@ -76,7 +89,7 @@ def _judged(outcome: Outcome, settings: Settings, has_coast: bool) -> Judgement:
         [clip for clip, _ in clips],
         [key for _, key in clips],
     )
-    return _judgement(case, *judge(outcome, figures, safe, settings.thresholds), findings)
+    return _judgement(case, *judge(outcome, scored, figures, safe, settings.thresholds), findings)
 
 
 def _judgement(case: Case, verdict: Verdict, checks: list[Check], findings: Findings | None) -> Judgement:
@@ -90,6 +103,7 @@ def _judgement(case: Case, verdict: Verdict, checks: list[Check], findings: Find
         checks,
         *spans,
         spec.sentences(),
+        spec.warnings,
         spec.notes,
         spec.graph(),
         findings,

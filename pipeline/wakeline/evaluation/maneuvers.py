@@ -4,22 +4,23 @@ import numpy as np
 
 from wakeline.compiled import Floats
 from wakeline.evaluation.bootstrap import Estimate, Pool, mismatch
-from wakeline.evaluation.closed_loop import CONTROLLER, PERSON, Outcome, Stretch
-from wakeline.evaluation.fidelity import FLOOR, contenders, pooled
+from wakeline.evaluation.closed_loop import Outcome
+from wakeline.evaluation.fidelity import FLOOR, pooled
+from wakeline.evaluation.windows import CONTROLLER, PERSON, Window, spread
 from wakeline.recognition.labels import BUILT_IN, label_track
 
 _LABELS = ["none", *BUILT_IN]
-_CONTROLLER_RUNS = 3  # recognition costs more than driving, so only these are labelled, and one of each baseline
+_MOST_RUNS, _MOST_WINDOWS = 3, 20  # recognition costs more than driving
 
 
 def maneuver_mix(outcome: Outcome) -> tuple[dict[str, Estimate], dict[str, dict[str, float]]]:
-    """Return each contender's mismatch with the person, and by manoeuvre the person's and the controller's time."""
+    """Return the controller's mismatch and its floor, and each one's share of time by manoeuvre."""
 
-    def pool(stretches: list[Stretch], who: str) -> Pool:
-        return pooled(stretches, lambda stretch: _labels(stretch, who))
+    def pool(windows: list[Window], who: str) -> Pool:
+        return pooled(spread(windows, _MOST_WINDOWS), lambda window: _labels(window, who))
 
-    person = pool(outcome.stretches, PERSON)
-    pools = {who: pool(outcome.stretches, who) for who in contenders(outcome)}
+    person = pool(outcome.compared, PERSON)
+    pools = {CONTROLLER: pool(outcome.compared, CONTROLLER)}
     pools |= {FLOOR: pool(outcome.shown, PERSON)} if outcome.case.held_out and outcome.shown else {}
     mismatches = {who: found for who, each in pools.items() if (found := mismatch(each, person, len(_LABELS)))}
     labels = {PERSON: person.values, CONTROLLER: pools[CONTROLLER].values}
@@ -30,14 +31,14 @@ def maneuver_mix(outcome: Outcome) -> tuple[dict[str, Estimate], dict[str, dict[
     return mismatches, shares
 
 
-def _labels(stretch: Stretch, who: str) -> Floats:
+def _labels(window: Window, who: str) -> Floats:
     """Return a label's number by (run, time). Of several, one relative to the reference stands, then the best."""
-    time_s, other = stretch.time_s, stretch.reference_track
+    time_s, other = window.time_s, window.reference_track
     target = None if other is None else (time_s, other.lat, other.lon, other.alt_m)
-    runs = stretch.positions[who][:, : _CONTROLLER_RUNS if who == CONTROLLER else 1].swapaxes(0, 1)
+    runs = window.places[who][:, :_MOST_RUNS].swapaxes(0, 1)
     labels = np.zeros((len(runs), len(time_s)))
     for row, (lat, lon, alt_m) in zip(labels, runs, strict=True):
-        matches = label_track((time_s, lat, lon, alt_m), stretch.demonstration.kind, target)
+        matches = label_track((time_s, lat, lon, alt_m), window.demonstration.kind, target)
         for match in sorted(matches, key=lambda match: (match.target, match.quality)):
             row[(time_s >= match.start_s) & (time_s <= match.end_s)] = _LABELS.index(match.maneuver)
     return labels

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from wakeline.evaluation.closed_loop import BASELINES, CONTROLLER, PERSON
-from wakeline.evaluation.fidelity import FLOOR, TRACK_ERROR
+from wakeline.evaluation.fidelity import TRACK_ERROR
+from wakeline.evaluation.windows import CONTROLLER, PERSON
 
 RECOGNIZER = "(recognizer)"  # no controller's name begins with a bracket
 
@@ -18,10 +18,13 @@ def metrics(evaluation: Mapping[str, Any], agreement: Mapping[str, Any]) -> dict
         row = found[each["name"]] = {"verdict": each["verdict"]}
         if findings := each["findings"]:
             figures, safety = findings["figures"], findings["safety"]
-            errors = figures.get(TRACK_ERROR, {})
+            scores_m, best = findings["standing"]["scores_m"], findings["standing"]["best_baseline"]
+            row["best_baseline"] = best
             estimates = {
-                TRACK_ERROR: errors.get(CONTROLLER),
-                **{f"{who}_error_m": errors.get(who) for who in (*BASELINES, FLOOR)},
+                "energy_score_m": scores_m[CONTROLLER],
+                "ratio_to_best_baseline": findings["standing"]["ratios"][best],
+                TRACK_ERROR: figures[TRACK_ERROR][CONTROLLER],
+                **{f"{who}_error_m": score for who, score in scores_m.items() if who != CONTROLLER},
                 **{f"{name}_gap": by_who.get(CONTROLLER) for name, by_who in figures.items() if name != TRACK_ERROR},
                 **{name: safety[name] for name in ("accident_share", "over_limits_share", "uncovered_share")},
                 "told_apart": evaluation["ratings"]["controllers"][each["name"]]["told_apart"],
@@ -33,11 +36,12 @@ def metrics(evaluation: Mapping[str, Any], agreement: Mapping[str, Any]) -> dict
 
 
 def error_table(evaluation: Mapping[str, Any]) -> pd.DataFrame:
+    """Return every contender's energy score, under the column that a study's dvc.yaml plots."""
     rows = [
         (f"{each['name']}: {who}", round(estimate["value"], 1))
         for each in evaluation["controllers"]
         if each["findings"]
-        for who, estimate in each["findings"]["figures"].get(TRACK_ERROR, {}).items()
+        for who, estimate in each["findings"]["standing"]["scores_m"].items()
     ]
     return pd.DataFrame(rows, columns=["contender", TRACK_ERROR])
 

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from wakeline.evaluation.score import gaps_m
 from wakeline.evaluation.settings import Settings
-from wakeline.evaluation.track_error import gaps_m
 from wakeline.geometry.earth import moved
 from wakeline.geometry.kinds import AIR
 from wakeline.simulation.start import Start, start_of

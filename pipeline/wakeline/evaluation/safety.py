@@ -1,4 +1,4 @@
-"""What went wrong in a controller's runs, and how often it was outside what it knows."""
+"""What went wrong in a controller's runs, and how often it was outside what the person showed."""
 
 from dataclasses import dataclass
 
@@ -6,22 +6,26 @@ import numpy as np
 
 from wakeline.compiled import Floats
 from wakeline.evaluation.bootstrap import Estimate, mean, share
-from wakeline.evaluation.closed_loop import CONTROLLER, PERSON, Outcome, Stretch
+from wakeline.evaluation.closed_loop import Outcome
 from wakeline.evaluation.coverage import Coverage
 from wakeline.evaluation.fidelity import pooled
 from wakeline.evaluation.shared_accidents import SHARED
-from wakeline.geometry.kinds import SEA
-from wakeline.runtime.limits import Limits
+from wakeline.evaluation.windows import CONTROLLER, PERSON, Window
+from wakeline.geometry.kinds import AIR, SEA
+from wakeline.motion.under_way import UNDER_WAY_MPS
+from wakeline.simulation.ground import NO_GROUND_M, ground_height_m
 from wakeline.simulation.replay import Drive, Happening
 
-ACCIDENTS = ("contact", "grounding", "ground_strike")
+ACCIDENTS = CONTACT, GROUNDING, GROUND_STRIKE = ("contact", "grounding", "ground_strike")
 _LIMIT_TOLERANCE = 1.1
+# Even a person who only went straight is taken to turn gently: at a standard rate in the air, or 60° a minute.
+_GENTLE_AIR_DPS, _GENTLE_SURFACE_DPS = 3.0, 1.0
 
 
 @dataclass(frozen=True)
 class Safety:
     runs: int
-    runs_with: dict[str, int | None]  # by kind of accident; None for groundings at sea with no coast given
+    runs_with: dict[str, int | None]  # by each kind of accident that this vehicle can have; None if not checked
     accident_share: Estimate
     over_limits_share: Estimate | None
     uncovered_share: Estimate | None
@@ -29,36 +33,49 @@ class Safety:
     runs_with_shared: int = 0  # an accident that the person's track has too, which is not counted
 
 
-def accidents(stretch: Stretch, run: Drive, names: tuple[str, ...] = ACCIDENTS) -> list[Happening]:
-    return [each for each in run.events if each.event in names and each.time_s >= stretch.demonstration.start_s]
+def accidents(run: Drive, names: tuple[str, ...] = ACCIDENTS) -> list[Happening]:
+    return [each for each in run.events if each.event in names]
 
 
-def safety(outcome: Outcome, coverage: Coverage | None, has_coast: bool = False) -> Safety:
-    stretches, limits = outcome.stretches, outcome.case.spec.limits
-    kinds = [{each.event for each in accidents(stretch, run)} for stretch in stretches for run in stretch.drives]
+def all_runs(outcome: Outcome) -> list[Drive]:
+    return [run for window in (*outcome.long_runs, *outcome.windows) for run in window.drives]
+
+
+def safety(outcome: Outcome, has_coast: bool) -> Safety:
+    runs, compared, part = all_runs(outcome), outcome.compared, outcome.case.judged_on[0]
+    kinds = [{each.event for each in accidents(run)} for run in runs]
+    coverage = Coverage(outcome.shown, mirrored=outcome.case.duel) if outcome.shown else None
 
     def uncovered(who: str) -> Estimate | None:
-        if coverage is None:
-            return None
-        return mean(pooled(stretches, lambda stretch: _above_one(coverage.nearest(stretch.traits[who])[0])))
+        return coverage and mean(pooled(compared, lambda window: _above_one(coverage.distances(window.traits(who)))))
 
-    counts: dict[str, int | None] = {accident: sum(accident in each for each in kinds) for accident in ACCIDENTS}
-    if not has_coast and stretches[0].demonstration.kind == SEA:
-        counts["grounding"] = None
+    checked = {CONTACT: True}
+    checked |= {GROUNDING: has_coast} if part.kind == SEA else {}
+    checked |= {GROUND_STRIKE: ground_height_m(part) != NO_GROUND_M} if part.kind == AIR else {}
+    most = greatest(outcome)
     return Safety(
-        len(kinds),
-        counts,
-        share(sum(map(bool, kinds)), len(kinds)),
-        mean(pooled(stretches, lambda stretch: _over_limits(stretch, limits))) if limits else None,
+        len(runs),
+        {accident: sum(accident in each for each in kinds) if known else None for accident, known in checked.items()},
+        share(sum(map(bool, kinds)), len(runs)),
+        mean(pooled(compared, lambda window: _over_limits(window, most))),
         uncovered(CONTROLLER),
         uncovered(PERSON),
-        sum(bool(accidents(stretch, run, (SHARED,))) for stretch in stretches for run in stretch.drives),
+        sum(bool(accidents(run, (SHARED,))) for run in runs),
     )
 
 
-def _over_limits(stretch: Stretch, limits: Limits) -> Floats:
-    own = stretch.traits[CONTROLLER]
-    used = np.fmax(own["speed_mps"] / limits.max_speed_mps, own["turn_rate_dps"] / limits.turn_rate_dps)
+def greatest(outcome: Outcome) -> dict[str, float]:
+    """Return the top speed and turn rate that the person showed. The controller's own limits would excuse anything."""
+    gentle_dps = _GENTLE_AIR_DPS if outcome.case.judged_on[0].kind == AIR else _GENTLE_SURFACE_DPS
+    persons = [window.traits(PERSON) for window in (*outcome.shown, *outcome.compared)]
+    return {
+        trait: max(float(np.fmax.reduce(person[trait][0], initial=least)) for person in persons)
+        for trait, least in (("speed_mps", UNDER_WAY_MPS), ("turn_rate_dps", gentle_dps))
+    }
+
+
+def _over_limits(window: Window, most: dict[str, float]) -> Floats:
+    used = np.fmax(*(window.traits(CONTROLLER)[trait] / limit for trait, limit in most.items()))
     return _above_one(used / _LIMIT_TOLERANCE)
 
 

@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from wakeline.compiled import Floats
+from wakeline.evaluation.places import at_times
 from wakeline.files import PathLike
 from wakeline.geometry.angles import east_north
-from wakeline.geometry.earth import moved, offset_m
+from wakeline.geometry.earth import distance_m, moved, offset_m
 from wakeline.geometry.kinds import AIR
 from wakeline.runtime.hulls import in_contact, size_m
 from wakeline.simulation.ground import ground_height_m
@@ -22,21 +23,33 @@ SHARED = "shared_accident"
 _AIR_AROUND_S, _SURFACE_AROUND_S = 5.0, 60.0  # how far apart in time the person's and the controller's may be
 _LOOKS = 121
 _TOUCHDOWN_M = 10.0
+_SAME_PLACE_M = 100.0  # about a berth
 
 
 def with_shared_marked(run: Drive, shore: "STRtree | None") -> Drive:
-    """Return the run with each accident that the person also had, at about that time, renamed."""
+    """Return the run with each accident that the person also had, at about that time or in that place, renamed."""
     part = run.trial.demonstration
     around_s = np.linspace(-1, 1, _LOOKS) * (_AIR_AROUND_S if part.kind == AIR else _SURFACE_AROUND_S)
 
     def is_shared(each: Happening) -> bool:
+        if each.event not in ("contact", "grounding", "ground_strike"):
+            return False
+        time_s = np.add.outer([each.time_s, *_when_the_person_was_there_s(run, each.time_s)], around_s).ravel()
         if each.event == "contact":
-            return _touches(part, part.recording.places[each.other], each.time_s + around_s)
+            return _touches(part, part.recording.places[each.other], time_s)
         if each.event == "ground_strike":
-            return bool(np.any(part.sample(each.time_s + around_s).alt_m < ground_height_m(part) + _TOUCHDOWN_M))
-        return each.event == "grounding" and shore is not None and _is_aground(part, shore, each.time_s + around_s)
+            return bool(np.any(part.recording.sample(part.entity, time_s).alt_m < ground_height_m(part) + _TOUCHDOWN_M))
+        return shore is not None and _is_aground(part, shore, time_s)
 
     return replace(run, events=[each._replace(event=SHARED) if is_shared(each) else each for each in run.events])
+
+
+def _when_the_person_was_there_s(run: Drive, time_s: float) -> list[float]:
+    """Return when the person, at any time in the recording, came nearest to where the run then was, if near."""
+    part, (lat, lon, _) = run.trial.demonstration, at_times(run.time_s, run.track, np.array(time_s))
+    recording, rows = part.recording, part.recording.rows(part.entity)
+    apart_m = distance_m(lat, lon, recording.lat[rows], recording.lon[rows])
+    return recording.time_s[rows][[apart_m.argmin()] if apart_m.min() < _SAME_PLACE_M else []].tolist()
 
 
 def _size_m(part: Demonstration, entity: int) -> tuple[float, float]:

@@ -1,77 +1,69 @@
-"""Which of several learned controllers reproduces the demonstrations best, in closed loop."""
+"""Which learner's controller to keep: the one with the best energy score on data that it was not fitted to."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-
-import numpy as np
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 
 from wakeline.errors import NothingToLearnError
-from wakeline.evaluation.bootstrap import mean, wasserstein
-from wakeline.evaluation.closed_loop import CONTROLLER, PERSON, Case, Outcome, run_cases
-from wakeline.evaluation.fidelity import TRACK_ERROR, pooled, trait_pool
-from wakeline.evaluation.holdout import outings
-from wakeline.evaluation.safety import safety
+from wakeline.evaluation.baselines import mean_score_m
+from wakeline.evaluation.closed_loop import Case, Effort, run_cases
+from wakeline.evaluation.holdout import to_drive, to_train_on, unseen
+from wakeline.evaluation.safety import GROUND_STRIKE, GROUNDING, accidents, all_runs
 from wakeline.evaluation.settings import Settings
-from wakeline.evaluation.verdict import MEASURES, in_words
+from wakeline.evaluation.windows import CONTROLLER
+from wakeline.evaluation.wording import metres
+from wakeline.files import PathLike
+from wakeline.learning.learners import LEARNERS, Options
+from wakeline.learning.shakedown import shakedown
 from wakeline.runtime.spec import ControllerSpec
 from wakeline.traces.demonstration import Demonstration
 
-NETWORK, RULES, KNOWLEDGE = "behaviour network", "rules", "hit from the knowledge base"
-
-_MOST_DEMONSTRATIONS = 10
-# Track error counts as much as the two distributions together. Differences below the second number do not count.
-_WEIGHTS = {TRACK_ERROR: (2.0, 5.0), "speed_mps": (1.0, 0.2), "turn_rate_dps": (1.0, 0.1)}
-_HALVED = sum(weight for weight, _ in _WEIGHTS.values()) * np.log(2.0)
+_EFFORT = Effort(air_windows=40, surface_windows=12, long_parts=0, general_purpose=False, contacts=False)
 
 
-@dataclass(frozen=True)
-class _Score:
-    ground_strikes: int
-    gaps: dict[str, float]
+def learn_best(
+    shown: Sequence[Demonstration],
+    options: Options,
+    land: PathLike | None = None,
+    fitted: Mapping[str, Callable[[], ControllerSpec]] | None = None,
+) -> ControllerSpec:
+    """Return the best controller, with the reason in its notes, and in its warnings what went wrong in driving it.
 
-    def rank(self, retraces: bool) -> tuple[bool, float]:
-        cost = sum(weight * np.log(self.gaps[measure] + least) for measure, (weight, least) in _WEIGHTS.items())
-        return self.ground_strikes > 0, float(cost + _HALVED * retraces)
-
-    def __str__(self) -> str:
-        gaps = ", ".join(f"{MEASURES[measure][0]} {in_words(measure, gap)}" for measure, gap in self.gaps.items())
-        return gaps + (", and it met the ground" if self.ground_strikes else "")
-
-
-def choose(candidates: Mapping[str, ControllerSpec | str], shown: Sequence[Demonstration]) -> ControllerSpec:
-    """Return the best controller, with the reason in its notes. A candidate that is text is a learner's refusal."""
-    specs = {name: each for name, each in candidates.items() if not isinstance(each, str)}
-    reasons = [f"No {name}: {each}" for name, each in candidates.items() if isinstance(each, str)]
+    `fitted` gives the results of learners that have already been run on these demonstrations.
+    """
+    specs, refusals = {}, {}
+    for name, learner in LEARNERS.items():
+        if learner.suits(shown, options):
+            try:
+                specs[name] = (fitted or {}).get(name, partial(learner.fit, shown, options))()
+            except NothingToLearnError as refusal:
+                refusals[name] = str(refusal)
+    reasons = [f"No {name}: {why}" for name, why in refusals.items()]
     if not specs:
-        raise NothingToLearnError(" ".join(reasons))
-    best = next(iter(specs))
-    if len(specs) > 1:
-        cases = [Case(name, spec, [], outings(shown)[:_MOST_DEMONSTRATIONS]) for name, spec in specs.items()]
-        scores = {each.case.name: _score(each) for each in run_cases(cases, Settings(runs=3), baselines=False)}
-        retracing = _retracing(specs, shown)
-        best = min(scores, key=lambda name: scores[name].rank(name in retracing))
-        gaps = "; ".join(f"{name}: {score}" for name, score in scores.items())
-        reasons[:0] = [
-            f"In closed loop it was the closest to the demonstrations ({gaps}).",
-            *(
-                f"The {name} retraces the track that it is judged on, so it counts only if twice as close."
-                for name in retracing
-                if name != best
-            ),
-        ]
-    return specs[best].model_copy(update={"notes": [" ".join([f"Chose the {best}.", *reasons]), *specs[best].notes]})
+        raise NothingToLearnError("\n".join(reasons if len(reasons) > 1 else refusals.values()))
+    best, why = _validated(list(specs), shown, options, land) if len(specs) > 1 else (next(iter(specs)), "")
+    notes = [f"Chose the {best}. {why}".strip(), *specs[best].notes, *reasons]
+    return specs[best].model_copy(update={"warnings": shakedown(specs[best], shown, land), "notes": notes})
 
 
-def _retracing(specs: Mapping[str, ControllerSpec], shown: Sequence[Demonstration]) -> list[str]:
-    """Return those that are close only on this very track: a hit, or a list of steps copied from one dogfight."""
-    one_fight = len(shown) == 1 and RULES in specs and any(role.side == "other" for role in specs[RULES].roles.values())
-    return [name for name, spec in specs.items() if name == KNOWLEDGE or (one_fight and len(spec.steps) > 1)]
-
-
-def _score(outcome: Outcome) -> _Score:
-    stretches = outcome.stretches
-    gaps = {TRACK_ERROR: mean(pooled(stretches, lambda stretch: stretch.errors_m(CONTROLLER)))}
-    for trait in list(_WEIGHTS)[1:]:
-        gaps[trait] = wasserstein(trait_pool(stretches, CONTROLLER, trait), trait_pool(stretches, PERSON, trait))
-    strikes = safety(outcome, None).runs_with["ground_strike"] or 0
-    return _Score(strikes, {measure: gap.value if gap else 0.0 for measure, gap in gaps.items()})
+def _validated(
+    names: Sequence[str], shown: Sequence[Demonstration], options: Options, land: PathLike | None
+) -> tuple[str, str]:
+    """Fit each learner again without the last third, drive it there, and return the best with the reason."""
+    listed = [replace(each, use="train", use_given=False) for each in shown]
+    fit_on, specs = to_train_on(listed), {}
+    left_out = to_drive(unseen(listed, fit_on))
+    for name in names if left_out else ():
+        with suppress(NothingToLearnError):
+            specs[name] = LEARNERS[name].fit(fit_on, options)
+    if not specs:
+        return names[0], "Too little was shown to compare the learners on a part left out."
+    cases = [Case(name, spec, [], left_out, rivals=list(specs.values())) for name, spec in specs.items()]
+    ranks, scores = {}, dict.fromkeys(names, "could not be learned from the rest")
+    for outcome in run_cases(cases, Settings(), land, _EFFORT):
+        wrecked = any(accidents(run, (GROUND_STRIKE, GROUNDING)) for run in all_runs(outcome))
+        ranks[outcome.case.name] = wrecked, (score_m := mean_score_m(outcome.windows, CONTROLLER))
+        scores[outcome.case.name] = metres(score_m) + ", and it met the ground" * wrecked
+    told = "; ".join(f"{name}: {score}" for name, score in scores.items())
+    return min(ranks, key=ranks.__getitem__), f"It did best on a part that was left out of fitting ({told})."

@@ -1,10 +1,10 @@
 """A controller's record of what it was learned from."""
 
 from collections.abc import Sequence
-from datetime import UTC, datetime
 from typing import TypeVar
 
-from wakeline.runtime.spec import ControllerSpec, Source
+from wakeline.evaluation.fingerprint import source_of
+from wakeline.runtime.spec import ControllerSpec
 from wakeline.traces.demonstration import Demonstration
 
 Spec = TypeVar("Spec", bound=ControllerSpec)
@@ -12,13 +12,5 @@ Spec = TypeVar("Spec", bound=ControllerSpec)
 
 def stamped(spec: Spec, demonstrations: Sequence[Demonstration]) -> Spec:
     """Return the controller with its name and its sources, so that it is never judged on what it was shown."""
-    sources = [
-        Source(
-            recording=shown.recording.name,
-            entity=shown.entity_id,
-            start=datetime.fromtimestamp(shown.start_s, UTC),
-            end=datetime.fromtimestamp(shown.end_s, UTC),
-        )
-        for shown in demonstrations
-    ]
+    sources = [source_of(shown) for shown in demonstrations]
     return spec.model_copy(update={"name": demonstrations[0].controller or spec.name, "learned_from": sources})

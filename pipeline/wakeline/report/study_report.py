@@ -7,7 +7,8 @@ from itertools import chain, zip_longest
 from pathlib import Path
 from typing import Any
 
-from wakeline.evaluation.verdict import MEASURES, in_words, rounded
+from wakeline.evaluation.baselines import BASELINES
+from wakeline.evaluation.wording import MEASURES, in_words, metres, rounded
 from wakeline.files import read_bytes
 from wakeline.formats.sheets import ColumnType, read_sheet
 from wakeline.recognition.matches import BOUNDARY
@@ -27,6 +28,7 @@ MOST_VERDICTS = 2000
 MOST_ROWS = 20
 _MOST_BOXES = 60
 _VERDICTS = ("pass", "fail", "insufficient data")
+_NOT_LEARNED = "not learned"
 
 
 def detailed(evaluation: Mapping[str, Any]) -> list[dict[str, Any]]:
@@ -38,26 +40,42 @@ def detailed(evaluation: Mapping[str, Any]) -> list[dict[str, Any]]:
 def report_page(evaluation: Mapping[str, Any], study: Path | None) -> str:
     """A study adds what its stages found."""
     controllers, sections = _by_verdict(evaluation["controllers"]), detailed(evaluation)
+    found = _found_in(study) if study else None
+    not_learned = _not_learned(found["not_learned"] or {}, controllers) if found else []
     return render(
         "report.html",
         evaluation=evaluation,
         controllers=controllers,
-        tally=Counter(each["verdict"] for each in controllers),
+        not_learned=not_learned,
+        tally=Counter(each["verdict"] for each in controllers) + Counter({_NOT_LEARNED: len(not_learned)}),
         detailed=[each | {"pictures": _pictures(each)} for each in sections],
         sections={each["name"]: number for number, each in enumerate(sections, 1)},
-        study=_found_in(study) if study else None,
+        study=found,
         most_verdicts=MOST_VERDICTS,
         most_rows=MOST_ROWS,
         measures=MEASURES,
         labels=LABELS,
         colours=COLOURS,
+        baselines=BASELINES,
         in_words=in_words,
+        metres=metres,
         rounded=rounded,
     )
 
 
 def _by_verdict(controllers: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
     return sorted(controllers, key=lambda each: _VERDICTS.index(each["verdict"]))
+
+
+def _not_learned(refusals: Mapping[str, str], judged: Sequence[dict[str, Any]]) -> list[dict[str, str]]:
+    """Return each name with its cause and cure. Each line of a refusal is one learner's, and ends with the cure."""
+    names, rows = {each["name"].casefold() for each in judged}, []
+    for name, refusal in refusals.items():
+        if name.casefold() not in names:
+            parts = [line.rpartition(". ") for line in refusal.splitlines()]
+            causes = " ".join(f"{cause}." if cause else last for cause, _, last in parts)
+            rows.append({"name": name, "cause": causes, "advice": " ".join(last for cause, _, last in parts if cause)})
+    return rows
 
 
 def _pictures(judgement: Mapping[str, Any]) -> dict[str, str]:
@@ -79,6 +97,7 @@ def _found_in(study: Path) -> dict[str, Any]:
     boundary = agreement["boundary"] if agreement else BOUNDARY
     return {
         "ingest": read(layout.INGEST_SUMMARY, _json),
+        "not_learned": read(layout.NOT_LEARNED, _json),
         "groups": read(layout.GROUPS, _groups),
         "episodes": read(layout.EPISODES, _episodes),
         "agreement": agreement,

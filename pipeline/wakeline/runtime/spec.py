@@ -54,10 +54,10 @@ class Source(Document):
 class ControllerSpec(Document):
     format_version: Literal[2] = 2
     name: str = ""
-    notes: list[str] = Field(default_factory=list)
-    """What the learner has to say about where this came from. It does not affect the driving."""
     warnings: list[str] = Field(default_factory=list)
     """What went wrong when `learn` drove it. It does not affect the driving."""
+    notes: list[str] = Field(default_factory=list)
+    """What the learner has to say about where this came from. It does not affect the driving."""
     learned_from: list[Source] = Field(default_factory=list)
     limits: Limits | None = None
     roles: dict[str, Role] = Field(default_factory=dict, max_length=MAX_ROLES)

@@ -9,7 +9,8 @@ from targets.knowledge import CRANKS, crank_replays, unseen_figures
 from wakeline import api
 from wakeline.api.selection import select
 from wakeline.errors import WakelineError
-from wakeline.evaluation.track_error import baseline_errors_m, track_error_m
+from wakeline.evaluation.baselines import baseline_errors_m
+from wakeline.evaluation.score import energy_score_m
 from wakeline.geometry.earth import distance_m
 from wakeline.geometry.kinds import AIR, SEA
 from wakeline.runtime.storage import read_controller
@@ -173,5 +174,5 @@ def test_unseen_runs_are_flown_again_and_refinement_halves_the_error():
 
 def test_a_persons_crank_is_flown_closer_than_by_the_baselines(corpus):
     labels, replays = crank_replays(*CRANKS[0], corpus)
-    errors_m = {name: track_error_m(replay) for name, replay in replays.items()}
+    errors_m = {name: energy_score_m(replay) for name, replay in replays.items()}
     assert "crank" in labels and errors_m["best hit"] < min(errors_m["holding course"], errors_m["general-purpose"])

@@ -5,7 +5,7 @@ import pytest
 from synthetic.routines.marking import fixed_station_error_m, replay_errors_m
 from targets.networks import span
 from wakeline.api.selection import recordings_in
-from wakeline.evaluation.track_error import baseline_errors_m
+from wakeline.evaluation.baselines import baseline_errors_m
 from wakeline.learning.network.extract import extract_network
 
 

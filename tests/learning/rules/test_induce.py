@@ -9,9 +9,9 @@ from synthetic.duels.scripts import Circler, Extender, LeftHander, Looper, TailC
 from targets.rules_real import BASELINES, left_out_errors_m, prediction_errors_m, the_fight
 from targets.rules_style import TEACHERS, between_teachers_m, decisions_agreeing, ranges_m, recordings
 from wakeline import api
-from wakeline.api.learning import try_rules
 from wakeline.api.selection import select
 from wakeline.errors import NothingToLearnError
+from wakeline.learning.learners import LEARNERS, RULES, Options
 from wakeline.learning.rules.habits import is_handed, reaction_delay_s
 from wakeline.learning.rules.induce import find_duels, induce_rules
 from wakeline.learning.rules.lesson import lesson_of
@@ -151,8 +151,8 @@ def test_one_fight_that_sinks_to_the_ground_teaches_no_fixed_height(corpus):
 
 
 def test_learn_tries_no_rules_on_a_wingman_whose_leader_is_named():
-    refusal = try_rules(select(one_duel(), entity="pilot", roles={"leader": "bandit"}), "no stick")
-    assert refusal == "they know only an opponent, and the demonstrations name leader."
+    assert not LEARNERS[RULES].suits(select(one_duel(), entity="pilot", roles={"leader": "bandit"}), Options())
+    assert LEARNERS[RULES].suits(select(one_duel(), entity="pilot"), Options())
 
 
 def test_prediction_halves_the_error_of_constant_velocity_in_the_real_fight(corpus):

@@ -6,7 +6,8 @@ from synthetic.teams import spacing_errors
 from wakeline import api
 from wakeline.api.selection import select
 from wakeline.errors import NothingToLearnError
-from wakeline.evaluation.track_error import baseline_errors_m, track_error_m
+from wakeline.evaluation.baselines import baseline_errors_m
+from wakeline.evaluation.score import energy_score_m
 from wakeline.geometry.earth import distance_m
 from wakeline.runtime.storage import read_controller
 from wakeline.simulation.replay import Trial, drive
@@ -42,7 +43,7 @@ def test_a_real_escort_is_found_fitted_and_beats_both_baselines_on_a_later_part(
     spec, traces = read_controller(tmp_path / "team.json"), api.ingest(harbour_hour).traces
     assert set(BOATS) <= set(spec.steps[0].team.members)
     shown, (unseen,) = (select(traces, entity=BOATS[0], start=a, end=b) for a, b in ((60, 1320), (1320, 2280)))
-    assert track_error_m(drive([Trial(unseen, spec)])[0]) < 0.5 * min(baseline_errors_m(shown, unseen).values())
+    assert energy_score_m(drive([Trial(unseen, spec)])[0]) < 0.5 * min(baseline_errors_m(shown, unseen).values())
 
 
 def test_a_demonstrations_table_gives_the_same_team():

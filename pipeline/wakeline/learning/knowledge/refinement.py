@@ -10,6 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from wakeline.compiled import Floats
+from wakeline.evaluation.score import energy_m
 from wakeline.geometry.earth import offset_m
 from wakeline.geometry.kinds import AIR, SEA
 from wakeline.learning.knowledge.drafts import Draft
@@ -75,7 +76,7 @@ class _Fit:
         return np.asarray(misses_m[:, :, truth.valid])
 
     def proposals(self, misses_m: Floats) -> list[Floats]:
-        """Return a step at each damping. The weights make a sum of squares stand for the mean distance."""
+        """Return a step at each damping. The weights make a sum of squares stand for the energy score."""
         gaps_m = np.linalg.norm(misses_m[0], axis=0)
         self.error_m = float(gaps_m.mean())
         drift_m = _RATE_S * np.diff(misses_m, axis=2, prepend=misses_m[:, :, :1])
@@ -92,7 +93,7 @@ class _Fit:
 
     def take_best(self, proposals: Sequence[Floats], misses_m: Floats) -> bool:
         """Keep the best, if it is better, and return whether another round is worth its time."""
-        errors_m = np.linalg.norm(misses_m, axis=1).mean(axis=1)
+        errors_m = np.array([energy_m(run_m[:, None]).mean() for run_m in misses_m])
         best, before_m = int(errors_m.argmin()), self.error_m
         if errors_m[best] < before_m:
             self.values, self.error_m = proposals[best], float(errors_m[best])

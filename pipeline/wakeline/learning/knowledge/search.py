@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from wakeline.evaluation.track_error import track_error_m
+from wakeline.evaluation.score import energy_score_m
 from wakeline.geometry.kinds import AIR, KINDS
 from wakeline.learning.knowledge.course import Course
 from wakeline.learning.knowledge.drafts import Draft, finished, from_controller, from_legs
@@ -209,7 +209,7 @@ def _expected(example: Example) -> list[str]:
 
 
 def _scored(hit: Hit, run: Drive, example: Example) -> Hit:
-    flown, error_m = flown_story(run, example.target), track_error_m(run)
+    flown, error_m = flown_story(run, example.target), energy_score_m(run)
     travelled_m = max(float(example.course.speed_mps.mean()) * example.shown.duration_s, 1.0)
     closeness = 100 / (1 + error_m / (_NEAR_SHARE * travelled_m))
     recognised = np.mean([match.quality for match in flown]) if flown else closeness

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from wakeline.compiled import Floats
-from wakeline.evaluation.track_error import gaps_m
+from wakeline.evaluation.score import gaps_m
 from wakeline.learning.rules.lesson import Lesson
 from wakeline.runtime.actions.rules.action import OPPONENT
 from wakeline.runtime.actions.rules.features import CLOSEST, OFF_NOSE, RANGE

@@ -26,9 +26,17 @@ function show(figure) {
   };
   slider.addEventListener("input", draw);
   new ResizeObserver(draw).observe(figure);
+  return draw;
 }
 
-document.querySelectorAll("figure.episode").forEach(show);
+const drawings = [...document.querySelectorAll("figure.episode")].map(show);
+// Paper cannot be unfolded, and a canvas in a folded section has not been drawn yet.
+addEventListener("beforeprint", () => {
+  const folded = document.querySelectorAll("details:not([open])");
+  for (const details of folded) details.open = true;
+  for (const draw of drawings) draw();
+  addEventListener("afterprint", () => folded.forEach((details) => (details.open = false)), { once: true });
+});
 for (const link of document.querySelectorAll("#verdicts a")) {
   link.addEventListener("click", () => (document.querySelector(link.hash).open = true));
 }
