@@ -25,6 +25,8 @@ from wakeline.bridges.dis.kinematics import pose_of, reckoned, states_of
 from wakeline.bridges.dis.listener import MAX_OTHERS, SPARE_ROWS, Visitors
 from wakeline.bridges.dis.sender import Publisher
 from wakeline.errors import WakelineError
+from wakeline.runtime.roles import Binder
+from wakeline.runtime.spec import Role
 from wakeline.simulation.scenario.staging import stage
 from wakeline.simulation.world import World
 
@@ -372,6 +374,18 @@ def test_a_static_entity_keeps_its_place_and_its_velocity():
 )
 def test_a_further_force_sides_with_its_affiliation(force, side):
     assert side_of(force, {"blue": 1}) == side
+
+
+@pytest.mark.parametrize("own_side", ["blue", None])
+def test_an_opponent_is_never_a_neutral_or_a_further_friendly_force(own_side):
+    staged = stage({"duration_s": 9, "entities": [FERRY | {"side": own_side}]}, spare_rows=SPARE_ROWS)
+    visitors, states = Visitors(staged, 1), staged.world.states
+    forces = (3, 6, *([4] if own_side else []), 5)  # the nearest first
+    visitors.hear(as_pdus(*(espdu(40.01 + at / 100, number=force, force=force) for at, force in enumerate(forces))), 0)
+    visitors(staged.world)
+    binder = Binder(states, np.arange(1), [{"target": Role(kind="sea", side="other")}], [{}])
+    binder.update(0.0)
+    assert states.ids[binder.rows[0, 0]] == "2:5:5"
 
 
 def test_an_entity_that_changes_its_force_changes_sides():

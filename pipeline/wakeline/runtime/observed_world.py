@@ -8,6 +8,7 @@ import numpy as np
 
 from wakeline.compiled import Bools, Floats, Ints
 from wakeline.errors import WakelineError
+from wakeline.geometry.sides import SideNumbers
 from wakeline.runtime.records import lean_kernel
 from wakeline.runtime.roles import Binder
 from wakeline.runtime.sightings import Listing, labels_of, one_each
@@ -26,9 +27,8 @@ class ObservedWorld:
         self.labels, self.named = list(labels), named
         self._listing_rows = np.empty(0, dtype=np.int64)
         ids, kinds, sides = zip(*labels, strict=True)
-        numbers = {side: number for number, side in enumerate(dict.fromkeys(("", *sides)), -1)}
         self.states = States(ids)
-        self.states.kind[:], self.states.side[:] = kinds, [numbers[side] for side in sides]
+        self.states.kind[:], self.states.side[:] = kinds, SideNumbers().of(sides)
         self.listed_s = np.zeros(len(ids))
         own = np.arange(len(named))
         self.binder = Binder(self.states, own, [roles] * len(own), named)

@@ -8,6 +8,7 @@ import numpy as np
 from wakeline.compiled import Bools, Ints
 from wakeline.errors import WakelineError
 from wakeline.geometry.kinds import AIR, KINDS, OTHER, SEA
+from wakeline.geometry.sides import NEUTRAL_SIDE
 from wakeline.runtime.command import Event
 from wakeline.runtime.spec import Meeting, Role
 from wakeline.runtime.states import States
@@ -157,7 +158,10 @@ class Binder:
         arena = int(self._states.arena[row])
         if arena not in self._arenas:
             self._arenas[arena] = np.flatnonzero((self._states.arena == arena) & ~self._states.ghost)
-        return self._fitting(row, self._role(place, column), self._arenas[arena])
+        role, others = self._role(place, column), self._arenas[arena]
+        if role.side == "other" or (role.side == "same" and self._states.side[row] != NEUTRAL_SIDE):
+            others = others[self._states.side[others] != NEUTRAL_SIDE]
+        return self._fitting(row, role, others)
 
     def _role(self, place: int, column: int) -> Role:
         return list(self._roles[place].values())[column]

@@ -11,6 +11,7 @@ from wakeline.compiled import Floats, Ints, kernel
 from wakeline.errors import WakelineError
 from wakeline.geometry.angles import wrap_180
 from wakeline.geometry.kinds import KINDS
+from wakeline.geometry.sides import SideNumbers
 from wakeline.motion.noise import habits_of
 from wakeline.motion.positions import Positions, bridged_s, filled, queries, read_only
 from wakeline.motion.samples import Estimate, Uncertainty
@@ -92,8 +93,8 @@ class Recording:
 
     @cached_property
     def side(self) -> Ints:
-        """Each entity's side as a number; -1 where it has none."""
-        return np.asarray(pd.factorize(self.fact("side"))[0], dtype=np.int64)
+        """Each entity's side as a number; below 0 where it has none or is neutral."""
+        return np.array(SideNumbers().of(self.fact("side").fillna("").tolist()), dtype=np.int64)
 
     @cached_property
     def bridged_s(self) -> Floats:

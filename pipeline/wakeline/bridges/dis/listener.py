@@ -17,6 +17,7 @@ from wakeline.bridges.dis.sender import HEARTBEAT_S, Sender
 from wakeline.bridges.sockets import Address, endpoint, spelled
 from wakeline.errors import WakelineError
 from wakeline.geometry.kinds import GROUND, OTHER, SEA
+from wakeline.geometry.sides import SideNumbers
 from wakeline.runtime.command import Event
 from wakeline.runtime.records import Record, Table
 from wakeline.simulation.scenario.staging import Stage
@@ -49,7 +50,8 @@ class Visitors:
         }
         states.kind[self._free[True]] = OTHER  # runners note at their first step which rows are missiles
         self._forces = forces_of(stage.sides)
-        self._sides = {side: int(number) for side, number in zip(stage.sides, states.side, strict=True)} | {None: -1}
+        self._sides = SideNumbers()
+        self._sides.of(stage.sides)  # in the order in which the stage numbered them
         self._rows: dict[tuple[int, ...], int] = {}
         self._last, self._heard_s = pdu.blank_pdus(len(states)), np.full(len(states), np.nan)
         self._heartbeat_s = np.full(len(states), HEARTBEAT_S)  # the longest that each has shown
@@ -133,7 +135,7 @@ class Visitors:
         stage, states = self._stage, self._stage.world.states
         side = side_of(int(report["force"]), self._forces)
         states.kind[row] = kind_of(*report["entity_type"][:2].tolist())
-        states.side[row] = self._sides.setdefault(side, max(self._sides.values()) + 1)
+        states.side[row] = self._sides[side]
         stage.names[row], stage.sides[row] = _marking(report) or None, side
 
 

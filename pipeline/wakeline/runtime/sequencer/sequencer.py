@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from wakeline.geometry.sides import NEUTRAL_SIDE
 from wakeline.runtime.command import Event
 from wakeline.runtime.grid import pairs_within
 from wakeline.runtime.records import Record, Table
@@ -112,4 +113,5 @@ class Sequencer:
         sides = np.array([self._triggers[number].chosen.side for number in numbers], dtype=str)[which]
         friendly = (states.side[others] == states.side[rows[which]]) & (states.side[others] >= 0)
         triggers["raised"][self._ranged] = False
-        triggers["raised"][numbers[which[(sides == "any") | ((sides == "same") == friendly)]]] = True
+        fits = ((sides == "same") == friendly) & (states.side[others] != NEUTRAL_SIDE)
+        triggers["raised"][numbers[which[(sides == "any") | fits]]] = True

@@ -19,6 +19,7 @@ from wakeline.formats.moments import resolve_time
 from wakeline.formats.options import Reading
 from wakeline.geometry.angles import wrap_360
 from wakeline.geometry.kinds import KINDS
+from wakeline.geometry.sides import SideNumbers
 from wakeline.runtime.command import Event
 from wakeline.runtime.documents import first_fault, spelled
 from wakeline.runtime.limits import Limits
@@ -122,8 +123,7 @@ def _staged(
     hooks: list[Hook] = [_FlagSchedule(scenario.flags, actors), Contacts()]
     if recording:
         hooks.insert(0, Playback(states, count + np.arange(len(recorded)), recording, recorded, start_s))
-    numbers = {None: -1} | {side: number for number, side in enumerate(dict.fromkeys(filter(None, sides)))}
-    states.side[:] = [numbers[side or None] for side in sides]
+    states.side[:] = SideNumbers().of(sides)
     coast = None
     if scenario.land is not None:
         from wakeline.simulation.land import Groundings
