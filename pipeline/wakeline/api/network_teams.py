@@ -94,9 +94,9 @@ def write_team(specs: Team, members: Members, sources: Sources, output: Path) ->
         else [each for each in sources if isinstance(each, str | os.PathLike)]
     )
     if outsiders and paths:
-        file = next((each for each in paths if file_stem(str(each)) == first.recording.name), paths[0])
+        source = next((each for each in paths if file_stem(str(each)) == first.recording.name), paths[0])
         scenario["background"] = {
-            "file": os.path.relpath(file, path.parent),
+            "file": os.path.relpath(source, path.parent),
             "recording": first.recording.name,
             "start": iso(first.start_s),
         }
