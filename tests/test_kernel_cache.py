@@ -21,7 +21,7 @@ print(outer(np.arange(3.0)).sum(), outer(np.arange(4)).sum(), sum(outer.stats.ca
 def package(tmp_path):
     folder = tmp_path / "wakeline"
     folder.mkdir()
-    for name in ("__init__.py", "compiled.py", "kernel_cache.py"):
+    for name in ("__init__.py", "caches.py", "compiled.py", "errors.py", "kernel_cache.py"):
         shutil.copy(Path(wakeline.__file__).with_name(name), folder)
     (folder / "gain.py").write_text("GAIN = 2\n")
     (folder / "inner.py").write_text(f"{HEAD}from wakeline.gain import GAIN\ninner = kernel(lambda x: x * GAIN)\n")
@@ -49,3 +49,11 @@ def test_a_kernel_runs_when_the_disk_is_full(package):
     full = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))"
     assert call(package, full) == ["6.0", "12", "0"]
     assert not list(package.glob("__pycache__/*"))
+
+
+def test_a_kernel_is_kept_among_the_temporary_files_when_no_cache_folder_can_be_written(package, monkeypatch):
+    (blocked := package / "__pycache__").touch()  # a file where a folder should be, which stops even root
+    for name in ("HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"):
+        monkeypatch.setenv(name, str(blocked))
+    monkeypatch.setenv("TMPDIR", str(package.parent))
+    assert [call(package) for _ in range(2)] == [["6.0", "12", "0"], ["6.0", "12", "2"]]

@@ -8,14 +8,29 @@ from pathlib import Path
 from typing import Any
 
 import numba
-from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numba.core.caching import CompileResultCacheImpl, FunctionCache, IndexDataCacheFile, InTreeCacheLocator
 from numba.core.runtime import rtsys
 
 _IMPORT = re.compile(rb"^from (wakeline[\w.]*) import", re.MULTILINE)
 _SOURCES = Path(__file__).parents[1]
 
 
+class _LastResort(InTreeCacheLocator):  # type: ignore[misc]
+    """Where kernels go if none of Numba's own folders can be written. Numba would raise an error."""
+
+    def get_cache_path(self) -> str:
+        from wakeline.caches import cache_folder  # here, so that kernels do not depend on that file
+
+        return str(cache_folder() / "kernels" / self.get_suitable_cache_subpath(self._py_file))
+
+
+class _Places(CompileResultCacheImpl):  # type: ignore[misc]
+    _locator_classes = (*CompileResultCacheImpl._locator_classes, _LastResort)
+
+
 class KernelCache(FunctionCache):  # type: ignore[misc]
+    _impl_class = _Places
+
     def __init__(self, function: Any) -> None:
         super().__init__(function)
         digest = _code_digest(Path(function.__code__.co_filename))
