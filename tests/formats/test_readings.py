@@ -194,6 +194,27 @@ def test_hhmmss_is_a_time_of_day(read, first_s, step_s, rows, speed_mps):
     assert_close(seconds(read(table(true, time=clock(first_s + true.s, "%H%M%S")))), first_s + true.s)
 
 
+@pytest.mark.parametrize(("form", "step_s"), [("%H%M", 60), ("%H%M%S000", 1), ("%y%m%d%H%M", 60)])
+def test_other_runs_of_digits_are_times(read, form, step_s):
+    true = track(step_s=step_s, turn_dps=0)
+    traces = read(table(true, time=clock(START_S - 10 * 3600 - 20 + true.s, form), sog=true.kn))
+    assert_close(np.diff(seconds(traces)), step_s)
+
+
+def test_four_digits_with_no_speed_column_are_refused(refusal):
+    true = track(step_s=60, turn_dps=0)
+    assert "HHMMSS or HHMM" in refusal(table(true, time=clock(43_200 + true.s, "%H%M")))
+
+
+def test_three_rows_show_milliseconds(read):
+    assert_close(seconds(read(table(track(rows=3), time=[0, 1000, 2000], speed_mps=8))), [0, 1, 2])
+
+
+def test_a_clock_that_its_header_misnames_is_refused(refusal):
+    true = track()
+    assert "times the speed" in refusal(table(true, time=None, time_s=1000 * true.s, speed_mps=8))
+
+
 def test_seconds_that_look_like_hhmmss_stay_seconds(read):
     true = track(rows=130).drop(range(60, 100))
     assert_close(seconds(read(table(true, time=12_000 + true.s))), 12_000 + true.s)
@@ -311,6 +332,10 @@ def runs(name, first_s, later_s):
 @pytest.mark.parametrize("first_s", [0, START_S])
 def test_a_column_that_starts_the_clock_again_parts_the_recordings(read, name, first_s):
     assert read(runs(name, first_s, 0)).groupby("recording").size().to_dict() == {f"day#{run}": 20 for run in range(3)}
+
+
+def test_runs_need_not_share_their_ticks(read):
+    assert read(runs("leg", 0, 0.3)).recording.nunique() == 3
 
 
 def test_runs_on_one_clock_are_one_recording(read):

@@ -28,6 +28,8 @@ class Clock:
 SECONDS = Clock("seconds", lambda counts: counts, usual=True)
 EPOCH = Clock("a count since 1970", lambda counts: epoch_s(np.where(counts > 0, counts, np.nan)), usual=True)
 HHMMSS = Clock("HHMMSS", seconds_of_day, usual=True)
+HHMM = Clock("HHMM", lambda counts: seconds_of_day(100 * counts))
+_HHMMSS_MS = Clock("HHMMSSmmm", lambda counts: seconds_of_day(counts / 1000), usual=True)
 _SPREADSHEET = Clock("a spreadsheet's days", lambda days: np.round((days - SPREADSHEET_1970) * DAY_S, 3), usual=True)
 _SHORT_DATES = {"ymd": ("yymmdd", (0, 1, 2)), "dmy": ("ddmmyy", (2, 1, 0)), "mdy": ("mmddyy", (2, 0, 1))}
 
@@ -51,14 +53,20 @@ def clocks_allowed(counts: Floats, like_a_time_of_day: bool, date_order: str | N
             packed.append(Clock("yyyymmddHHMMSS", _packed_s, usual=True))
         if packed := list(filter(is_valid, packed)):
             return packed
+    to_the_minute = Clock("yymmddHHMM", lambda counts: _packed_s(100 * counts), usual=True)
+    if 2e9 < middle < 1e10 and is_valid(to_the_minute):  # as a count since 1970 it would lie after 2033
+        return [to_the_minute]
     if middle >= 5 * EPOCH_FROM_S:
-        return [EPOCH] if _GPS_ERA_S[0] < epoch_s(np.array(middle)) < _GPS_ERA_S[1] else [EPOCH, *scaled]
+        return [EPOCH] if _GPS_ERA_S[0] < epoch_s(np.array(middle)) < _GPS_ERA_S[1] else [EPOCH, *scaled[:3]]
     if _are_spreadsheet_days(counts, middle):
         return [_SPREADSHEET]
     if is_valid(HHMMSS) and (like_a_time_of_day or some.max() >= DAY_S):
         return [HHMMSS, SECONDS, *scaled]
-    if is_valid(HHMMSS) and (some.max() >= 10_000 or len(np.unique(some // 1)) >= _CONVINCING_VALUES):
-        return [SECONDS, HHMMSS, *scaled]
+    convincing = len(np.unique(some // 1)) >= _CONVINCING_VALUES and (some % 100 >= 50).any()
+    if is_valid(HHMMSS) and (some.max() >= 10_000 or convincing):
+        return [SECONDS, HHMMSS, *filter(is_valid, [HHMM]), *scaled]
+    if middle >= 1e6 and is_valid(_HHMMSS_MS):
+        return [SECONDS, _HHMMSS_MS, *scaled]
     return [SECONDS, *scaled]
 
 

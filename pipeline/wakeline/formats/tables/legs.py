@@ -94,10 +94,10 @@ class Legs:
         return len(self.start) >= LEAST_LEGS and abs(np.exp(2j * np.radians(self.course_deg)).mean()) < _VARIED
 
 
-def typical(values: Floats) -> float:
+def typical(values: Floats, least: int = LEAST_LEGS) -> float:
     """Return the median of the finite values, or NaN if they are too few."""
     values = values[np.isfinite(values)]
-    return float(np.median(values)) if len(values) >= LEAST_LEGS else np.nan
+    return float(np.median(values)) if len(values) >= least else np.nan
 
 
 def _changes(*columns: Floats | Ints) -> Bools:

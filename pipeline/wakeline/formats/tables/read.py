@@ -142,12 +142,13 @@ class _Table:
         )
 
     def may_hide_runs(self) -> bool:
-        """Return whether entities are in two places at once, which a column of an unknown name may explain."""
+        """Return whether entities are in two places at once or start again, which a column of an unknown name may explain."""
         if self.layout is not COMMON or self.own or "entity" not in self.columns or not self.unused:
             return False
         if self.by_mmsi and not runs.is_undated(self.timing.time_us):  # which are ships that share an id
             return False
-        return runs.clashes(self.labels, self.timing.time_us, self._places())
+        labels, time_us = self.labels, self.timing.time_us
+        return runs.clashes(labels, time_us, self._places()) or bool(len(runs.steps_back(labels, time_us)[0]))
 
     def _places(self) -> Floats:
         first, second, *_ = self.numbers.values()

@@ -15,10 +15,10 @@ from wakeline.compiled import Floats, Ints
 from wakeline.errors import WakelineError
 from wakeline.formats.tables import angles
 from wakeline.formats.tables.columns import Column
-from wakeline.formats.tables.counts import EPOCH, HHMMSS, SECONDS, Clock
+from wakeline.formats.tables.counts import EPOCH, HHMM, HHMMSS, SECONDS, Clock
 from wakeline.formats.tables.frames import Frame
 from wakeline.formats.tables.grid import simplified
-from wakeline.formats.tables.legs import Legs, Sample, typical
+from wakeline.formats.tables.legs import LEAST_LEGS, Legs, Sample, typical
 from wakeline.geometry.units import FOOT_M, KNOT_MPS
 from wakeline.traces.kinds import SLOWEST_AIRCRAFT_MPS
 
@@ -28,6 +28,7 @@ _IMPERIAL_MPS = (KNOT_MPS, _SPEED_UNITS["mph"], FOOT_M)
 _FITS, _CONTRADICTS = 0.1, 0.2
 _NO_UNIT = 0.4  # even an airspeed in a gale comes nearer to the speed over the ground
 _ORDERS_APART = 2.0  # beside such a misfit, a rough fit is proof
+_FAR_TOO_SLOW = 0.02  # of the reported speed: no unit of speed explains it, so even one leg faults the clock
 _EXACTLY = 0.03  # a bias so small is no coincidence
 _STEADIER = 0.5  # in roughness; reading HHMMSS as seconds adds 1 or more at each minute, for steps up to a minute
 _LEG_S = 5.0  # a feed's times may be a second off
@@ -153,12 +154,23 @@ class Readings:
             return Pace(self.clocks[0], "", 1.0)
         reported, (usual_units, other_units) = legs.mean(self.numbers["speed_mps"]), self._speed_units(frame)
 
+        ratios = legs.length_m / self._leg_s(legs, self.clocks[0]) / reported
+        least = 1 if typical(ratios, 1) < _FAR_TOO_SLOW else LEAST_LEGS
+
         def paces(clock: Clock, units: dict[str, float], grade: int) -> list[Pace]:
             logs = np.log(legs.length_m / self._leg_s(legs, clock) / reported)
-            middle = typical(logs)
+            middle = typical(logs, least)
             scatter = typical(np.abs(logs - middle))
             return [
-                Pace(clock, name, mps, middle - math.log(mps), typical(np.abs(logs - math.log(mps))), scatter, grade)
+                Pace(
+                    clock,
+                    name,
+                    mps,
+                    middle - math.log(mps),
+                    typical(np.abs(logs - math.log(mps)), least),
+                    scatter,
+                    grade,
+                )
                 for name, mps in units.items()
             ]
 
@@ -209,10 +221,11 @@ class Readings:
     def _check_clock(self, trial: Trial, leg_s: Floats) -> None:
         """With no speed column to vouch for the clock, it must at least give speeds that something has."""
         clock, legs, vouched = trial.pace.clock, trial.legs, trial.pace.misfit < _NO_UNIT
-        if not vouched and len(self.clocks) == 2 and all(each.usual for each in self.clocks):
+        rivals = [HHMMSS, HHMM] if clock is HHMMSS and HHMM in self.clocks else self.clocks
+        if not vouched and len(rivals) == 2:
             raise WakelineError(
-                f"{self.source}: the times in {self._name('time')} could be {self.clocks[0].name} or "
-                f"{self.clocks[1].name}. Write them like 2024-02-01T13:05:00Z."
+                f"{self.source}: the times in {self._name('time')} could be {rivals[0].name} or "
+                f"{rivals[1].name}. Write them like 2024-02-01T13:05:00Z."
             )
         if not vouched and len(self.clocks) > 1 and clock in (SECONDS, EPOCH) and len(leg_s) >= _CONVINCING_LEGS:
             speed_mps, steps = typical(legs.length_m / leg_s), legs.change(self.counts)
@@ -225,8 +238,8 @@ class Readings:
                 )
         if clock is HHMMSS or (len(self.clocks) > 1 and clock is not EPOCH):
             self._note("time", clock.name)
-        elif clock.name.endswith("HHMMSS") and not clock.name.startswith("yyyy"):
-            self.notes.append(f"{self._name('time')} is read as {clock.name}; --date-order changes it")
+        elif "HHMM" in clock.name:
+            self.notes.append(f"{self._name('time')} is read as {clock.name}")
 
     def _settle_speed(self, pace: Pace) -> None:
         column, name = self.columns["speed_mps"], self._name("speed_mps")
@@ -234,6 +247,12 @@ class Readings:
             raise WakelineError(
                 f"{self.source}: {name} names no unit, and fits none: by the positions and times, 1 of it is "
                 f"{pace.unit_mps * math.exp(pace.bias):.2g} m/s. Pass --unit speed_mps=UNIT, or --unit time=UNIT."
+            )
+        is_vouched_for = "user" in (column.basis, self.columns["time"].basis)
+        if pace.scatter < _FITS and math.exp(pace.bias) < _FAR_TOO_SLOW and not is_vouched_for:
+            raise WakelineError(
+                f"{self.source}: {name} is {math.exp(-pace.bias):.0f} times the speed that the positions and "
+                f"{self._name('time')} give. Pass --unit time=UNIT, or --unit speed_mps=UNIT, with the right one."
             )
         if column.scale is None:
             self._note("speed_mps", pace.unit)

@@ -19,6 +19,7 @@ _RUN = re.compile(
 )
 _CLASHING = 0.1  # the share of rows that put an entity in two places, from which a cause is sought
 _PROBED_TRACKS = 50
+_LATE_US = 23 * 3600 * 10**6  # a step back from here on is midnight
 
 
 def names_runs(header: str) -> bool:
@@ -79,17 +80,32 @@ def clashes(labels: Mapping[str, Labels], time_us: Ints, places: Floats) -> bool
     return bool(tied.sum() > max(_CLASHING * len(some), 4))
 
 
+def steps_back(labels: Mapping[str, Labels], time_us: Ints) -> tuple[Ints, Ints]:
+    """Return the rows before and after each of a few places where an entity's stopwatch goes far back."""
+    track = track_codes(labels)
+    rows = np.flatnonzero((track <= _PROBED_TRACKS) & (time_us != NO_TIME) & is_undated(time_us))
+    rows = rows[track[rows].argsort(kind="stable")]
+    before, after = rows[:-1], rows[1:]
+    back = (track[before] == track[after]) & (2 * time_us[after] < time_us[before]) & (time_us[before] < _LATE_US)
+    back &= back.sum() < _CLASHING * len(rows)  # more of them are rows in no order
+    return before[back], after[back]
+
+
 def _parting_column(
     columns: Iterable[tuple[str, Labels]], labels: Mapping[str, Labels], time_us: Ints, places: Floats
 ) -> tuple[str, Labels] | None:
-    """Return the column with the fewest values in each of which the clock runs once, from the same start."""
+    """Return the column with the fewest values that explains the clashes, or changes wherever the clock goes back."""
+    before, after = steps_back(labels, time_us)
+    clashing = clashes(labels, time_us, places)
     for name, runs in sorted(columns, key=lambda column: len(column[1].values)):
         if not 1 < len(runs.values) <= len(time_us) / 3:
             continue
-        starts = pd.Series(time_us).groupby(runs.codes).min()
-        if starts.nunique() == 1 and not clashes(
-            {**labels, "recording": _parted(labels["recording"], runs)}, time_us, places
-        ):
+        if clashing and pd.Series(time_us).groupby(runs.codes).min().nunique() == 1:
+            explains = not clashes({**labels, "recording": _parted(labels["recording"], runs)}, time_us, places)
+        else:
+            changes = len(runs.values) <= len(before) + 1 and (runs.codes[before] != runs.codes[after]).all()
+            explains = bool(changes) and _restarts_clock(runs, labels, time_us)
+        if explains:
             return name, runs
     return None
 

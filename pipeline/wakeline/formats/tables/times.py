@@ -84,7 +84,9 @@ def counts_in(cells: Cells, mark: str | None = None) -> Floats | None:
     decimal_comma = (decimal_mark(some) or mark) == ","
     if 2 * np.isfinite(numbers(some, decimal_comma)).sum() <= len(some):
         return None
-    return numbers(cells, decimal_comma)
+    counts = numbers(cells, decimal_comma)
+    counts[np.isinf(counts)] = np.nan
+    return counts
 
 
 def _whole_us(cells: Cells) -> Ints:

@@ -11,7 +11,7 @@ from wakeline.formats.clocks import DAY_S
 from wakeline.formats.tables import numbers as cell
 from wakeline.formats.tables import zones
 from wakeline.formats.tables.columns import Column
-from wakeline.formats.tables.counts import EPOCH_FROM_S, HHMMSS, Clock, clocks_allowed
+from wakeline.formats.tables.counts import EPOCH_FROM_S, Clock, clocks_allowed
 from wakeline.formats.tables.grid import simplified
 from wakeline.formats.tables.runs import is_undated
 from wakeline.formats.tables.time_of_day import clock_us, is_clock, midnights_us, past_midnight, with_dates
@@ -83,7 +83,7 @@ class Timing:
         """Return the times by this clock, in UTC."""
         time_us = self.time_us if clock is self.clocks[0] else microseconds(clock.seconds(self._counts))
         if is_undated(time_us) and (time_us != NO_TIME).any():
-            time_us = self._dated(time_us, self.is_time_of_day or clock is HHMMSS, track, recordings)
+            time_us = self._dated(time_us, self.is_time_of_day or clock.name.startswith("HHMM"), track, recordings)
         if "zone" in self.others:
             time_us = self._in_utc(time_us)
         if "seconds_since_year_1" in self.others:
