@@ -142,7 +142,7 @@ class _Table:
         )
 
     def may_hide_runs(self) -> bool:
-        """Return whether entities are in two places at once or start again, which a column of an unknown name may explain."""
+        """Return whether entities are in two places at once, or start again, as another column may explain."""
         if self.layout is not COMMON or self.own or "entity" not in self.columns or not self.unused:
             return False
         if self.by_mmsi and not runs.is_undated(self.timing.time_us):  # which are ships that share an id
