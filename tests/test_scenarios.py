@@ -1,15 +1,21 @@
 """The scenarios that ship with wakeline end as the paper on behaviour networks describes."""
 
+from itertools import groupby, pairwise
 from pathlib import Path
 
 import numpy as np
 import pytest
+from pyproj import Geod
 
 from synthetic.voyage import Voyage
+from wakeline import api
+
+SCENARIOS = Path(__file__).parents[1] / "scenarios"
+EARTH = Geod(ellps="WGS84")
 
 
 def sail(name):
-    return Voyage(Path(__file__).parents[1] / "scenarios" / f"{name}.yaml")
+    return Voyage(SCENARIOS / f"{name}.yaml")
 
 
 def test_sneak_attacker_hides_then_darts_ahead_and_rams():
@@ -67,3 +73,29 @@ def test_formation_switches_under_way_and_splits_on_its_trigger():
 def test_forty_ships_cross_the_harbour_unharmed():
     voyage = sail("harbour")
     assert (voyage.times_s("contact"), voyage.times_s("grounding"), len(voyage.times_s("goal"))) == ([], [], 40)
+
+
+def test_the_pair_fights_each_intruder_in_turn_and_returns_to_its_patrol():
+    traces, events = api.simulate(SCENARIOS / "air_patrol.yaml")
+    for fighter in ("leader", "wingman"):
+        steps = events[(events["entity"] == fighter) & (events["event"] == "step")]
+        assert steps["detail"].str.partition(":")[0].tolist() == ["fight", "return", "patrol"] * 2
+        assert steps["other"].tolist()[::3] == ["first_intruder", "second_intruder"]
+    assert not set(events["event"]) & {"contact", "ground_strike"}
+    leader, wingman = (traces.groupby("entity").last().loc[name] for name in ("leader", "wingman"))
+    assert EARTH.inv(leader["lon"], leader["lat"], -70, 40)[2] < 15_000
+    assert EARTH.inv(leader["lon"], leader["lat"], wingman["lon"], wingman["lat"])[2] < 1500
+
+
+def test_the_ferry_serves_three_piers_all_day_and_never_grounds():
+    traces, events = api.simulate(SCENARIOS / "ferry_day.yaml")
+    assert not set(events["event"]) & {"contact", "grounding"}
+    stopped = traces[traces["speed_mps"] < 0.1]
+    piers = {"city": (-117.1775, 32.7155), "island": (-117.1696, 32.7002), "south": (-117.1555, 32.6965)}
+    off_m = np.array(
+        [EARTH.inv(*np.broadcast_arrays(*pier, stopped["lon"], stopped["lat"]))[2] for pier in piers.values()]
+    )
+    calls = [list(piers)[pier] for pier, _ in groupby(off_m.argmin(axis=0)[off_m.min(axis=0) < 50])]
+    assert set(pairwise(calls)) == {("city", "island"), ("island", "city"), ("island", "south"), ("south", "city")}
+    assert len(calls) > 45
+    assert traces["speed_mps"].iloc[-360:].max() > 5  # still running in the last hour

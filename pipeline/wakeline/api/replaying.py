@@ -1,11 +1,8 @@
 """A controller driven inside a recording."""
 
 import math
-from collections import Counter
 from dataclasses import replace
 from typing import Unpack
-
-import pandas as pd
 
 from wakeline.api.selection import Roles, Table, check_drivable, parse_roles, select
 from wakeline.errors import WakelineError
@@ -21,7 +18,8 @@ from wakeline.simulation.replay_table import default_span, tables_of
 from wakeline.simulation.run_table import RunTables, claim_events, write_run
 from wakeline.simulation.vehicles.catalogue import vehicle_named
 from wakeline.traces.demonstration import Demonstration
-from wakeline.traces.schema import KEY
+
+MAX_RUNS = 10_000
 
 
 def replay(
@@ -38,13 +36,17 @@ def replay(
     vehicle: str | None = None,
     land: PathLike | None = None,
     seed: int = 0,
+    runs: int = 1,
     **reading: Unpack[Reading],
 ) -> RunTables:
     """Let the controller drive the entity while all others follow the recording, and return traces and events.
 
-    Of a demonstrations table, the rows under the controller's name are driven, or all if it has none there. A second
-    run in one recording is named `RECORDING#2`.
+    Of a demonstrations table, the rows under the controller's name are driven, or all if it has none there. Each is
+    driven `runs` times, and those runs spread over what the controller may do. A second run in one recording is named
+    `RECORDING#2`.
     """
+    if not 1 <= runs <= MAX_RUNS:
+        raise WakelineError(f"--runs is {runs}. Give a whole number from 1 to {MAX_RUNS:,}.")
     if output is not None:
         check_extension(output, TRACES_EXTENSIONS)
         claim_events(output)
@@ -68,14 +70,9 @@ def replay(
         raise WakelineError("The demonstrations table has no rows, so there is nothing to drive. Add one.")
     if not vehicle:
         check_drivable("The controller" if spec is controller else str(controller), spec.limits, shown)
-    trials = [Trial(each, spec, vehicle_named(vehicle) if vehicle else None) for each in shown]
-    runs, counts = [], Counter[str]()
-    for driven in drive(trials, seed, land=land, contacts=True):
-        name = driven.trial.demonstration.recording.name
-        counts[name] += 1
-        runs.append(tables_of(driven, name if counts[name] == 1 else f"{name}#{counts[name]}"))
-    runs.sort(key=lambda run: run.traces[KEY[0]].iloc[0])
-    tables = RunTables(*(pd.concat(parts, ignore_index=True) for parts in zip(*runs, strict=True)))
+    named = vehicle_named(vehicle) if vehicle else None
+    trials = [Trial(each, spec, named, run=run, runs=runs) for each in shown for run in range(runs)]
+    tables = tables_of(drive(trials, seed, land=land, contacts=True))
     if output is not None:
         write_run(tables, output)
     return tables

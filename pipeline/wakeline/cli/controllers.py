@@ -83,6 +83,7 @@ def replay(
     vehicle: Annotated[str | None, Option(metavar="NAME", help="By default, one with the controller's limits.")] = None,
     land: Land = None,
     seed: Seed = 0,
+    runs: Annotated[int, Option(metavar="N", help="Drive each start N times, as the recordings NAME, NAME#2...")] = 1,
     **reading: Any,
 ) -> None:
     """Let a controller drive a recorded entity while all others follow the recording."""
@@ -99,6 +100,7 @@ def replay(
         vehicle=vehicle,
         land=land,
         seed=seed,
+        runs=runs,
         **reading,
     )
 

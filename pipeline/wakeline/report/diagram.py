@@ -24,7 +24,11 @@ def draw_graph(graph: Graph) -> Figure:
     boxes: dict[str, tuple[float, float]] = {}  # top and bottom
     depth = 0.0
     for key in order:
-        conditions = dict.fromkeys(text for _, to, text in graph.edges if to == key and text)
+        arriving = [(source, text) for source, to, text in graph.edges if to == key]
+        several = len(arriving) > 1  # then each condition says which arrow it is for
+        conditions = dict.fromkeys(
+            f"from {source.rpartition('/')[2]}: {text}" if several else text for source, text in arriving if text
+        )
         caption, lines = _wrapped("; ".join(conditions), _CHARACTERS - 6), _wrapped(graph.nodes[key], _CHARACTERS)
         _write(axes, caption, left + 34, depth + _PAD, style="italic", color="#8a4b08")
         top = depth + (len(caption) * _LINE + 2 * _PAD if caption or boxes else _PAD)
@@ -53,11 +57,13 @@ def draw_graph(graph: Graph) -> Figure:
 
 
 def _in_order(graph: Graph) -> list[str]:
-    """Return the boxes depth first, each after all that lead to it."""
+    """Return the boxes depth first, each after all that lead to it. An arrow back to an earlier box closes a loop."""
     parents, children = defaultdict(set), defaultdict(list)
+    listed = {key: place for place, key in enumerate(graph.nodes)}
     for source, target, _ in graph.edges:
-        parents[target].add(source)
-        children[source].append(target)
+        if listed[source] < listed[target]:
+            parents[target].add(source)
+            children[source].append(target)
     placed: dict[str, None] = {}
     waiting = list(reversed(graph.nodes))
     while waiting:
@@ -74,10 +80,11 @@ def _lanes(graph: Graph, order: list[str]) -> dict[str, int]:
     reach: dict[str, set[int]] = defaultdict(set)
     for source, target, _ in graph.edges:
         reach[source] |= {row[source], row[target]}
+    repeating = {source for source, target, _ in graph.edges if source == target}
     lanes: dict[str, int] = {}
     for source in sorted(reach, key=lambda key: max(reach[key]) - min(reach[key])):
         low, high = min(reach[source]), max(reach[source])
-        if reach[source] != {row[source], row[source] + 1}:
+        if reach[source] != {row[source], row[source] + 1} or source in repeating:
             taken = {lane for other, lane in lanes.items() if min(reach[other]) <= high and low <= max(reach[other])}
             lanes[source] = min(set(range(len(taken) + 1)) - taken)
     return lanes

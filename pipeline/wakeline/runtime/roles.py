@@ -20,6 +20,10 @@ _PATIENCE_S = 3.0
 _LOOK_AGAIN_S = (1.0, 10.0)  # the least and the most, while a role awaits a meeting
 
 
+def _is_for_an_enemy(role: Role) -> bool:
+    return (role.kind, role.side) == ("air", "other")
+
+
 class Binder:
     """Fills a role with the entity named for it, else one that it had when shown, else the nearest that fits.
 
@@ -45,7 +49,7 @@ class Binder:
         sides: dict[tuple[int, int], list[tuple[int, int]]] = defaultdict(list)
         for place, row in enumerate(own.tolist()):
             for column, role in enumerate(roles[place].values()):
-                if (role.kind, role.side) == ("air", "other"):
+                if _is_for_an_enemy(role):
                     alone = states.ghost[row] or states.side[row] < 0
                     sides[(-1, place) if alone else (states.arena[row], states.side[row])].append((place, column))
         self._fighting, self._sides = bool(sides), [comrades for comrades in sides.values() if len(comrades) > 1]
@@ -125,10 +129,12 @@ class Binder:
         """Return whoever has come within range, else whoever is due to, else the present choice."""
         states, own, current = self._states, int(self._own[place]), int(self.rows[place, column])
         party = int(self.rows[place, list(self._roles[place]).index(meeting.of)]) if meeting.of else own
-        party, soonest_s = party if party >= 0 else own, np.inf
+        party, soonest_s, role = party if party >= 0 else own, np.inf, self._role(place, column)
         if current < 0 or ranges_m(states, current, np.array([own, party])).min() >= meeting.within_m:
             others = np.append(others, current) if current >= 0 else others
-            due_s = due_in_s(states, self._role(place, column), party, others, meeting.within_m)
+            due_s = due_in_s(states, role, party, others, meeting.within_m)
+            if _is_for_an_enemy(role):  # one who is within range already cannot be passed over
+                due_s[ranges_m(states, party, others) < meeting.within_m] = 0.0
             due_s[others == current] /= 2  # so that noise does not swap two who are about as near
             if (soonest_s := due_s.min(initial=np.inf)) < np.inf:
                 current = int(others[np.argmin(due_s)])
@@ -141,11 +147,13 @@ class Binder:
         targets = targets[self._present[targets]]
         places, columns = np.transpose(comrades)
         apart_m = np.array([ranges_m(self._states, row, targets) for row in self._own[places]])
+        meetings = [self._role(*member).meets for member in comrades]
+        out_of_range = apart_m >= np.array([[each.within_m if each else np.inf] for each in meetings])
         apart_m[before[places, columns][:, None] == targets] = 0.0
         while len(targets) > 1:
             taken = self.rows[places, columns][:, None] == targets
             crowds = taken.sum(axis=0)
-            may_move = (taken @ crowds)[:, None] >= crowds + 2
+            may_move = ((taken @ crowds)[:, None] >= crowds + 2) & ~out_of_range
             may_move[self._named[places, columns] >= 0] = False
             if not may_move.any():
                 return

@@ -29,7 +29,7 @@ def from_document(content: Any, path: PathLike = "The controller") -> Controller
         )
     if not isinstance(version, int | float):
         raise WakelineError(f"{path}, at format_version: is not a number. Write {FORMAT_VERSION}, with no quotes.")
-    return validated(ControllerSpec, from_version_1(content, path) if version == 1 else content, path)
+    return from_version_1(content, path) if version == 1 else validated(ControllerSpec, content, path)
 
 
 def as_document(spec: ControllerSpec) -> dict[str, Any]:

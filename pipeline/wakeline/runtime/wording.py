@@ -28,7 +28,7 @@ def sentences_of(steps: Sequence[Step], limits: Limits | None) -> list[str]:
         proofs += [(f"To step {numbers[branch.to]}", branch.evidence) for branch in step.next]
         said += [f"{title}: {_evidence(evidence)}" for title, evidence in proofs if evidence]
         lines.append(f"{number}. " + " ".join(f"{text[0].upper()}{text[1:]}." for text in said))
-        lines += step.chosen.details(limits)
+        lines += ["   " * (len(steps) > 1) + line for line in step.chosen.details(limits)]
     return lines
 
 
@@ -45,13 +45,13 @@ def graph_of(steps: Sequence[Step], limits: Limits | None) -> Graph:
         sources: dict[str, str] = {str(numbers[name]): link for name, link in step.after.items()}
         for source, link in (sources or ({} if number - 1 in dormant else {"start": ""})).items():
             edges.append((source, key, ": ".join(filter(None, (link, when)))))
-        for branch in step.next:
-            label = ", ".join(filter(None, (_conditions(branch.when, " and ", numbers), _chance(branch, step))))
-            edges.append((key, str(numbers[branch.to]), label or "then"))
         own = step.chosen.graph()
         nodes |= {f"{key}/{name}": text for name, text in own.nodes.items()}
         edges += [(key, f"{key}/{name}", "") for name in own.nodes if all(name != to for _, to, _ in own.edges)]
         edges += [(f"{key}/{source}", f"{key}/{to}", text) for source, to, text in own.edges]
+        for branch in step.next:
+            label = ", ".join(filter(None, (_conditions(branch.when, " and ", numbers), _chance(branch, step))))
+            edges.append((key, str(numbers[branch.to]), label or "then"))
     return Graph(nodes, edges)
 
 

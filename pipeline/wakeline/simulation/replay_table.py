@@ -1,11 +1,14 @@
 """A replay as users get it: how long it lasts by default, and its traces and events."""
 
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from wakeline.compiled import Floats
+from wakeline.compiled import Floats, Ints
 from wakeline.geometry.angles import wrap_180, wrap_360
 from wakeline.geometry.kinds import AIR
 from wakeline.runtime.spec import ControllerSpec
@@ -14,10 +17,11 @@ from wakeline.simulation.replay import Drive
 from wakeline.simulation.run_table import EVENT_DTYPES, RunTables
 from wakeline.traces.demonstration import Demonstration
 from wakeline.traces.recording import Recording
-from wakeline.traces.schema import CONTROLS, KEY, conform, to_times
+from wakeline.traces.schema import CONTROLS, conform, to_times
 
 _LONG_SILENT_AIR_S = 120.0
 _LONG_SILENT_S = 1800.0
+_TRACK = ("lat", "lon", "alt_m", "speed_mps", "course_deg")
 
 
 def default_span(shown: Demonstration, spec: ControllerSpec) -> Demonstration:
@@ -39,37 +43,93 @@ def default_span(shown: Demonstration, spec: ControllerSpec) -> Demonstration:
     return replace(shown, end_s=float(min(recording.last_s.max(), end_s + long_s)))
 
 
-def tables_of(drive: Drive, name: str) -> RunTables:
-    """Return the run under this recording name. The others keep their reports, and get a row each second between."""
-    shown, track = drive.trial.demonstration, drive.track
-    recording = shown.recording
-    driven = pd.DataFrame(
-        {
-            "entity": shown.entity_id,
-            "time": to_times(drive.time_s),
-            **{column: getattr(track, column) for column in ("lat", "lon", "alt_m", "speed_mps", "course_deg")},
-            **dict(zip((*ATTITUDE, *CONTROLS), (*drive.attitude, *drive.controls), strict=True)),
-            **recording.facts.iloc[shown.entity].to_dict(),
-        }
-    )
-    during = (recording.time_s >= shown.start_s - 1e-6) & (recording.time_s <= shown.end_s + 1e-6)
-    reported = recording.table[during & (recording.owner != shown.entity)]
-    parts = (driven, reported, _between_reports(recording, shown.entity, drive.time_s))
-    traces = pd.concat([conform(part.assign(recording=name)) for part in parts]).drop_duplicates(KEY)
-    events = pd.DataFrame(drive.events, columns=["time", "event", "other", "detail"]).replace("", None)
-    events = events.assign(recording=name, entity=shown.entity_id, time=to_times(events["time"].astype(float)))
-    return RunTables(conform(traces), events[list(EVENT_DTYPES)].astype(EVENT_DTYPES))
+def tables_of(drives: Sequence[Drive]) -> RunTables:
+    """Return the runs, each as a recording: `NAME`, then `NAME#2`...
+
+    The other entities keep their reports, and get a row each second between those.
+    """
+    names = _names([drive.trial.demonstration.recording.name for drive in drives])
+    by_recording: dict[Recording, list[int]] = defaultdict(list)
+    for number, drive in enumerate(drives):
+        by_recording[drive.trial.demonstration.recording].append(number)
+    parts = [
+        rows.assign(recording=names.take(np.array(numbers)[run]))
+        for recording, numbers in by_recording.items()
+        for rows_of in (_driven, _others)
+        for rows, run in [rows_of(recording, [drives[number] for number in numbers])]
+    ]
+    happened = [
+        (name, time_s, drive.trial.demonstration.entity_id, event, other or None, detail or None)
+        for name, drive in zip(names, drives, strict=True)
+        for time_s, event, other, detail in drive.events
+    ]
+    events = pd.DataFrame(happened, columns=list(EVENT_DTYPES))
+    events = events.assign(time=to_times(events["time"].astype(float))).astype(EVENT_DTYPES)
+    return RunTables(conform(pd.concat(parts)), events.sort_values("recording", kind="stable", ignore_index=True))
 
 
-def _between_reports(recording: Recording, driven: int, time_s: Floats) -> pd.DataFrame:
+def _names(recordings: Sequence[str]) -> pd.api.extensions.ExtensionArray:
+    """Number the runs of each recording, passing over any name that another recording has."""
+    taken, last, names = set(recordings), dict.fromkeys(recordings, 0), []
+    for name in recordings:
+        last[name] += 1
+        while last[name] > 1 and f"{name}#{last[name]}" in taken:
+            last[name] += 1
+        names.append(f"{name}#{last[name]}" if last[name] > 1 else name)
+    return pd.array(names, dtype="str")
+
+
+def _driven(recording: Recording, drives: Sequence[Drive]) -> tuple[pd.DataFrame, Ints]:
+    """Return the driven entities' rows, and the place of each row's drive."""
+    run = np.repeat(np.arange(len(drives)), [len(drive.time_s) for drive in drives])
+    who = np.array([drive.trial.demonstration.entity for drive in drives])[run]
+    columns = {name: np.concatenate([getattr(drive.track, name) for drive in drives]) for name in _TRACK}
+    logs = np.hstack([np.vstack([drive.attitude, drive.controls]) for drive in drives])
+    columns |= dict(zip((*ATTITUDE, *CONTROLS), logs, strict=True))
+    return _rows(recording, who, np.concatenate([drive.time_s for drive in drives])).assign(**columns), run
+
+
+def _others(recording: Recording, drives: Sequence[Drive]) -> tuple[pd.DataFrame, Ints]:
+    """Return the same of the recorded entities. Runs of one span share the work."""
+    rows_of: dict[tuple[int, float, float], Ints] = {}  # in the recording's table, with the new rows appended
+    between, size, taken = [], len(recording.table), []
+    for drive in drives:
+        shown = drive.trial.demonstration
+        if (span := (shown.entity, shown.start_s, shown.end_s)) not in rows_of:
+            during = (recording.time_s >= shown.start_s - 1e-6) & (recording.time_s <= shown.end_s + 1e-6)
+            reported = np.flatnonzero(during & (recording.owner != shown.entity))
+            who, when_s = _about(recording, shown.entity, drive.time_s)
+            new = ~np.isin(_keys(who, when_s), _keys(recording.owner[reported], recording.time_s[reported]))
+            between.append((who[new], when_s[new]))
+            rows_of[span] = np.append(reported, size + np.arange(new.sum()))
+            size += new.sum()
+        taken.append(rows_of[span])
+    rows = np.concatenate(taken)
+    table = pd.concat([recording.table, _between_reports(recording, *map(np.concatenate, zip(*between, strict=True)))])
+    return table.take(rows), np.repeat(np.arange(len(drives)), [len(each) for each in taken])
+
+
+def _keys(who: Ints, when_s: Floats) -> NDArray[np.complex128]:
+    return np.asarray(who + 1j * np.rint(when_s * 1e6))
+
+
+def _rows(recording: Recording, who: Ints, when_s: Floats) -> pd.DataFrame:
+    table = recording.facts.assign(entity=recording.ids).take(who).reset_index(drop=True)
+    return table.assign(time=to_times(when_s))
+
+
+def _about(recording: Recording, driven: int, time_s: Floats) -> tuple[Ints, Floats]:
+    """Return each other entity with each of these times at which it is present."""
     owner, from_s, to_s = (part[recording.stretches[0] != driven] for part in recording.stretches)
     firsts = np.searchsorted(time_s, from_s)
     counts = np.searchsorted(time_s, to_s, side="right") - firsts
     who = np.repeat(owner, counts)
-    when_s = time_s[np.arange(len(who)) + np.repeat(firsts - (np.cumsum(counts) - counts), counts)]
+    return who, time_s[np.arange(len(who)) + np.repeat(firsts - (np.cumsum(counts) - counts), counts)]
+
+
+def _between_reports(recording: Recording, who: Ints, when_s: Floats) -> pd.DataFrame:
     track = recording.sample(who, when_s)
-    table = recording.facts.assign(entity=recording.ids).take(who).reset_index(drop=True)
-    table = table.assign(time=to_times(when_s), lat=track.lat, lon=track.lon)
+    table = _rows(recording, who, when_s).assign(lat=track.lat, lon=track.lon)
     for column in ("alt_m", "speed_mps", "course_deg", *ATTITUDE, *CONTROLS):
         if recording.table[column].notna().any():
             wrap = {"course_deg": wrap_360, "heading_deg": wrap_360, "roll_deg": wrap_180}.get(column, np.asarray)

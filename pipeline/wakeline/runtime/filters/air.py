@@ -16,6 +16,8 @@ USUAL_PASSING_M = 150.0  # 500 ft, within which a pass counts as a near collisio
 _LOOK_EVERY_S = 1.0
 _SLOPE = 0.05  # an aircraft looks far enough ahead to gain the passing distance on this gradient,
 _WARNING_S = (10.0, 35.0)  # within these bounds
+_COMPANY_WARNING_S = 3.0  # a formation corrects itself all the time, so a longer forecast means nothing
+_HOLD_S = 5.0  # it keeps its evading height this long after the closest point
 _MARGIN = 1.3  # it aims this much wider than it needs, since the last of a height is made up slowly
 
 
@@ -42,11 +44,15 @@ class AirLookout:
         flying = states.present & (states.kind == AIR) & (states.speed_mps > 0.0)
         reach_m = warning_s * (states.speed_mps[rows] + states.speed_mps[flying].max(initial=0.0))
         which, others = pairs_within(states, rows, np.nan_to_num(reach_m))
-        range_m, in_s, miss_m = _closest_approach(states, rows[which], others)
-        # Those who are near already, as in a formation, only keep from coming much nearer.
-        wanted_m = np.minimum(passing_m[which], range_m / 2)
-        meant = (others == helms["escorted"][places[which]]) | (others == helms["rammed"][places[which]])
-        near = (in_s > 0.0) & (in_s < warning_s[which]) & (np.linalg.norm(miss_m, axis=0) < wanted_m)
+        # Aircraft in one formation are meant to be near, and only keep from coming much nearer.
+        leader = np.arange(len(states))
+        leader[observation.own] = np.where(helms["escorted"] >= 0, helms["escorted"], observation.own)
+        in_company = (leader[rows[which]] != rows[which]) | (leader[others] == rows[which])
+        within_s = np.where(in_company, _COMPANY_WARNING_S, warning_s[which])
+        range_m, in_s, miss_m = _closest_approach(states, rows[which], others, within_s)
+        wanted_m = np.minimum(passing_m[which], np.where(in_company, range_m / 2, np.inf))
+        meant = (others == leader[rows[which]]) | (others == helms["rammed"][places[which]])
+        near = np.linalg.norm(miss_m, axis=0) < wanted_m
         threats, events = np.flatnonzero(flying[others] & ~meant & near), []
         soonest_first = threats[np.argsort(in_s[threats], kind="stable")]
         for pair in soonest_first[np.unique(which[soonest_first], return_index=True)[1]].tolist():
@@ -63,14 +69,15 @@ class AirLookout:
             lowest_m = min(observation.ground_m[states.arena[row]] + FLOOR_M, states.alt_m[row])
             clear_m = _MARGIN * wanted_m[pair]
             self.alt_m[place] = hers_m + clear_m if over else max(hers_m - clear_m, lowest_m)
-            self.until_s[place] = time_s + in_s[pair] + _LOOK_EVERY_S
+            self.until_s[place] = time_s + in_s[pair] + _HOLD_S
         return events
 
 
-def _closest_approach(states: States, rows: Ints, others: Ints) -> tuple[Floats, Floats, Floats]:
+def _closest_approach(states: States, rows: Ints, others: Ints, within_s: Floats) -> tuple[Floats, Floats, Floats]:
     """Return the range now, the time until it is least if both fly straight, and where the other then lies."""
     level_m = offset_m(states.lat[rows], states.lon[rows], states.lat[others], states.lon[others])
     apart_m = np.array([*level_m, states.alt_m[others] - states.alt_m[rows]])
     closing_mps = np.subtract(velocity_mps(*states.motion[3:, others]), velocity_mps(*states.motion[3:, rows]))
     in_s = -(apart_m * closing_mps).sum(axis=0) / np.maximum((closing_mps**2).sum(axis=0), 1e-9)
+    in_s = np.clip(in_s, 0.0, within_s)
     return np.linalg.norm(apart_m, axis=0), in_s, apart_m + in_s * closing_mps
