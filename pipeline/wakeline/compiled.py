@@ -38,3 +38,12 @@ def kernel(function: Function) -> Function:
 def formula(function: Function) -> Function:
     """Leave a function as plain NumPy for Python callers, and let kernels call it too."""
     return cast(Function, register_jitable(error_model="numpy")(function))
+
+
+_LEAN: dict[str, Any] = {"_nrt": False, "fastmath": {"contract", "arcp", "nsz"}}
+# For kernels that allocate nothing. Without reference counts they compile sooner and call each other for free.
+lean_kernel = kernel_with(**_LEAN)
+# For those that only other kernels call, which need no wrapper and are cached within their callers.
+inner_kernel = kernel_with(**_LEAN, cache=False, no_cpython_wrapper=True)
+# For those on the hottest paths, where passing the arguments would cost as much as the work.
+inlined_kernel = kernel_with(**_LEAN, cache=False, no_cpython_wrapper=True, forceinline=True)

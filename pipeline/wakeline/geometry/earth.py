@@ -7,6 +7,7 @@ from wakeline.geometry.angles import wrap_180
 
 EQUATOR_RADIUS_M = 6_378_137.0
 MEAN_RADIUS_M = 6_371_008.8
+SHORTEST_DEGREE_M = 110_500.0  # of latitude, rounded down
 POLAR_LAT = 80.0
 _FLATTENING = 1 / 298.257223563
 ECCENTRICITY_SQUARED = _FLATTENING * (2 - _FLATTENING)
@@ -55,6 +56,8 @@ def polar_turn_deg(from_lat: Numbers, from_lon: Numbers, to_lat: Numbers, to_lon
 
     Elsewhere a steady course is as good as straight. Near a pole it would wind into it.
     """
+    if not np.any(np.abs(to_lat) > POLAR_LAT):
+        return 0.0 * to_lat
     half_lon, half_lat = np.radians(wrap_180(to_lon - from_lon)) / 2, np.radians(to_lat - from_lat) / 2
     sine, cosine = np.sin(half_lon) * np.sin(np.radians(from_lat) + half_lat), np.cos(half_lon) * np.cos(half_lat)
     return 2.0 * np.degrees(np.arctan2(sine, cosine)) * (np.abs(to_lat) > POLAR_LAT)

@@ -9,7 +9,7 @@ import numpy as np
 from wakeline.compiled import Bools, Floats
 from wakeline.geometry.kinds import AIR
 from wakeline.geometry.units import NAUTICAL_MILE_M
-from wakeline.recognition.company import UNDER_WAY_MPS
+from wakeline.motion.under_way import UNDER_WAY_MPS
 from wakeline.recognition.dtw import Singles
 from wakeline.recognition.examples import LEAST_POINTS, Example, Field, Shown, excerpt
 from wakeline.recognition.scene import AIR_REACH_M

@@ -10,6 +10,7 @@ from wakeline.compiled import Bools, Floats, Ints, Numbers
 from wakeline.geometry.angles import wrap_180
 from wakeline.geometry.kinds import AIR, GROUND, SEA
 from wakeline.geometry.units import NAUTICAL_MILE_M
+from wakeline.motion.under_way import UNDER_WAY_MPS
 from wakeline.recognition.motion import ALT_M, BANK_DEG, EAST, SPEED_MPS, UP, Reports, unbroken
 from wakeline.recognition.neighbours import nearest
 from wakeline.traces.recording import Recording
@@ -30,7 +31,6 @@ PACES = {
     SEA: Pace((10.0, 60.0), 90.0, 300.0, 600.0),
     GROUND: Pace((2.0, 30.0), 15.0, 120.0, 300.0),
 }
-UNDER_WAY_MPS = 0.75
 
 _TICKS_PER_STRETCH = 120
 _MOST_NEIGHBOURS = 12

@@ -8,10 +8,11 @@ import numpy as np
 
 from wakeline.compiled import Floats, Ints
 from wakeline.geometry.kinds import AIR, SEA
+from wakeline.motion.under_way import UNDER_WAY_MPS
 from wakeline.progress import progress
 from wakeline.recognition.calibration import resampled, shape_tolerances
 from wakeline.recognition.clustering import k_means
-from wakeline.recognition.company import UNDER_WAY_MPS, flies, gets_about
+from wakeline.recognition.company import flies, gets_about
 from wakeline.recognition.dtw import Singles
 from wakeline.recognition.examples import LEAST_REPORTS, Example
 from wakeline.recognition.motion import unbroken

@@ -8,8 +8,9 @@ import numpy as np
 
 from wakeline.compiled import Floats
 from wakeline.geometry.kinds import AIR, SEA
+from wakeline.motion.under_way import UNDER_WAY_MPS
 from wakeline.recognition.builtin import air, sea
-from wakeline.recognition.company import UNDER_WAY_MPS, flies, gets_about
+from wakeline.recognition.company import flies, gets_about
 from wakeline.recognition.matches import BOUNDARY, Match, compete
 from wakeline.recognition.motion import SPEED_MPS, Tracks, reports_from_arrays
 from wakeline.recognition.scene import AIR_REACH_M, Scene, clipped

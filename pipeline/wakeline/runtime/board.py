@@ -6,8 +6,8 @@ that one number.
 
 import math
 
-from wakeline.runtime.nearby import length, unit
-from wakeline.runtime.records import inner_kernel
+from wakeline.compiled import inner_kernel
+from wakeline.geometry.nearby import length, unit
 
 Pair = tuple[float, float]  # east and north
 Asked = tuple[float, float, float]  # a speed, a course and a time, NaN where not given

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from wakeline.compiled import Bools, Floats, Ints
+from wakeline.compiled import Bools, Floats, Ints, lean_kernel
 from wakeline.errors import WakelineError
 from wakeline.runtime.action import Action, Batch, Briefing
 from wakeline.runtime.command import ORDERS, Command, Event
@@ -14,7 +14,7 @@ from wakeline.runtime.flight.mapping import ControlMapping
 from wakeline.runtime.flight.pilot import FIRST_STICK, Pilot
 from wakeline.runtime.flight.tasks import FOLLOW, HANDS_OFF, STRAIGHT
 from wakeline.runtime.limits import Limits
-from wakeline.runtime.records import Table, lean_kernel
+from wakeline.runtime.records import Table
 from wakeline.runtime.states import Observation
 
 A = TypeVar("A", bound=Action)

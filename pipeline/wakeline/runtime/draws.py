@@ -7,8 +7,8 @@ no generator to save.
 
 import numpy as np
 
-from wakeline.compiled import Floats, Ints, formula
-from wakeline.runtime.records import Record, Table, lean_kernel
+from wakeline.compiled import Floats, Ints, formula, lean_kernel
+from wakeline.runtime.records import Record, Table
 
 # Topics below 0 are the runtime's own. An action may number its decisions from 0.
 _IN_TURN, VARIETY, FIRST_FORK = -1, -2, -3

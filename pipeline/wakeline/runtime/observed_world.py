@@ -6,10 +6,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from wakeline.compiled import Bools, Floats, Ints
+from wakeline.compiled import Bools, Floats, Ints, lean_kernel
 from wakeline.errors import WakelineError
 from wakeline.geometry.sides import SideNumbers
-from wakeline.runtime.records import lean_kernel
 from wakeline.runtime.roles import Binder
 from wakeline.runtime.sightings import Listing, labels_of, one_each
 from wakeline.runtime.snapshots import snapshot, write_back

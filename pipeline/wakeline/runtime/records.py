@@ -6,18 +6,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from wakeline.compiled import kernel_with
-
 Table: TypeAlias = NDArray[np.void]
 Record: TypeAlias = Any  # one row of a table, whose fields a kernel sees as attributes
-
-_LEAN: dict[str, Any] = {"_nrt": False, "fastmath": {"contract", "arcp", "nsz"}}
-# For kernels that allocate nothing. Without reference counts they compile sooner and call each other for free.
-lean_kernel = kernel_with(**_LEAN)
-# For those that only other kernels call, which need no wrapper and are cached within their callers.
-inner_kernel = kernel_with(**_LEAN, cache=False, no_cpython_wrapper=True)
-# For those on the hottest paths, where passing the arguments would cost as much as the work.
-inlined_kernel = kernel_with(**_LEAN, cache=False, no_cpython_wrapper=True, forceinline=True)
 
 
 def layout(floats: str = "", integers: str = "", flags: str = "") -> np.dtype[np.void]:

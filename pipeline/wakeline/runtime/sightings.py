@@ -7,11 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from wakeline.compiled import Floats
+from wakeline.compiled import Floats, lean_kernel
 from wakeline.errors import WakelineError
 from wakeline.geometry.kinds import KINDS
 from wakeline.runtime.command import STICK
-from wakeline.runtime.records import lean_kernel
 from wakeline.runtime.spec import Role
 from wakeline.runtime.states import ATTITUDE, MOTION
 

@@ -5,10 +5,10 @@ import numpy as np
 from wakeline.compiled import Floats, Ints
 from wakeline.geometry.angles import east_north
 from wakeline.geometry.earth import distance_m, offset_m
+from wakeline.motion.under_way import UNDER_WAY_MPS
 from wakeline.runtime.spec import Role
 from wakeline.runtime.states import States
 
-_UNDER_WAY_MPS = 0.5
 _SPEED_FACTOR = 1.2  # beyond what was shown, and still alike
 _LENGTH_FACTOR = 1.5
 _UNLIKE_FARTHER = 5.0  # each way in which she is unlike counts as lying this many times as far off,
@@ -22,7 +22,7 @@ def ranges_m(states: States, row: int, others: Ints) -> Floats:
 
 def nearest(states: States, role: Role, row: int, others: Ints, familiar: bool = False) -> int:
     """Return the one of these that is nearest to `row`, allowing for how unlike the role each is; -1 of none."""
-    moving = others[states.speed_mps[others] > _UNDER_WAY_MPS]
+    moving = others[states.speed_mps[others] > UNDER_WAY_MPS]
     others = moving if role.under_way and len(moving) else others
     if len(others) < 2:
         return int(others[0]) if len(others) else -1
@@ -45,8 +45,8 @@ def _unlikeness(states: States, role: Role, others: Ints) -> Floats:
     """Return how each differs from those shown: up to 1 for speed and 1 for length, if that is known."""
     total = np.zeros(len(others))
     if role.speed_mps:
-        least_mps, most_mps = (each + _UNDER_WAY_MPS for each in role.speed_mps)
-        total += _outside(states.speed_mps[others] + _UNDER_WAY_MPS, least_mps, most_mps, _SPEED_FACTOR)
+        least_mps, most_mps = (each + UNDER_WAY_MPS for each in role.speed_mps)
+        total += _outside(states.speed_mps[others] + UNDER_WAY_MPS, least_mps, most_mps, _SPEED_FACTOR)
     if role.length_m:
         total += _outside(states.length_m[others], *role.length_m, _LENGTH_FACTOR)
     return total

@@ -4,21 +4,20 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from wakeline.compiled import Bools, Floats, Ints
+from wakeline.compiled import Bools, Floats, Ints, lean_kernel
 from wakeline.geometry.angles import east_north
+from wakeline.geometry.earth import SHORTEST_DEGREE_M, polar_turn_deg
 from wakeline.geometry.kinds import AIR, OTHER
+from wakeline.geometry.nearby import frame_at, length, offset_in
 from wakeline.runtime.command import Event
 from wakeline.runtime.grid import pairs_within
 from wakeline.runtime.hulls import in_contact, size_m
-from wakeline.runtime.nearby import frame_at, length, offset_in, polar_turn_deg
-from wakeline.runtime.records import lean_kernel
 
 if TYPE_CHECKING:
     from wakeline.simulation.world import World
 
 _LISTED_S = 20.0  # how long a list of the pairs that might meet is used
 _SPEEDING_UP_MPS = 12.0  # allowed for within that time
-_SHORTEST_DEGREE_M = 110_000.0  # of latitude, rounded down
 _MOST_LOOKS = 50  # within one step
 
 
@@ -87,7 +86,7 @@ def _touch(
         other_length_m, other_width_m = size_m(lengths_m[other], widths_m[other])
         run_m = (motion[3, row] + motion[3, other]) * step_s
         reach_m = length_m + other_length_m + run_m
-        if abs(motion[0, other] - motion[0, row]) * _SHORTEST_DEGREE_M > reach_m:  # most pairs need no trigonometry
+        if abs(motion[0, other] - motion[0, row]) * SHORTEST_DEGREE_M > reach_m:  # most pairs need no trigonometry
             continue
         east_m, north_m = offset_in(frame_at(motion[0, row], motion[1, row]), motion[0, other], motion[1, other])
         if not length(east_m, north_m) < reach_m:
@@ -95,7 +94,7 @@ def _touch(
         if kind[row] == AIR and abs(motion[2, other] - motion[2, row]) > 0.25 * (length_m + other_length_m):
             continue
         ours = (motion[4, row] if np.isnan(heading_deg[row]) else heading_deg[row], length_m, width_m)
-        turn_deg = polar_turn_deg(motion[0, row], motion[1, other], motion[1, row])
+        turn_deg = polar_turn_deg(motion[0, other], motion[1, other], motion[0, row], motion[1, row])
         her_deg = motion[4, other] if np.isnan(heading_deg[other]) else heading_deg[other]
         hers = (her_deg + turn_deg, other_length_m, other_width_m)
         our_m, her_m = (

@@ -6,14 +6,13 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from wakeline.compiled import Floats, Ints
+from wakeline.compiled import Floats, Ints, inner_kernel, lean_kernel
 from wakeline.errors import WakelineError
 from wakeline.geometry.angles import east_north, right_ahead
 from wakeline.geometry.earth import offset_m
 from wakeline.geometry.kinds import KINDS
 from wakeline.geometry.relative import velocity_mps
 from wakeline.runtime.limits import Limits
-from wakeline.runtime.records import inner_kernel, lean_kernel
 
 Vectors: TypeAlias = NDArray[np.float32]
 

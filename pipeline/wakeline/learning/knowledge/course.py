@@ -8,8 +8,7 @@ from wakeline.compiled import Floats
 from wakeline.geometry.angles import bearing_deg, wrap_180
 from wakeline.geometry.earth import offset_m
 from wakeline.motion.samples import Samples
-
-_STOPPED_MPS = 0.5  # slower than this, a course is noise
+from wakeline.motion.under_way import UNDER_WAY_MPS
 
 
 @dataclass(frozen=True)
@@ -26,7 +25,7 @@ class Course:
     @classmethod
     def of(cls, time_s: Floats, own: Samples, target: Samples | None = None, doubt: Floats | float = 0.0) -> "Course":
         known, other = own.valid, target or own
-        steered = known & ((own.speed_mps > _STOPPED_MPS) | (own.speed_mps == np.nanmax(own.speed_mps)))
+        steered = known & ((own.speed_mps > UNDER_WAY_MPS) | (own.speed_mps == np.nanmax(own.speed_mps)))
         course_deg = np.interp(time_s, time_s[steered], np.unwrap(own.course_deg[steered], period=360))
         east_m, north_m = np.array(offset_m(own.lat, own.lon, other.lat, other.lon)) * (1.0 if target else np.nan)
         sight_deg = bearing_deg(east_m, north_m)

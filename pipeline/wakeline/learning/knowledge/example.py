@@ -11,7 +11,7 @@ from wakeline.geometry.kinds import AIR, KINDS, SEA
 from wakeline.learning.knowledge.course import Course
 from wakeline.learning.knowledge.story import EXTREME, FIGURES, LABELS, RELATIVE, STRAIGHT, label_named, names, story
 from wakeline.learning.limits import estimate_limits
-from wakeline.recognition.company import UNDER_WAY_MPS
+from wakeline.motion.under_way import UNDER_WAY_MPS
 from wakeline.recognition.labels import label_entity
 from wakeline.recognition.matches import Match
 from wakeline.runtime.actions.maneuver import TARGET

@@ -20,7 +20,7 @@ from wakeline.learning.knowledge.seeds import Data
 from wakeline.learning.knowledge.store import Base
 from wakeline.learning.knowledge.story import agreement, more_general, names, story
 from wakeline.learning.provenance import stamped
-from wakeline.recognition.company import UNDER_WAY_MPS
+from wakeline.motion.under_way import UNDER_WAY_MPS
 from wakeline.recognition.labels import label_track
 from wakeline.recognition.matches import Match
 from wakeline.runtime.actions.maneuver import TARGET

@@ -19,7 +19,7 @@ from wakeline.runtime.actions.team.roster import mates_of
 from wakeline.runtime.spec import ControllerSpec, Role
 from wakeline.traces.demonstration import Demonstration
 
-_UNDER_WAY_MPS = 0.1
+_CREEPING_MPS = 0.1  # robots and people may follow a leader who is too slow to count as under way
 _CAUTION = 0.1  # a doubling of a parameter must explain about this share of the misfit, squared, to be believed
 _MOST_SUBSTEPS = 12
 
@@ -49,11 +49,11 @@ def fit_team(members: Sequence[Demonstration]) -> ControllerSpec:
     """Return the team that these members show. Each names its leader in its roles."""
     stretches, limits = stretches_of(members), estimate_limits(members)
     speeds_mps = np.concatenate([np.hypot(*stretch.leader_mps.T) for stretch in stretches])
-    if np.quantile(speeds_mps, 0.9) < _UNDER_WAY_MPS:
+    if np.quantile(speeds_mps, 0.9) < _CREEPING_MPS:
         raise NothingToLearnError(
             "The leader hardly moves, so nothing shows how it is followed. Give a span under way."
         )
-    speed_mps = _rounded(np.median(speeds_mps[speeds_mps >= _UNDER_WAY_MPS]))
+    speed_mps = _rounded(np.median(speeds_mps[speeds_mps >= _CREEPING_MPS]))
     from_leader_m, from_mate_m = np.concatenate([_gaps_m(each.places_m).reshape(2, -1) for each in stretches], axis=1)
     leader_m = max(np.median(from_leader_m), 0.1)
     mate_m = max(np.median(from_mate_m[from_mate_m > 0]), 0.1) if from_mate_m.any() else leader_m

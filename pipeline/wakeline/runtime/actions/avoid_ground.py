@@ -1,8 +1,9 @@
 """Keeping above a floor. It has no wish of its own: `runtime.filters` filter those of the others."""
 
+from wakeline.compiled import lean_kernel
 from wakeline.runtime.action import Action
 from wakeline.runtime.parts import Height
-from wakeline.runtime.records import Table, lean_kernel
+from wakeline.runtime.records import Table
 from wakeline.runtime.tables import ACTIVE, View, order_layout
 
 

@@ -2,11 +2,12 @@
 
 from pydantic import Field, PositiveFloat
 
+from wakeline.compiled import lean_kernel
+from wakeline.geometry.nearby import frame_at, length, offset_in
 from wakeline.runtime.action import Action
-from wakeline.runtime.nearby import frame_at, length, offset_in
 from wakeline.runtime.parts import Distance
 from wakeline.runtime.phrases import length_words, who
-from wakeline.runtime.records import Table, lean_kernel
+from wakeline.runtime.records import Table
 from wakeline.runtime.tables import ACTIVE, STRUCK, View, order_layout
 
 

@@ -6,26 +6,27 @@ from typing import Any
 import numpy as np
 from pydantic import PositiveFloat
 
-from wakeline.compiled import Floats, Numbers, formula
+from wakeline.compiled import Floats, Numbers, formula, inner_kernel, lean_kernel
 from wakeline.geometry.angles import bearing_deg, east_north, right_ahead, wrap_180
 from wakeline.geometry.earth import offset_m
+from wakeline.geometry.nearby import clip, length
+from wakeline.motion.under_way import UNDER_WAY_MPS
 from wakeline.runtime.action import Briefing
 from wakeline.runtime.board import Pair, solve, with_less_lead
 from wakeline.runtime.closing import Pursuit
 from wakeline.runtime.documents import Document
 from wakeline.runtime.fitting import heading_misfit, leg_misfit, velocity_of
-from wakeline.runtime.nearby import clip, length
 from wakeline.runtime.parts import Direction, Distance, Height
 from wakeline.runtime.phrases import degrees, length_words, who
-from wakeline.runtime.records import Record, Table, inner_kernel, lean_kernel
+from wakeline.runtime.records import Record, Table
 from wakeline.runtime.tables import ACTIVE, BRAKING_SHARE, STEERAGE, View, order_layout
-from wakeline.runtime.tracking import TRACKING, UNDER_WAY_MPS, Target, sight_target
+from wakeline.runtime.tracking import TRACKING, Target, sight_target
 
 # By relative bearing, up to each bound in degrees.
 _AT_SEA = ((10, "ahead of {}"), (67.5, "off {}'s {} bow"), (112.5, "off {}'s {} beam"), (170, "off {}'s {} quarter"))
 _COMPASS = ("north", "north-east", "east", "south-east", "south", "south-west", "west", "north-west")
 _KEEPING_PACE = 0.25  # one who keeps station differs from her velocity by about this share of it
-_DOUBT_PER_S = 0.1  # a rate of turn below her course's jitter times this is put down to noise
+_DOUBT_PER_S = 0.2  # a rate of turn below her course's jitter times this is put down to noise
 
 
 class Spread(Document):

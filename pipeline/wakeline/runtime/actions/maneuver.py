@@ -7,8 +7,9 @@ from typing import Any, Self
 
 from pydantic import Field, PositiveFloat, field_validator, model_validator
 
-from wakeline.compiled import Bools, Floats, Ints
+from wakeline.compiled import Bools, Floats, Ints, inner_kernel, lean_kernel
 from wakeline.geometry.angles import bearing_deg, wrap_180
+from wakeline.geometry.nearby import clip, frame_at, length, offset_in
 from wakeline.runtime.action import Action, Briefing
 from wakeline.runtime.cockpit import PilotedBatch
 from wakeline.runtime.command import Event
@@ -16,10 +17,9 @@ from wakeline.runtime.filters.ground import least_climb_mps
 from wakeline.runtime.flight.maneuvers import FIGURES, FLOWN, NAMES
 from wakeline.runtime.flight.pilot import ALT, CLIMB, COURSE, FLOOR_M, LOAD, ROLL_RATE, SPEED, TURN_RATE
 from wakeline.runtime.flight.tasks import FOLLOW
-from wakeline.runtime.nearby import clip, frame_at, length, offset_in
 from wakeline.runtime.parts import Height
 from wakeline.runtime.phrases import who
-from wakeline.runtime.records import Record, Table, inner_kernel, lean_kernel
+from wakeline.runtime.records import Record, Table
 from wakeline.runtime.states import Observation
 from wakeline.runtime.tables import ACTIVE, View, order_layout
 

@@ -8,8 +8,10 @@ from typing import Any
 import numpy as np
 from pydantic import Field, NonNegativeFloat, PositiveFloat
 
-from wakeline.compiled import Floats, Ints
+from wakeline.compiled import Floats, Ints, inlined_kernel, inner_kernel, lean_kernel
 from wakeline.geometry.earth import distance_m, offset_m
+from wakeline.geometry.nearby import frame_at, length, offset_in, unit
+from wakeline.motion.under_way import UNDER_WAY_MPS
 from wakeline.runtime.action import Batch, Briefing
 from wakeline.runtime.actions.wait import Wait
 from wakeline.runtime.board import Pair, solve
@@ -17,13 +19,11 @@ from wakeline.runtime.closing import Closing
 from wakeline.runtime.command import Event
 from wakeline.runtime.documents import Document
 from wakeline.runtime.fitting import WORST_FIT, earliest_that_fits, heading_misfit, leg_misfit, velocity_of
-from wakeline.runtime.nearby import frame_at, length, offset_in, unit
 from wakeline.runtime.parts import Height, Latitude, Longitude, Speed
 from wakeline.runtime.phrases import duration, position
-from wakeline.runtime.records import Record, Table, filled, inlined_kernel, inner_kernel, layout, lean_kernel
+from wakeline.runtime.records import Record, Table, filled, layout
 from wakeline.runtime.states import Observation
 from wakeline.runtime.tables import ACTIVE, BRAKING_SHARE, STEERAGE, View, order_layout
-from wakeline.runtime.tracking import UNDER_WAY_MPS
 
 _CRUISING = 0.8  # of full speed
 _LEAST_NEAR_M = 50.0  # a small craft this far from a waypoint is still about there

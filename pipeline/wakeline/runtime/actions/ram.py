@@ -4,12 +4,13 @@ import math
 
 from pydantic import Field
 
+from wakeline.compiled import inlined_kernel, lean_kernel
+from wakeline.geometry.nearby import length
 from wakeline.runtime.board import solve, with_less_lead
 from wakeline.runtime.closing import Pursuit
 from wakeline.runtime.hulls import in_contact
-from wakeline.runtime.nearby import length
 from wakeline.runtime.phrases import who
-from wakeline.runtime.records import Record, Table, inlined_kernel, lean_kernel
+from wakeline.runtime.records import Record, Table
 from wakeline.runtime.tables import ACTIVE, STRUCK, View, order_layout
 from wakeline.runtime.tracking import TRACKING, Target, sight_target
 

@@ -5,15 +5,15 @@ import math
 import numpy as np
 from pydantic import Field
 
-from wakeline.compiled import Floats
+from wakeline.compiled import Floats, lean_kernel
 from wakeline.geometry.angles import east_north
+from wakeline.motion.under_way import UNDER_WAY_MPS
 from wakeline.runtime.action import Action
 from wakeline.runtime.fitting import heading_misfit, velocity_of
 from wakeline.runtime.parts import Direction, Height, Speed
 from wakeline.runtime.phrases import degrees, knots
-from wakeline.runtime.records import Table, lean_kernel
+from wakeline.runtime.records import Table
 from wakeline.runtime.tables import ACTIVE, View, order_layout
-from wakeline.runtime.tracking import UNDER_WAY_MPS
 
 
 class Steer(Action):

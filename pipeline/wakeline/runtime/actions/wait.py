@@ -1,7 +1,8 @@
 """Doing nothing until something happens."""
 
+from wakeline.compiled import lean_kernel
 from wakeline.runtime.action import Action
-from wakeline.runtime.records import Table, lean_kernel
+from wakeline.runtime.records import Table
 from wakeline.runtime.tables import ACTIVE, View
 
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from wakeline.compiled import Floats, Ints, formula
+from wakeline.compiled import Floats, Ints, formula, lean_kernel
 from wakeline.geometry.units import GRAVITY_MPS2
-from wakeline.runtime.records import Table, lean_kernel
+from wakeline.runtime.records import Table
 
 _ROLL_OUT_S = 2.5
 _USABLE_SHARE = 0.6  # of the load to spare; an aircraft that is slow or high has less than its limit

@@ -6,6 +6,7 @@ its end. A split-S is the second half, so its plane is taken along the course of
 
 import math
 
+from wakeline.compiled import inner_kernel
 from wakeline.geometry.relative import dot
 from wakeline.geometry.units import GRAVITY_MPS2
 from wakeline.runtime.flight.air import density_ratio, drag_g, pressure_ratio
@@ -25,7 +26,7 @@ from wakeline.runtime.flight.steering import (
     wrapped,
 )
 from wakeline.runtime.flight.tasks import IMMELMANN, LOOP, SPLIT_S
-from wakeline.runtime.records import Record, inner_kernel
+from wakeline.runtime.records import Record
 
 DONE, JUDGING, PREPARING, ROLLING_IN, PULLING, ROLLING_OUT = range(6)
 NO_NEWS, PREPARES, DECLINED, BEGUN, FINISHED, ABANDONED, PULLED_OUT, EASED = range(8)

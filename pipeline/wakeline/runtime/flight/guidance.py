@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from functools import reduce
 
-from wakeline.compiled import kernel_with
+from wakeline.compiled import inner_kernel, kernel_with
 from wakeline.geometry.units import GRAVITY_MPS2
 from wakeline.runtime.flight.aerobatics import (
     ABANDONED,
@@ -33,7 +33,7 @@ from wakeline.runtime.flight.steering import (
     swing,
 )
 from wakeline.runtime.flight.tasks import AIM, FOLLOW, STRAIGHT, SWING, TURN_LEFT, TURN_RIGHT
-from wakeline.runtime.records import Record, inner_kernel
+from wakeline.runtime.records import Record
 
 
 def _or_else(otherwise: Callable[[Record], None], flown: Flown) -> Callable[[Record], None]:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from typing import NamedTuple
 
+from wakeline.compiled import inner_kernel
 from wakeline.runtime.flight.aerobatics import EASED, fly_figure
 from wakeline.runtime.flight.air import drag_g
 from wakeline.runtime.flight.memory import clipped
@@ -27,7 +28,7 @@ from wakeline.runtime.flight.tasks import (
     TASKS,
     TURN_RIGHT,
 )
-from wakeline.runtime.records import Record, inner_kernel
+from wakeline.runtime.records import Record
 
 TURN_BANK = math.radians(78.0)
 EXTREME_BANK = math.radians(85.0)

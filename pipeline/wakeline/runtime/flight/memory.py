@@ -4,12 +4,13 @@ from typing import Any
 
 import numpy as np
 
+from wakeline.compiled import inner_kernel
 from wakeline.geometry.units import GRAVITY_MPS2
 from wakeline.runtime.flight.air import REFERENCE_SPEED_MPS, density_ratio, pressure_ratio
 from wakeline.runtime.flight.inputs import INPUTS, MAX_DEGREE, RUDDER
 from wakeline.runtime.flight.mapping import Control, ControlMapping, Performance
 from wakeline.runtime.limits import Limits
-from wakeline.runtime.records import Record, Table, inner_kernel
+from wakeline.runtime.records import Record, Table
 
 UNLIMITED_LIFT = 1e6
 _LAG_S, QUICK_S = 0.5, 0.05  # from wanting a load to having it: with wings, and as a point mass

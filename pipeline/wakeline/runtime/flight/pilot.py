@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from wakeline.compiled import Bools, Floats, Ints
+from wakeline.compiled import Bools, Floats, Ints, lean_kernel
 from wakeline.runtime.command import FIELDS, Command, Event
 from wakeline.runtime.flight import aerobatics
 from wakeline.runtime.flight.aerobatics import DONE, NO_NEWS
@@ -17,7 +17,7 @@ from wakeline.runtime.flight.sensing import follow_north, sense
 from wakeline.runtime.flight.stick import move_controls
 from wakeline.runtime.flight.tasks import HANDS_OFF, STRAIGHT
 from wakeline.runtime.limits import Limits
-from wakeline.runtime.records import Table, lean_kernel
+from wakeline.runtime.records import Table
 from wakeline.runtime.states import Observation
 
 FLOOR_M = 150.0

@@ -2,6 +2,7 @@
 
 import math
 
+from wakeline.compiled import inner_kernel
 from wakeline.geometry.angles import right_ahead
 from wakeline.geometry.attitude import axes_of, cross, mix, rotation_between, unit
 from wakeline.geometry.earth import POLAR_LAT, polar_turn_deg
@@ -9,7 +10,7 @@ from wakeline.geometry.relative import Vector, dot
 from wakeline.geometry.units import GRAVITY_MPS2
 from wakeline.runtime.flight.air import density_ratio, pressure_ratio
 from wakeline.runtime.flight.memory import clipped, store, vector
-from wakeline.runtime.records import Record, inner_kernel
+from wakeline.runtime.records import Record
 
 SLOWEST_MPS = 8.0  # a slower aircraft steers as if it flew this fast
 _BRISK_G = 4.0  # with less lift to hand an aircraft answers slowly, and is flown more gently

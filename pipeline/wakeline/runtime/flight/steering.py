@@ -2,11 +2,12 @@
 
 import math
 
+from wakeline.compiled import inner_kernel
 from wakeline.geometry.angles import wrap_180
 from wakeline.geometry.relative import Vector, dot
 from wakeline.geometry.units import GRAVITY_MPS2
 from wakeline.runtime.flight.memory import QUICK_S, UNLIMITED_LIFT, clipped, vector
-from wakeline.runtime.records import Record, inner_kernel
+from wakeline.runtime.records import Record
 
 HEIGHT_GAIN = 0.25  # climb rate per metre of error
 PATH_GAIN = 0.9  # rate of the path angle per radian of error

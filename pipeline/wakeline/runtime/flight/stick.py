@@ -7,6 +7,7 @@ integral of the error it does not wind up at full stick.
 
 import math
 
+from wakeline.compiled import inner_kernel
 from wakeline.geometry.units import GRAVITY_MPS2
 from wakeline.runtime.flight.inputs import (
     AILERON,
@@ -21,7 +22,7 @@ from wakeline.runtime.flight.inputs import (
     throttle_inputs,
 )
 from wakeline.runtime.flight.memory import BY_PRESSURE, NO_REGIME, clipped
-from wakeline.runtime.records import Record, Table, inner_kernel
+from wakeline.runtime.records import Record, Table
 
 # Rates at which errors are closed, per second
 _LOAD_GAIN = 1.2

@@ -2,10 +2,10 @@
 
 import math
 
-from wakeline.compiled import Floats, Ints
+from wakeline.compiled import Floats, Ints, inlined_kernel, lean_kernel
 from wakeline.geometry.angles import bearing_deg, east_north
-from wakeline.runtime.nearby import length
-from wakeline.runtime.records import Record, Table, inlined_kernel, lean_kernel
+from wakeline.geometry.nearby import length
+from wakeline.runtime.records import Record, Table
 from wakeline.runtime.tables import ACHIEVED, ACTIVE, REACHED, STOPPED_MPS
 
 

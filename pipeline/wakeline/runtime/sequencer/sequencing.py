@@ -3,10 +3,10 @@
 import math
 from typing import NamedTuple
 
-from wakeline.compiled import Floats, Ints
+from wakeline.compiled import Floats, Ints, inner_kernel, lean_kernel
+from wakeline.geometry.nearby import frame_at, length, offset_in
 from wakeline.runtime.draws import FIRST_FORK, draw
-from wakeline.runtime.nearby import frame_at, length, offset_in
-from wakeline.runtime.records import Record, inner_kernel, lean_kernel
+from wakeline.runtime.records import Record
 from wakeline.runtime.tables import (
     ABSENT,
     ACHIEVED,

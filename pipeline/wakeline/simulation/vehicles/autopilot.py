@@ -5,11 +5,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from wakeline.compiled import Floats, Ints
+from wakeline.compiled import Floats, Ints, lean_kernel
 from wakeline.runtime.command import Command
 from wakeline.runtime.flight.pilot import FIRST_STICK, Pilot
 from wakeline.runtime.flight.tasks import FOLLOW, HANDS_OFF
-from wakeline.runtime.records import lean_kernel
 from wakeline.runtime.states import Observation, States
 
 

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from wakeline.compiled import Floats, Ints
+from wakeline.compiled import Floats, Ints, inner_kernel
 from wakeline.geometry.angles import wrap_360
 from wakeline.geometry.attitude import Axes, Quaternion, angles_of, axes_from, quaternion_of, turned, veered
 from wakeline.geometry.earth import POLAR_LAT, moved, polar_turn_deg
@@ -13,7 +13,7 @@ from wakeline.geometry.units import GRAVITY_MPS2
 from wakeline.runtime.command import Event
 from wakeline.runtime.flight.memory import record_type
 from wakeline.runtime.flight.sensing import SLOWEST_MPS
-from wakeline.runtime.records import Record, Table, inner_kernel
+from wakeline.runtime.records import Record, Table
 from wakeline.runtime.states import States
 
 ON_THE_GROUND, AIRBORNE, STRIKING, WRECKED = range(4)

@@ -8,10 +8,9 @@ from pydantic import PositiveFloat
 
 from wakeline.compiled import Floats, Ints
 from wakeline.geometry.angles import east_north, wrap_180, wrap_360
-from wakeline.geometry.earth import moved
+from wakeline.geometry.earth import moved, polar_turn_deg
 from wakeline.runtime.command import Command, Event
 from wakeline.runtime.limits import Limits
-from wakeline.runtime.nearby import polar_turn_deg
 from wakeline.runtime.states import States
 from wakeline.simulation.vehicles.base import Fleet, Vehicle
 
@@ -65,7 +64,7 @@ class _GroundFleet:
         travel_m = east_north((speed_mps + change_mps / 2) * step_s, course_deg + turn_deg / 2)
         lat, lon = states.lat[rows], states.lon[rows]
         states.lat[rows], states.lon[rows] = moved(lat, lon, *travel_m)
-        turn_deg += polar_turn_deg(lat, lon, states.lon[rows])
+        turn_deg += polar_turn_deg(lat, lon, states.lat[rows], states.lon[rows])
         states.speed_mps[rows] = speed_mps + change_mps
         states.course_deg[rows] = states.heading_deg[rows] = wrap_360(course_deg + turn_deg)
         return []

@@ -6,14 +6,14 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from wakeline.compiled import Floats, Ints
+from wakeline.compiled import Floats, Ints, lean_kernel
 from wakeline.geometry.units import GRAVITY_MPS2
 from wakeline.runtime.command import Command, Event
 from wakeline.runtime.flight.memory import clipped, load_limit_g, roll_limit_dps
 from wakeline.runtime.flight.pilot import LOAD, ROLL_RATE, SPEED, Pilot
 from wakeline.runtime.flight.steering import given
 from wakeline.runtime.limits import Limits
-from wakeline.runtime.records import Table, lean_kernel
+from wakeline.runtime.records import Table
 from wakeline.runtime.states import States
 from wakeline.simulation.vehicles.autopilot import Autopilot
 from wakeline.simulation.vehicles.base import Fleet, Vehicle

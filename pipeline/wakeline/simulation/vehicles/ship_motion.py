@@ -5,11 +5,12 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from wakeline.compiled import Floats, Ints
+from wakeline.compiled import Floats, Ints, inner_kernel, lean_kernel
 from wakeline.geometry.angles import wrap_180, wrap_360
+from wakeline.geometry.earth import polar_turn_deg
+from wakeline.geometry.nearby import clip, stepped, unit
 from wakeline.runtime.command import Command, Event
-from wakeline.runtime.nearby import clip, polar_turn_deg, stepped, unit
-from wakeline.runtime.records import Record, Table, filled, inner_kernel, layout, lean_kernel
+from wakeline.runtime.records import Record, Table, filled, layout
 from wakeline.runtime.states import States
 
 HARD_OVER_DEG = 35.0
@@ -79,7 +80,7 @@ def _sail(
         (east, north), run_m = unit(course_deg + 0.5 * turn_deg), (speed_mps + 0.5 * change_mps) * step_s
         lat, lon = motion[0, row], motion[1, row]
         motion[0, row], motion[1, row] = stepped(lat, lon, run_m * east, run_m * north)
-        turn_deg += polar_turn_deg(lat, lon, motion[1, row])
+        turn_deg += polar_turn_deg(lat, lon, motion[0, row], motion[1, row])
         motion[3, row], motion[4, row] = speed_mps + change_mps, wrap_360(course_deg + turn_deg)
         heading_deg[row], turn_rate_dps[place] = motion[4, row], new_rate_dps
         controls[2, row], controls[3, row] = rudder, min(wanted_mps / ship.max_speed_mps, 1.0)

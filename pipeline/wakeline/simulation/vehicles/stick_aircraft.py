@@ -12,7 +12,7 @@ from typing import ClassVar, Self
 import numpy as np
 from pydantic import NonNegativeFloat, PositiveFloat
 
-from wakeline.compiled import Floats, Ints
+from wakeline.compiled import Floats, Ints, inner_kernel, lean_kernel
 from wakeline.geometry.attitude import axes_from, mix, turned
 from wakeline.geometry.relative import Vector
 from wakeline.geometry.units import GRAVITY_MPS2
@@ -24,7 +24,7 @@ from wakeline.runtime.flight.pilot import FIRST_STICK, Pilot
 from wakeline.runtime.flight.sensing import SLOWEST_MPS
 from wakeline.runtime.flight.steering import given
 from wakeline.runtime.limits import Limits
-from wakeline.runtime.records import Record, Table, inner_kernel, lean_kernel
+from wakeline.runtime.records import Record, Table
 from wakeline.runtime.states import States
 from wakeline.simulation.vehicles.autopilot import Autopilot
 from wakeline.simulation.vehicles.base import Fleet, Vehicle

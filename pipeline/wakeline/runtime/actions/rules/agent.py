@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wakeline.compiled import Bools, Floats, Ints, formula
+from wakeline.compiled import Bools, Floats, Ints, formula, inner_kernel, lean_kernel
 from wakeline.geometry.units import GRAVITY_MPS2
 from wakeline.runtime.actions.rules import temperament
 from wakeline.runtime.actions.rules.channels import (
@@ -26,7 +26,7 @@ from wakeline.runtime.command import FIELDS
 from wakeline.runtime.filters.ground import lowest_path_deg
 from wakeline.runtime.flight import tasks
 from wakeline.runtime.flight.aerobatics import ROLLING_OUT
-from wakeline.runtime.records import Table, inner_kernel, lean_kernel
+from wakeline.runtime.records import Table
 from wakeline.runtime.tables import ACTIVE
 
 # The columns of `Mind.settings`; the first three are the view that `sense` takes.

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from wakeline.compiled import Floats, formula, kernel
+from wakeline.compiled import Floats, formula, kernel, lean_kernel
 from wakeline.geometry.angles import right_ahead
 from wakeline.geometry.earth import offset_m
 from wakeline.geometry.relative import (
@@ -17,7 +17,6 @@ from wakeline.geometry.relative import (
 )
 from wakeline.runtime.actions.rules.prediction import NO_MISSILE_S, displacement_m, impact_s, maneuver_seen
 from wakeline.runtime.actions.rules.situations import POSITION_COUNT, band_of, position_of
-from wakeline.runtime.records import lean_kernel
 
 CYCLE_S = 0.3
 LOOK_AHEAD_S = 3.0

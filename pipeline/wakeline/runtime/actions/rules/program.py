@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wakeline.compiled import Floats, Ints
+from wakeline.compiled import Floats, Ints, lean_kernel
 from wakeline.runtime.actions.rules.channels import (
     ACTION_SIZE,
     CHANNELS,
@@ -23,7 +23,6 @@ from wakeline.runtime.actions.rules.rule import Condition, Rule
 from wakeline.runtime.actions.rules.rule_set import RuleSet
 from wakeline.runtime.actions.rules.wording import labelled, situations_of
 from wakeline.runtime.flight.tasks import LOOP, MANEUVERS
-from wakeline.runtime.records import lean_kernel
 
 UNLIMITED_DPS = 1000.0
 FIGURE = NAMED + LOOP  # from this mode on, a manoeuvre has an end: loop, split-S and Immelmann

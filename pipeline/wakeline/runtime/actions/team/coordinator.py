@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wakeline.compiled import Floats, Ints, kernel
+from wakeline.compiled import Floats, Ints, inner_kernel, kernel
 from wakeline.geometry.angles import bearing_deg, east_north
 from wakeline.runtime.actions.team.fields import grouping_mps
 from wakeline.runtime.actions.team.navigation import MOVES, decide
-from wakeline.runtime.records import Record, Table, inner_kernel, layout
+from wakeline.runtime.records import Record, Table, layout
 
 MEMBER = layout(
     # What the vehicle can do, then this step's facts. x and y are in cells, and `astray` in units from the leader.

@@ -1,10 +1,10 @@
 """Courtesies where ships lie: a goal that is taken, and room for a ship that is boxed in."""
 
-from wakeline.compiled import Floats
+from wakeline.compiled import Floats, inner_kernel
+from wakeline.geometry.nearby import clip, length
 from wakeline.runtime.filters.sea.encounters import STALLED_S, in_ellipse
 from wakeline.runtime.filters.sea.paths import Way
-from wakeline.runtime.nearby import clip, length
-from wakeline.runtime.records import Record, Table, inner_kernel
+from wakeline.runtime.records import Record, Table
 from wakeline.runtime.tables import STOPPED_MPS
 
 _AT_HAND_M = 700.0  # this near to her goal, a ship can spare the time to make room

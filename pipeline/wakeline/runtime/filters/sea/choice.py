@@ -3,13 +3,14 @@
 import math
 from typing import NamedTuple
 
+from wakeline.compiled import inlined_kernel, inner_kernel
+from wakeline.geometry.nearby import clip
 from wakeline.runtime.filters.sea.encounters import ACTING_SHARE, passing, still_closing
 from wakeline.runtime.filters.sea.paths import Plan, Turn, Way, lay_path, stopping_m, turn_for
 from wakeline.runtime.filters.sea.shore import free_run_m, straight_run_m
 from wakeline.runtime.filters.sea.watch import NEIGHBOURS, Scratch
 from wakeline.runtime.land import Land
-from wakeline.runtime.nearby import clip
-from wakeline.runtime.records import Record, inlined_kernel, inner_kernel
+from wakeline.runtime.records import Record
 
 # Costs are in units of an alteration of 45°.
 _ALTERATIONS_DEG = (0, 30, -30, 45, -45, 20, -20, 10, -10, 4, -4, 60, -60, 80, -80, 105, -105, 135, -135, 179)

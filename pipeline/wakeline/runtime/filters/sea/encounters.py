@@ -2,14 +2,14 @@
 
 import math
 
-from wakeline.compiled import Floats
+from wakeline.compiled import Floats, inlined_kernel, inner_kernel
+from wakeline.geometry.grid import Grid, gather
+from wakeline.geometry.nearby import clip, length, offset_in, unit
 from wakeline.runtime.board import Pair
 from wakeline.runtime.filters.sea.paths import Way, lay_path, lay_straight, present_plan, suggested_plan, turn_for
 from wakeline.runtime.filters.sea.watch import CROWD, KNOTS_S, NEIGHBOURS, Scratch, Traffic
-from wakeline.runtime.grid import Grid, gather
 from wakeline.runtime.hulls import size_m
-from wakeline.runtime.nearby import clip, length, offset_in, unit
-from wakeline.runtime.records import Record, Table, inlined_kernel, inner_kernel
+from wakeline.runtime.records import Record, Table
 
 OPEN_MARGIN_M = 1130.0  # planned, so that what is sailed stays above half a mile
 ACTING_SHARE = 0.9  # of the margin: she acts below it, and resumes only at the whole margin

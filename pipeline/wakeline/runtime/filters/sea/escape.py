@@ -6,14 +6,14 @@ differently, so here her swing and her braking are followed step by step.
 
 import math
 
-from wakeline.compiled import Floats, Ints
+from wakeline.compiled import Floats, Ints, inner_kernel, lean_kernel
 from wakeline.geometry.angles import wrap_180
+from wakeline.geometry.nearby import clip, unit
 from wakeline.runtime.board import Pair
 from wakeline.runtime.filters.sea.paths import stopping_m
 from wakeline.runtime.filters.sea.shore import clearance_m
 from wakeline.runtime.land import Land, chart_position
-from wakeline.runtime.nearby import clip, unit
-from wakeline.runtime.records import Record, Table, inner_kernel, lean_kernel
+from wakeline.runtime.records import Record, Table
 from wakeline.runtime.tables import STEERAGE
 
 CREEPING_MPS = 1.5

@@ -6,9 +6,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from wakeline.compiled import Floats, Ints
+from wakeline.compiled import Floats, Ints, inner_kernel, lean_kernel
 from wakeline.geometry.angles import bearing_deg, right_ahead, wrap_180
+from wakeline.geometry.earth import polar_turn_deg
+from wakeline.geometry.grid import Grid
 from wakeline.geometry.kinds import SEA
+from wakeline.geometry.nearby import clip, frame_at, length, unit
 from wakeline.runtime.actions.avoid_entities import AvoidEntities
 from wakeline.runtime.actions.avoid_land import AvoidLand
 from wakeline.runtime.command import Command
@@ -26,11 +29,10 @@ from wakeline.runtime.filters.sea.paths import (
 )
 from wakeline.runtime.filters.sea.shore import clearance_m, least_offing_m, straight_run_m, wanted_offing_m
 from wakeline.runtime.filters.sea.watch import WATCH, Scratch, Traffic, scratch_for
-from wakeline.runtime.grid import Grid, grid_of
+from wakeline.runtime.grid import grid_of
 from wakeline.runtime.hulls import size_m
 from wakeline.runtime.land import OPEN_SEA_M, Land, chart_position, no_land
-from wakeline.runtime.nearby import clip, frame_at, length, polar_turn_deg, unit
-from wakeline.runtime.records import Record, Table, blank, inner_kernel, lean_kernel
+from wakeline.runtime.records import Record, Table, blank
 from wakeline.runtime.states import Observation, States
 from wakeline.runtime.tables import STOPPED_MPS
 
@@ -134,7 +136,7 @@ def _keep_watch(
 @inner_kernel
 def _keep_bearings(watch: Record, lat: float, lon: float) -> None:
     """Turn the directions that she has in mind as north swings at a pole, where she also keeps a constant lookout."""
-    turn_deg, watch.lon = polar_turn_deg(lat, watch.lon, lon), lon
+    turn_deg, watch.lon = polar_turn_deg(lat, watch.lon, lat, lon), lon
     if abs(turn_deg) > 0.0:
         watch.course_deg, watch.to_deg = watch.course_deg + turn_deg, watch.to_deg + turn_deg
         watch.east, watch.north = right_ahead(watch.east, watch.north, -turn_deg)
@@ -190,7 +192,7 @@ def _glance(
         for number in range(count):
             her, path = scratch.neighbours[number], scratch.paths[number]
             foresee(her, path, traffic, helms, watches, helm.arrive_s == 0.0)
-            turn_deg = polar_turn_deg(lat, traffic.motion[1, her.row], lon)
+            turn_deg = polar_turn_deg(traffic.motion[0, her.row], traffic.motion[1, her.row], lat, lon)
             if turn_deg != 0.0:  # her north is not ours
                 turn_path(path, (her.east_m, her.north_m), turn_deg)
             owe_room(her, path, traffic, helms, row, now, order.passing_m, room_m(watch, max(shore_m, 0.0)))

@@ -2,12 +2,12 @@
 
 import math
 
-from wakeline.compiled import Floats
+from wakeline.compiled import Floats, inlined_kernel, inner_kernel
 from wakeline.geometry.angles import right_ahead
+from wakeline.geometry.nearby import clip, length
 from wakeline.runtime.board import Pair
 from wakeline.runtime.filters.sea.watch import KNOTS_S
-from wakeline.runtime.nearby import clip, length
-from wakeline.runtime.records import Record, inlined_kernel, inner_kernel
+from wakeline.runtime.records import Record
 from wakeline.runtime.tables import BRAKING_SHARE, STEERAGE, STOPPED_MPS
 
 Way = tuple[float, float, float]  # east and north of a direction, and a speed

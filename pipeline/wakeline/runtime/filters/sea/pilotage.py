@@ -4,9 +4,10 @@ import math
 
 import numpy as np
 
-from wakeline.compiled import Floats, Ints
+from wakeline.compiled import Floats, Ints, inner_kernel, lean_kernel
 from wakeline.geometry.angles import wrap_180
 from wakeline.geometry.earth import moved
+from wakeline.geometry.nearby import length, unit
 from wakeline.runtime.board import Pair
 from wakeline.runtime.command import Command
 from wakeline.runtime.filters.sea.escape import CREEPING_MPS, keep_afloat
@@ -14,8 +15,7 @@ from wakeline.runtime.filters.sea.routes import find_route
 from wakeline.runtime.filters.sea.shore import clearance_m, in_sight, least_offing_m, wanted_offing_m
 from wakeline.runtime.filters.sea.watch import ROUTE_POINTS
 from wakeline.runtime.land import Land, chart_position
-from wakeline.runtime.nearby import length, unit
-from wakeline.runtime.records import Record, Table, inner_kernel, lean_kernel
+from wakeline.runtime.records import Record, Table
 from wakeline.runtime.states import Observation
 from wakeline.runtime.tables import BRAKING_SHARE
 

@@ -5,12 +5,11 @@ import heapq
 import numpy as np
 from numpy.typing import NDArray
 
-from wakeline.compiled import Floats, kernel
+from wakeline.compiled import Floats, inner_kernel, kernel
+from wakeline.geometry.nearby import clip, length
 from wakeline.runtime.board import Pair
 from wakeline.runtime.filters.sea.shore import clearance_m, in_sight
 from wakeline.runtime.land import Land
-from wakeline.runtime.nearby import clip, length
-from wakeline.runtime.records import inner_kernel
 
 _INSHORE_COST = 4.0  # how many times longer a way round she takes to keep her offing
 _BERTH_M = 800.0  # this near to her start, she may be as close to land as she is there

@@ -2,11 +2,12 @@
 
 import math
 
+from wakeline.compiled import inlined_kernel, inner_kernel
+from wakeline.geometry.nearby import clip, length
 from wakeline.runtime.board import Pair
 from wakeline.runtime.filters.sea.paths import Plan, Turn, Way, along
 from wakeline.runtime.land import Land
-from wakeline.runtime.nearby import clip, length
-from wakeline.runtime.records import Record, inlined_kernel, inner_kernel
+from wakeline.runtime.records import Record
 
 _TURN_DOUBT = 0.2  # of the length of a turn: how far she may end up from where it is reckoned to take her
 

@@ -2,15 +2,12 @@
 
 import math
 
-from wakeline.compiled import Numbers, formula
+from wakeline.compiled import inlined_kernel, inner_kernel
 from wakeline.geometry.angles import wrap_180
-from wakeline.geometry.earth import EQUATOR_RADIUS_M, moved, offset_m
-from wakeline.runtime.records import inlined_kernel, inner_kernel
+from wakeline.geometry.earth import ECCENTRICITY_SQUARED, EQUATOR_RADIUS_M, moved, offset_m
 
-_ECCENTRICITY_SQUARED = 0.00669437999014
 _NEAR_DEG = 0.5
 _POLAR_DEG = 85.0
-_AT_POLE_DEG = 89.5  # beyond this latitude, north swings as fast as a vehicle turns
 
 
 @inlined_kernel
@@ -29,9 +26,9 @@ def unit(direction_deg: float) -> tuple[float, float]:
 def frame_at(lat: float, lon: float) -> tuple[float, float, float, float, float]:
     """Return the place, the metres in a degree east and north there, and the sine of its latitude."""
     sine, cosine = unit(lat)
-    shrink = 1.0 / (1.0 - _ECCENTRICITY_SQUARED * sine * sine)
+    shrink = 1.0 / (1.0 - ECCENTRICITY_SQUARED * sine * sine)
     prime_m = math.radians(EQUATOR_RADIUS_M) * math.sqrt(shrink)
-    return lat, lon, prime_m * cosine, prime_m * shrink * (1.0 - _ECCENTRICITY_SQUARED), sine
+    return lat, lon, prime_m * cosine, prime_m * shrink * (1.0 - ECCENTRICITY_SQUARED), sine
 
 
 @inlined_kernel
@@ -53,12 +50,6 @@ def stepped(lat: float, lon: float, east_m: float, north_m: float) -> tuple[floa
         return moved(lat, lon, east_m, north_m)
     _, _, east_scale_m, north_scale_m, _ = frame_at(lat, lon)
     return lat + north_m / north_scale_m, wrap_180(lon + east_m / east_scale_m)
-
-
-@formula
-def polar_turn_deg(lat: Numbers, from_lon: Numbers, to_lon: Numbers) -> Numbers:
-    """Return how much one direction's bearing grows between two meridians at a pole, and 0 elsewhere."""
-    return wrap_180(to_lon - from_lon) * (1.0 * (lat > _AT_POLE_DEG) - 1.0 * (lat < -_AT_POLE_DEG))
 
 
 @inner_kernel
