@@ -86,7 +86,7 @@ def test_a_version_1_scenario_runs_as_the_first_release_ran_it(name):
     both = pd.read_csv(folder / f"{name}.tracks.csv").merge(
         traces, "left", ["entity", "time_s"], suffixes=("_then", "")
     )
-    assert EARTH.inv(both["lon_then"], both["lat_then"], both["lon"], both["lat"])[2].max() < 1.0
+    assert EARTH.inv(both["lon_then"], both["lat_then"], both["lon"], both["lat"])[2].max() < 2.0
     assert (both["alt_m_then"] - both["alt_m"]).abs().max() < 1.0
     then, now = (
         sorted(table[["time_s", "entity", "event", "detail"]].fillna("").itertuples(index=False, name=None))

@@ -97,7 +97,7 @@ def _gauge_jitter(order: Record, course_deg: float, step_s: float) -> None:
     """Keep the noise of her course. White noise makes changes undo each other: their product's mean is -σ²."""
     change_deg, order.said_s = wrap_180(course_deg - order.said_deg), order.said_s + step_s
     variance = order.jitter_deg**2
-    if change_deg != 0.0:
+    if abs(change_deg) > _EXACT_DEG / 10:  # less is the same report, seen from where we are now
         undone = -change_deg * order.change_deg * order.said_s / step_s  # a report that is repeated counts once
         variance += (clip(undone, -variance, _MOST_JITTER_DEG**2) - variance) / _NOISE_REPORTS
         order.said_deg, order.said_s, order.change_deg = course_deg, 0.0, change_deg
