@@ -394,3 +394,9 @@ def test_a_row_of_totals_is_no_report(read):
 
 def test_points_group_the_thousands_of_a_clock_beside_decimal_commas(read):
     assert seconds(read("time;lat;lon\n120.058;50,5;5,5\n120.059;50,5;5,5\n120.100;50,5;5,5\n"))[2] == 43_260
+
+
+def test_rough_times_do_not_hide_the_unit_of_a_speed(read, corpus):
+    flight = api.ingest(corpus / "air/tables/fr24_KL1300.csv").traces[132:]
+    text = flight[["time", "lat", "lon"]].assign(speed=3.6 * flight.speed_mps).to_csv(index=False)
+    assert_close(read(text).speed_mps, flight.speed_mps)

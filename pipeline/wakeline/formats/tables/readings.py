@@ -186,7 +186,7 @@ class Readings:
             closely = best.misfit < _FITS and abs(best.bias) < 2 * _EXACTLY
             if closely or (best.misfit < _NO_UNIT and nearest.misfit > _ORDERS_APART):
                 return best
-        kept = nearest if nearest.scatter < _CONTRADICTS else usual[0]
+        kept = nearest if nearest.scatter < _NO_UNIT else usual[0]
         grade = _UNFIT if nearest.misfit > _CONTRADICTS else None
         return Pace(kept.clock, kept.unit, kept.unit_mps, kept.bias, kept.misfit, kept.scatter, grade)
 
