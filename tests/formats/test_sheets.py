@@ -112,6 +112,8 @@ def test_a_header_in_other_words_means_the_same(saved, header):
         ("strat", "5", "'strat' .* meant as 'start'"),
         ("start_min", "5", "meant as 'start'"),
         ("start (min)", "5", "is in min"),
+        ("To [ms]", "5", "is in ms"),
+        ("from_frame", "5", "meant as 'start'"),
         ("recordng", "day", "meant as 'recording'"),
         ("leader", "b", "meant as 'roles'"),
         ("is_test", "1", "meant as 'use'"),

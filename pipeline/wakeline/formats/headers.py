@@ -37,7 +37,7 @@ _RELATED = {
     "mirror": "symmetric",
     "quality": "rating",
 }
-_FOREIGN_UNIT = re.compile(r"\(\s*(ms|min|mins|minutes|h|hours|local|local time|rad|radians|ft|feet)\s*\)", re.I)
+_FOREIGN_UNIT = re.compile(r"[(\[] *(ms|min|mins|minutes|h|hours|local|local time|rad|radians|ft|feet) *[)\]]", re.I)
 _ALIKE = 0.85  # difflib's ratio: two slips in a word of eight letters or more
 
 
@@ -94,6 +94,8 @@ def _core(header: str) -> str:
 def _is_near(header: str, name: str) -> bool:
     theirs, ours = _core(header[:100]), _core(name)
     if theirs in _RELATED.get(name, "").split() or (len(ours) > 2 and ours in _words(header)):
+        return True
+    if any(word in _SYNONYMS.get(name, "").split() for word in _words(header)[:1] if word not in _FILLERS):
         return True
     return len(ours) > 2 and (_one_slip_apart(theirs, ours) or SequenceMatcher(None, theirs, ours).ratio() >= _ALIKE)
 
