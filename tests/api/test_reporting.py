@@ -57,3 +57,33 @@ def test_matches_are_summed_by_manoeuvre(tmp_path):
     columns = ("maneuver", "matches", "near_misses", "seconds")
     assert [[row[name] for name in columns] for row in found["rows"]] == [["turn", 2, 1, 60], ["stop", 0, 1, 0]]
     assert (found["rows"][0]["quality"], found["picture"][:10]) == (80, "data:image")
+
+
+def test_the_first_table_gives_a_failed_controller_its_cause_and_what_to_try(tmp_path, new_page):
+    (tmp_path / "c.json").write_text(json.dumps(station_keeper(500, 270)))
+    evaluation = api.evaluate(escort(), controllers=tmp_path / "c.json", entity="boat", params=Settings(runs=1))
+    cells = new_page(reported(tmp_path, evaluation).as_uri()).locator("#verdicts tbody td").all_inner_texts()
+    assert (cells[0], cells[2][:11]) == ("fail", "It loses to")
+    assert cells[3].startswith("Check that the demonstrations")
+
+
+def test_a_study_whose_one_demonstration_is_too_short_is_told_so(tmp_path, new_page):
+    study = api.init(tmp_path)
+    escort().to_parquet(study / "data/recordings/harbour.parquet")
+    (study / "data/demonstrations.csv").write_text("controller,entity,end\nbrief,boat,25\n")
+    for stage in ("ingest", "group", "recognize", "map-controls", "induce-rules", "extract-network", "export"):
+        api.stage(stage, study)
+    api.stage("evaluate", study)
+    page = new_page(api.report(study).as_uri())
+    verdict, _, cause, advice = page.locator("#verdicts tbody td").all_inner_texts()
+    assert (verdict, "too few" in cause, "longer demonstration" in advice) == ("not learned", True, True)
+    assert "list its demonstrations" not in page.inner_text("main")
+
+
+def test_printing_unfolds_and_draws_every_section_and_the_terms(evaluation, tmp_path, new_page):
+    page = new_page(reported(tmp_path, with_verdicts(evaluation, ["fail"] * 4)).as_uri())
+    page.evaluate("dispatchEvent(new Event('beforeprint'))")
+    assert "Too little variety costs" in page.inner_text("#terms")
+    assert all("apart" in text for text in page.locator("figure.episode output").all_inner_texts())
+    page.evaluate("dispatchEvent(new Event('afterprint'))")
+    assert page.locator("details.section[open]").count() == 0

@@ -13,6 +13,7 @@ from wakeline.evaluation.perturbation import starts_of
 from wakeline.evaluation.settings import Settings
 
 METRES_PER_DEGREE = 111_320.0
+QUICK = Settings(runs=1, scored_runs=1)
 LIMITS = {"kind": "air", "max_speed_mps": 300, "acceleration_mps2": 6, "turn_rate_dps": 15}
 
 
@@ -28,9 +29,7 @@ def judged(tmp_path, heights_m, above_m=-1000):
     step = {"maintain_station": {"target": "leader", "range_m": 2000, "bearing_deg": 90, "above_m": above_m}}
     controller = {"format_version": 1, "kind": "network", "limits": LIMITS, "roles": {"leader": {}}, "steps": [step]}
     (tmp_path / "c.json").write_text(json.dumps(controller))
-    return api.evaluate(traces, controllers=tmp_path, entity="pilot", params=Settings(runs=1, scored_runs=1))[
-        "controllers"
-    ][0]
+    return api.evaluate(traces, controllers=tmp_path, entity="pilot", params=QUICK)["controllers"][0]
 
 
 @pytest.mark.parametrize(("apart_m", "least_m", "most_m"), [(32, 6, 8), (5000, 75, 100)])
@@ -56,3 +55,13 @@ def test_nothing_is_driven_through_a_year_of_silence():
     flight = eastward("pilot", np.full(100, 900.0))
     flight.loc[60:, "time"] += pd.Timedelta(days=365)
     assert [part.duration_s for part in outings(select(flight))] == [59, 39]
+
+
+def test_a_spans_score_does_not_leap_when_its_start_moves_a_little(corpus, tmp_path):
+    """The tanker's clock is good to a second, so two of her reports alone give any speed from 50 to 400 m/s."""
+    sortie = api.ingest(corpus / "air/tables/traffic_inflight_refuelling.json.gz").traces
+    controller = {"format_version": 1, "kind": "network", "limits": LIMITS, "steps": [{"steer": {}}]}
+    (tmp_path / "c.json").write_text(json.dumps(controller))
+    found = [api.evaluate(sortie, controllers=tmp_path, start=at, end=6900, params=QUICK) for at in (5700, 5730)]
+    first_m, second_m = (each["controllers"][0]["findings"]["standing"]["scores_m"]["controller"] for each in found)
+    assert first_m["value"] == pytest.approx(second_m["value"], rel=0.25)

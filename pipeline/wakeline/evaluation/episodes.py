@@ -76,7 +76,7 @@ def distributions(outcome: Outcome) -> dict[str, Distribution]:
             ends = np.array([np.quantile(values, [0.01, 0.99]) for values in known])
             low = ends.min() if trait == "height_m" else 0.0
             span = (-180, 180) if trait == "bearing_deg" else (low, low + max(ends.max() - low, 1e-3) * 1.05)
-            edges = np.linspace(*span, _BINS + 1)
+            edges = np.linspace(span[0], span[1], _BINS + 1)
             shares = [np.histogram(np.clip(values, *span), edges)[0] / len(values) for values in known]
             found[trait] = Distribution(edges.round(4).tolist(), *(each.round(4).tolist() for each in shares))
     return found
@@ -108,7 +108,7 @@ def _episode(window: Window, run: int) -> Episode:
         part.entity_id,
         "" if window.reference is None else part.recording.ids[window.reference],
         iso(part.start_s),
-        window.drives[run].trial.start != window.start,
+        window.drives[run].trial.start is not window.drives[0].trial.start,
         (window.time_s[kept] - part.start_s).round(1).tolist(),
         {who: as_path(flat_m[:, kept]) for who, flat_m in flat_paths_m(window, run).items()},
         _run_errors_m(window)[run],

@@ -58,7 +58,8 @@ def strays_m(windows: Sequence[Window], who: str, tracks: Sequence[Demonstration
     tree = KDTree(points_m, balanced_tree=False, compact_nodes=False)
 
     def distances_m(window: Window) -> Floats:
-        at_m = np.stack(ecef_m(*window.places[who][:2], 0.0), axis=-1)
+        lat, lon, _ = window.places[who]
+        at_m = np.stack(ecef_m(lat, lon, 0.0), axis=-1)
         known, found_m = np.isfinite(at_m).all(axis=-1), np.full(at_m.shape[:2], np.nan)
         found_m[known] = tree.query(at_m[known], eps=0.05)[0]
         return found_m

@@ -22,10 +22,11 @@ class Scores:
         block = np.concatenate([window.block[kept] for window, kept in zip(windows, known, strict=True)])
         block = np.unique(block, return_inverse=True)[1]
         weights = np.concatenate([np.full(kept.sum(), 1 / max(kept.sum(), 1)) for kept in known])
-        self._weights, self._sums_m = np.bincount(block, weights), {}
+        self._weights: Floats = np.asarray(np.bincount(block, weights))
+        self._sums_m: dict[str, Floats] = {}
         for who in windows[0].contenders:
             by_time_m = [energy_m(window.misses_m(who))[kept] for window, kept in zip(windows, known, strict=True)]
-            self._sums_m[who] = np.bincount(block, weights * np.maximum(np.concatenate(by_time_m), _FINEST_M))
+            self._sums_m[who] = np.asarray(np.bincount(block, weights * np.concatenate(by_time_m).clip(_FINEST_M)))
 
     def means_m(self) -> dict[str, Estimate]:
         return {who: ratio(sums_m, self._weights) for who, sums_m in self._sums_m.items()}

@@ -47,7 +47,9 @@ def safety(outcome: Outcome, has_coast: bool) -> Safety:
     coverage = Coverage(outcome.shown, mirrored=outcome.case.duel) if outcome.shown else None
 
     def uncovered(who: str) -> Estimate | None:
-        return coverage and mean(pooled(compared, lambda window: _above_one(coverage.distances(window.traits(who)))))
+        if coverage is None:
+            return None
+        return mean(pooled(compared, lambda window: _above_one(coverage.distances(window.traits(who)))))
 
     checked = {CONTACT: True}
     checked |= {GROUNDING: has_coast} if part.kind == SEA else {}

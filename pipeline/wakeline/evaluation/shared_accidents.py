@@ -49,7 +49,7 @@ def _when_the_person_was_there_s(run: Drive, time_s: float) -> list[float]:
     part, (lat, lon, _) = run.trial.demonstration, at_times(run.time_s, run.track, np.array(time_s))
     recording, rows = part.recording, part.recording.rows(part.entity)
     apart_m = distance_m(lat, lon, recording.lat[rows], recording.lon[rows])
-    return recording.time_s[rows][[apart_m.argmin()] if apart_m.min() < _SAME_PLACE_M else []].tolist()
+    return [float(recording.time_s[rows][apart_m.argmin()])] if apart_m.min() < _SAME_PLACE_M else []
 
 
 def _size_m(part: Demonstration, entity: int) -> tuple[float, float]:

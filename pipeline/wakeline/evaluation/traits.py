@@ -21,7 +21,7 @@ def traits(
     The turn rate is that of the path in any plane. The bearing is ours from the reference, clockwise from her bow, and
     `off_nose_deg` is hers from our course. The height is above the reference, if there is one.
     """
-    tracks = Smoother(Positions.of([(time_s, *run) for run in places.swapaxes(0, 1)], kind))
+    tracks = Smoother(Positions.of([(time_s, lat, lon, alt_m) for lat, lon, alt_m in places.swapaxes(0, 1)], kind))
     own = tracks.sample(np.arange(places.shape[1])[:, None], time_s)
     found = {name: np.full(places.shape[1:], np.nan) for name in (*TRAITS, "off_nose_deg")}
     found["speed_mps"] = own.speed_mps
