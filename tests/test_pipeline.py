@@ -154,7 +154,16 @@ def test_random_rules_fail(example, tmp_path):
 def test_an_experiment_compares_settings(copy):
     run(copy, "git", "add", "dvc.lock")
     run(copy, "git", "commit", "-m", "Run")
-    run(copy, "dvc", "exp", "run", "-S", "evaluate.thresholds.max_bearing_deg=1")
+    run(
+        copy,
+        "dvc",
+        "exp",
+        "run",
+        "-S",
+        "evaluate.thresholds.max_speed_share=0",
+        "-S",
+        "evaluate.thresholds.floor_factor=0",
+    )
     difference = json.loads(run(copy, "dvc", "metrics", "diff", "--json"))["reports/metrics.json"]
     assert difference["escort.verdict"] == {"old": "pass", "new": "fail"}
 

@@ -87,12 +87,12 @@ def run_cases(
         horizon_s = _horizon_s(case, settings)
         windows, long_runs = ([_window(case.spec, each, drives) for each in group] for group in plan)
         for group, filled in zip(plan, (windows, long_runs), strict=True):
-            deal_blocks(filled, [each.part for each in group], horizon_s)
+            deal_blocks(filled, [each.part for each in group])
             for window in filled:
                 window.drives = [with_shared_marked(run, shore) for run in window.drives]
         bound = [each.demonstration.recording.ids[each.reference] for each in windows if each.reference is not None]
         shown = [Window(each, _reference(case.spec, each, bound)) for each in case.shown]
-        deal_blocks(shown, case.shown, horizon_s)
+        deal_blocks(shown, case.shown)
         add_baselines(windows, shown if case.held_out else [], horizon_s, case.duel)
         outcomes.append(Outcome(case, horizon_s, windows, long_runs, shown))
     return outcomes

@@ -24,7 +24,6 @@ _AIR_STEP_S = 1.0
 _SURFACE_STEP_S = 10.0
 _MOST_TIMES = 900
 _BLOCKS = 8
-_BLOCKS_IN_HORIZON = 4  # shorter ones would repeat each other
 
 
 @dataclass
@@ -90,17 +89,16 @@ def spans_in(parts: Sequence[Demonstration], horizon_s: float, most: int) -> lis
     return [(part.heard_between(at_s, at_s + horizon_s) or part, part) for part, at_s in starts]
 
 
-def deal_blocks(windows: Sequence[Window], parts: Sequence[Demonstration], horizon_s: float) -> None:
+def deal_blocks(windows: Sequence[Window], parts: Sequence[Demonstration]) -> None:
     """Number the blocks of time that an interval takes to be independent. `parts` gives each window's part.
 
     Where there are many parts, each is one block. Windows that overlap share their blocks.
     """
     numbers = {part: number for number, part in enumerate(dict.fromkeys(parts))}
-    most = -(-_BLOCKS // max(len(numbers), 1))
+    count = -(-_BLOCKS // max(len(numbers), 1))
     for window, part in zip(windows, parts, strict=True):
-        count = min(most, _BLOCKS_IN_HORIZON * int(max(part.duration_s / horizon_s, 1.0) + 0.5))
         share = (window.time_s - part.start_s) / part.duration_s
-        window.block = numbers[part] * most + np.clip(share * count, 0, count - 1).astype(np.int64)
+        window.block = numbers[part] * count + np.clip(share * count, 0, count - 1).astype(np.int64)
 
 
 def spread(items: Sequence[Item], most: int) -> list[Item]:

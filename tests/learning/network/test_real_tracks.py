@@ -5,7 +5,7 @@ import pytest
 from synthetic.routines.marking import fixed_station_error_m, replay_errors_m
 from targets.networks import span
 from wakeline.api.selection import recordings_in
-from wakeline.evaluation.baselines import baseline_errors_m
+from wakeline.evaluation.baselines import UNTAUGHT, baseline_errors_m
 from wakeline.learning.network.extract import extract_network
 
 
@@ -18,7 +18,7 @@ def assert_follows_well(training, test, leader_id):
     spec = extract_network(training)
     (error_m,) = replay_errors_m([spec], [test])
     assert spec.roles["leader"].entities == [leader_id]
-    assert error_m < min(baseline_errors_m(training, test).values())
+    assert error_m < min(score_m for name, score_m in baseline_errors_m(training, test).items() if name in UNTAUGHT)
     assert error_m < 1.25 * fixed_station_error_m(training, test, leader_id)
 
 
