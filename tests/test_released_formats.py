@@ -1,6 +1,7 @@
 """Files as each format version wrote them. Never edit or remake them: add a folder for a new version."""
 
 import json
+import shutil
 from pathlib import Path
 
 import pandas as pd
@@ -93,3 +94,13 @@ def test_a_version_1_scenario_runs_as_the_first_release_ran_it(name):
         for table in (pd.read_csv(folder / f"{name}.events.csv"), events)
     )
     assert now == then
+
+
+def test_a_version_1_knowledge_base_lends_its_controller_to_a_search(tmp_path):
+    folder = shutil.copytree(Path(__file__).parent / "fixtures" / "format_1" / "knowledge", tmp_path / "knowledge")
+    run = api.simulate(folder / "turning.yaml").traces
+    hits = api.search(run, entity="jet", base=folder / "base", hits=20)
+    whole = hits[hits["note"].str.contains("turning.yaml")].iloc[0]
+    assert [step.maneuver.name for step in whole["controller"].steps] == ["straight", "turn_left"]
+    assert whole["track_error_m"] < 200
+    assert api.kb_show(whole["entries"], base=folder / "base")["controller"].steps[1].maneuver.turn_rate_dps == 6

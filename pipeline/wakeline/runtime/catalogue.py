@@ -4,7 +4,6 @@
 """
 
 from importlib import import_module
-from pathlib import Path
 from pkgutil import iter_modules
 from types import ModuleType
 from typing import Any
@@ -13,11 +12,12 @@ from pydantic.alias_generators import to_pascal
 
 from wakeline.runtime.action import Action, Batch
 
-_IS_PACKAGE = {name: is_package for _, name, is_package in iter_modules([str(Path(__file__).with_name("actions"))])}
+_ACTIONS = "wakeline.runtime.actions"
+_IS_PACKAGE = {name: is_package for _, name, is_package in iter_modules(import_module(_ACTIONS).__path__)}
 
 
 def _module(name: str, part: str) -> ModuleType:
-    return import_module(f"wakeline.runtime.actions.{name}" + f".{part}" * _IS_PACKAGE[name])
+    return import_module(f"{_ACTIONS}.{name}" + f".{part}" * _IS_PACKAGE[name])
 
 
 ACTIONS: dict[str, type[Action]] = {name: getattr(_module(name, "action"), to_pascal(name)) for name in _IS_PACKAGE}

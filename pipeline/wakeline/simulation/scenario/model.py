@@ -21,7 +21,7 @@ MAX_DURATION_S = 31 * 86_400
 MAX_ROWS = 50_000_000
 
 
-class Start(Document):
+class Placement(Document):
     lat: Latitude
     lon: Longitude
     alt_m: Height | None = None
@@ -34,7 +34,7 @@ class Entity(Document):
     id: str = Field(min_length=1)
     vehicle: str | None = None
     """Built in, or one of the scenario's `vehicles`. By default, one with the controller's limits."""
-    start: Start
+    start: Placement
     name: str | None = None
     side: str | None = None
     hull: float = Field(default=100.0, ge=0, le=100)

@@ -28,7 +28,7 @@ from wakeline.runtime.states import States
 from wakeline.simulation.contacts import Contacts
 from wakeline.simulation.playback import Playback
 from wakeline.simulation.scenario.casting import Casting, placed
-from wakeline.simulation.scenario.model import MAX_ROWS, Scenario, Start
+from wakeline.simulation.scenario.model import MAX_ROWS, Placement, Scenario
 from wakeline.simulation.scenario.text import line_of, read_yaml
 from wakeline.simulation.world import Actor, Hook, Run, World, awaited_flags
 from wakeline.traces.recording import Recording, split_recordings
@@ -175,7 +175,7 @@ def _roll(
     return states, names + unheard, sides + unheard
 
 
-def _start(row: int, start: Start, limits: Limits, ground_m: float) -> tuple[float, ...]:
+def _start(row: int, start: Placement, limits: Limits, ground_m: float) -> tuple[float, ...]:
     """Return the motion, in the order of `States`."""
     alt_m, speed_mps, place = start.alt_m, start.speed_mps, ("entities", row, "start")
     if limits.kind == "air":

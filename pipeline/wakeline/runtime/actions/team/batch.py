@@ -46,7 +46,7 @@ class TeamBatch(Batch[Team]):
 
     def act(self, view: View, observation: Observation) -> Sequence[Event]:
         self.crews = self.crews or self._mustered(view, observation)
-        return [event for crew in self.crews for event in crew.step(observation, view.steps)]
+        return [event for crew in self.crews for event in crew.step(observation, view)]
 
     def _mustered(self, view: View, observation: Observation) -> list["Crew"]:
         crews: dict[tuple[int, int, int], list[int]] = defaultdict(list)
@@ -72,6 +72,7 @@ class Crew:
         """`steps` are the members' rows of the `table` of steps."""
         self.steps, self._roles, places = steps, table["role"][steps], table["owner"][steps].astype(np.int64)
         self._team, self._places, self._seed, self._table = team, places, seed, field_table(team)
+        self._filtered = bool(np.isin(table["owner"][table["avoids_entities"] | table["avoids_land"]], places).any())
         self._squads = np.arange(len(places)) // (team.team_size or len(places))
         self.members = members = np.zeros(len(places), MEMBER)
         members["max_speed_mps"] = [each.max_speed_mps for each in limits]
@@ -107,10 +108,10 @@ class Crew:
         self._states: States | None = None
         self._roll: Ints = places[:0]  # who was there when the leaders were last chosen
 
-    def step(self, observation: Observation, table: Table) -> list[Event]:
+    def step(self, observation: Observation, view: View) -> list[Event]:
         states, rows, members = observation.states, observation.own[self._places], self.members
         time_s, before = observation.time_s, members[["escaping", "arrived"]].copy()
-        active = table["status"][self.steps] == ACTIVE
+        active = view.steps["status"][self.steps] == ACTIVE
         if not active.any():
             self.clock_s[0] = time_s
             return []
@@ -130,13 +131,23 @@ class Crew:
         leader_mps = np.column_stack(east_north(states.speed_mps[self.leaders], states.course_deg[self.leaders]))
         orders = np.empty((2, len(rows)))
         coordinate(members, places, self.mates, leader_mps, self._table, cost, self._settings, time_s, *orders)
-        steps = self.steps[active]
-        table["course_deg"][steps], table["speed_mps"][steps] = orders[:, active]
-        table["holds"][steps] = members["arrived"][active]
+        self._pass_on(view, active, orders, places[: len(rows)])
         self.clock_s[0] = time_s
         for flag, event in (("escaping", "rejoining"), ("arrived", "arrived")):
             events += [Event(time_s, row, event) for row in rows[members[flag] & ~before[flag]].tolist()]
         return events
+
+    def _pass_on(self, view: View, active: Bools, orders: Floats, places: Floats) -> None:
+        """Write the members' orders into their steps, and tell the filters who is in company with whom."""
+        steps = self.steps[active]
+        view.steps["course_deg"][steps], view.steps["speed_mps"][steps] = orders[:, active]
+        view.steps["holds"][steps] = self.members["arrived"][active]
+        if self._filtered:
+            following, unit_m = active & ~self.members["leads"], self._team.unit_m
+            helms, followers = view.helms, self._places[following]
+            helms["escorted"][followers] = self.leaders[following]
+            helms["station_m"][followers] = unit_m * np.hypot(*places[following].T)
+            helms["goal_east_m"][followers], helms["goal_north_m"][followers] = -unit_m * places[following].T
 
     def _survey(self, time_s: float, states: States, rows: Ints) -> list[Event]:
         """Place the members on the map, let threats fire, and note what has come into sight."""

@@ -56,7 +56,9 @@ def navigate(members: Table, networks: Floats, cost: Floats, to_go: Floats, smoo
                 me.next_x, me.next_y = x + MOVES[move][0], y + MOVES[move][1]
             elif cost[x, y] == np.inf:
                 me.next_x, me.next_y = _way_out(to_go, x, y)
-        east_m, north_m = (me.next_x + 0.5 - me.x) * team.cell_m, (me.next_y + 0.5 - me.y) * team.cell_m
+        # One that has left the map, in keeping clear of traffic, goes the way that it would from the nearest edge.
+        at_x, at_y = min(max(me.x, 0.0), cost.shape[0]), min(max(me.y, 0.0), cost.shape[1])
+        east_m, north_m = (me.next_x + 0.5 - at_x) * team.cell_m, (me.next_y + 0.5 - at_y) * team.cell_m
         away_m, speed_mps = np.hypot(east_m, north_m) + 1e-9, team.speed_mps
         me.to_go_s, me.at_goal = to_go[x, y], to_go[x, y] == 0
         if to_go[me.next_x, me.next_y] == np.inf or (me.at_goal and away_m < (0.1 + me.steerage) * team.cell_m):
