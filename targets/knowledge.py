@@ -8,8 +8,6 @@ from matplotlib.figure import Figure
 
 from synthetic.unseen_runs import Unseen, unseen_runs
 from targets.tally import CORPUS, Tally
-from wakeline.api.knowledge import open_base
-from wakeline.api.selection import select
 from wakeline.evaluation.score import energy_score_m
 from wakeline.geometry.earth import offset_m
 from wakeline.geometry.kinds import AIR, SEA
@@ -18,7 +16,9 @@ from wakeline.learning.knowledge.search import flown_story, search
 from wakeline.learning.knowledge.story import names
 from wakeline.report.pictures import save_picture
 from wakeline.runtime.general import general_purpose
+from wakeline.selection.demonstrations import select
 from wakeline.simulation.replay import Drive, Trial, drive
+from wakeline.study.knowledge_base import open_base
 
 SEEDS = (2026, 3001, 3002)  # of 100 runs each
 CRANKS = [("9903", 676, 730), ("12203", 884, 960)]  # the person's jets, and seconds into the recording

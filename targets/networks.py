@@ -11,8 +11,8 @@ from synthetic.routines.marking import cued, demonstration, faults, fixed_statio
 from synthetic.routines.random_routines import performance, random_routine
 from targets.tally import CORPUS, Tally
 from wakeline import api
-from wakeline.api.selection import recordings_in
 from wakeline.evaluation.baselines import baseline_errors_m
+from wakeline.formats.shelves import recordings_in
 from wakeline.learning.network.extract import extract_network
 from wakeline.runtime.general import general_purpose_like
 from wakeline.traces.demonstration import Demonstration

@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 
 from targets.tally import CORPUS, Tally
-from wakeline.api.selection import select
 from wakeline.evaluation.baselines import carried_on
 from wakeline.evaluation.places import lengths, offsets_m, places_of
 from wakeline.evaluation.score import energy_score_m
@@ -16,6 +15,7 @@ from wakeline.learning.rules.induce import find_duels, induce_rules
 from wakeline.runtime.actions.rules.features import CYCLE_S, LOOK_AHEAD_S
 from wakeline.runtime.actions.rules.timeline import perceive
 from wakeline.runtime.general import general_purpose
+from wakeline.selection.demonstrations import select
 from wakeline.simulation.replay import Trial, drive
 from wakeline.simulation.start import start_of
 from wakeline.traces.demonstration import Demonstration

@@ -8,13 +8,13 @@ from synthetic.duels.arena import PILOT, Side, fight
 from synthetic.duels.scripts import Circler, Extender, Looper, Script, Skirmisher, TailChaser, Turner, YoYo, Zoomer
 from targets.tally import Tally
 from wakeline import api
-from wakeline.api.selection import select
 from wakeline.compiled import Floats
 from wakeline.learning.rules.agreement import agreement
 from wakeline.learning.rules.induce import find_duels
 from wakeline.learning.rules.lesson import Lesson, lesson_of
 from wakeline.runtime.composing import rules_of
 from wakeline.runtime.spec import ControllerSpec
+from wakeline.selection.demonstrations import select
 
 TEACHERS = (TailChaser, Extender, Zoomer)
 UNTUNED = (Skirmisher, YoYo)  # written after the learner, which was not changed for them

@@ -12,11 +12,11 @@ from matplotlib.figure import Figure
 from synthetic import teams
 from targets.tally import CORPUS, Tally
 from wakeline import api
-from wakeline.api.selection import select
 from wakeline.evaluation.baselines import baseline_errors_m
 from wakeline.evaluation.score import energy_score_m
 from wakeline.geometry.earth import offset_m
 from wakeline.report.pictures import save_picture
+from wakeline.selection.demonstrations import select
 from wakeline.simulation.replay import Trial, drive
 
 SEEDS = range(200, 220)

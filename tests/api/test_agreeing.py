@@ -7,7 +7,7 @@ from scipy import stats
 from synthetic.beams import beam_experiment
 from synthetic.drawn_tracks import drawn, marked
 from wakeline import api
-from wakeline.api.alignments import alignment_figures
+from wakeline.api import alignment_figures
 from wakeline.errors import WakelineError
 
 COUNTS = ("true_positives", "false_positives", "false_negatives", "unreviewed_matches")

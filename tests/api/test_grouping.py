@@ -5,8 +5,8 @@ from synthetic.beams import START, beam_experiment
 from synthetic.drawn_tracks import drawn, together
 from targets.recognition import share_rightly_led
 from wakeline import api
-from wakeline.api.selection import select
 from wakeline.errors import WakelineError
+from wakeline.selection.demonstrations import select
 
 NORTH = [(0, 0), (600, 0)]
 

@@ -4,8 +4,8 @@ import pandas as pd
 import pytest
 
 from synthetic.escort import START, escort
-from wakeline.api.selection import select, training
 from wakeline.errors import WakelineError
+from wakeline.selection.demonstrations import select, training
 
 TWO = pd.concat([escort(0), escort(1)])
 START_S = START.timestamp()

@@ -5,10 +5,10 @@ import pytest
 
 from synthetic.duels.example import example_duels
 from wakeline import api
-from wakeline.api.selection import select
 from wakeline.evaluation.baselines import baseline_errors_m
 from wakeline.evaluation.score import energy_score_m
 from wakeline.runtime.storage import read_controller
+from wakeline.selection.demonstrations import select
 from wakeline.simulation.replay import Trial, drive
 from wakeline.simulation.vehicles.aircraft import aircraft_named
 

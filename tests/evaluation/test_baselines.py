@@ -4,8 +4,8 @@ import pytest
 
 from synthetic.crossings import DOG_LEG_M, crossing, track
 from synthetic.escort import escort
-from wakeline.api.selection import select
 from wakeline.evaluation.baselines import baseline_errors_m
+from wakeline.selection.demonstrations import select
 
 RADIUS_M, SPEED_MPS = 500.0, 5.0
 

@@ -7,10 +7,10 @@ import pandas as pd
 import pytest
 
 from wakeline import api
-from wakeline.api.selection import select
 from wakeline.evaluation.holdout import outings
 from wakeline.evaluation.perturbation import starts_of
 from wakeline.evaluation.settings import Settings
+from wakeline.selection.demonstrations import select
 
 METRES_PER_DEGREE = 111_320.0
 QUICK = Settings(runs=1, scored_runs=1)

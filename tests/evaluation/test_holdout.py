@@ -6,9 +6,9 @@ import pytest
 
 from synthetic.escort import START, escort
 from wakeline import api
-from wakeline.api.selection import select
 from wakeline.evaluation.holdout import to_train_on, unseen
 from wakeline.evaluation.settings import Settings
+from wakeline.selection.demonstrations import select
 
 QUICK = Settings(runs=1, scored_runs=1)
 SHOWN = select(pd.concat([escort(seed) for seed in range(3)]), entity="boat")

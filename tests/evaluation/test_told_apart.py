@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from synthetic.crossings import lat_lon, track
-from wakeline.api.selection import select
 from wakeline.evaluation.told_apart import manner_pairs, told_apart
 from wakeline.evaluation.windows import CONTROLLER, Window
+from wakeline.selection.demonstrations import select
 
 TIME_S = np.arange(0.0, 1200.0, 60.0)
 

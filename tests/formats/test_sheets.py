@@ -4,7 +4,7 @@ import pytest
 from wakeline.errors import WakelineError
 from wakeline.formats.moments import resolve_time
 from wakeline.formats.sheets import append_rows, read_sheet
-from wakeline.study.layout import DEMONSTRATION_COLUMNS
+from wakeline.selection.demonstrations import DEMONSTRATION_COLUMNS
 
 REQUIRED = {"entity": "text", "maneuver": "text"}
 OPTIONAL = {"start": "time", "end": "time", "mirror": "bool", "rating": "number", "target": "text"}

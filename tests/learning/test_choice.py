@@ -6,13 +6,13 @@ import pytest
 
 from synthetic.crossings import DOG_LEG_M, crossing, lat_lon, route_keeper, track
 from wakeline import api
-from wakeline.api.selection import select
 from wakeline.errors import NothingToLearnError
 from wakeline.learning import choice
 from wakeline.learning.choice import learn_best
 from wakeline.learning.learners import Learner, Options
 from wakeline.learning.shakedown import shakedown
 from wakeline.runtime.storage import read_controller
+from wakeline.selection.demonstrations import select
 
 TRACES = pd.concat([crossing(day) for day in range(3)])
 SHOWN = select(TRACES, entity="ferry")

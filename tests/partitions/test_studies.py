@@ -9,9 +9,10 @@ import pytest
 
 from synthetic.escort import escort
 from wakeline import api
-from wakeline.api.selection import recordings_in, select
 from wakeline.formats import store
+from wakeline.formats.shelves import recordings_in
 from wakeline.partitions import pieces, work
+from wakeline.selection.demonstrations import select
 
 STAGES = ["ingest", "group", "recognize", "map-controls", "induce-rules", "extract-network", "export", "evaluate"]
 

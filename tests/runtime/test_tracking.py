@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 
 from synthetic.drawn_tracks import drawn, together
-from wakeline.api.selection import select
 from wakeline.geometry.angles import wrap_180
 from wakeline.motion.pairs import pair
 from wakeline.runtime.controller import Controller
 from wakeline.runtime.storage import from_document
+from wakeline.selection.demonstrations import select
 from wakeline.simulation.replay import Trial, drive
 
 ABEAM = {

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from wakeline.api.selection import select
+from wakeline.selection.demonstrations import select
 from wakeline.simulation.ground import crash_time_s, ground_height_m
 from wakeline.traces.schema import conform, to_times
 

@@ -6,10 +6,10 @@ import pytest
 from synthetic.drawn_tracks import drawn
 from synthetic.duels.arena import Side, fight
 from synthetic.duels.scripts import Straight, Zoomer
-from wakeline.api.selection import select
 from wakeline.formats.recordings import read_traces
 from wakeline.geometry.angles import bearing_deg, wrap_180
 from wakeline.geometry.earth import distance_m, offset_m
+from wakeline.selection.demonstrations import select
 from wakeline.simulation.replay import Trial, drive
 from wakeline.simulation.start import start_of
 from wakeline.traces.demonstration import Demonstration

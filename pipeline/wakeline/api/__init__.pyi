@@ -1,5 +1,7 @@
 from .agreeing import agree as agree
 from .agreeing import agreement_events as agreement_events
+from .agreeing import alignment_figures as alignment_figures
+from .consoles import console as console
 from .control_mapping import map_controls as map_controls
 from .discovering import discover as discover
 from .evaluating import evaluate as evaluate
@@ -11,7 +13,6 @@ from .exchanging import to_traffic as to_traffic
 from .explaining import explain as explain
 from .grouping import episodes as episodes
 from .grouping import group as group
-from .instructing import console as console
 from .knowledge import kb_build as kb_build
 from .knowledge import kb_exclude as kb_exclude
 from .knowledge import kb_list as kb_list
@@ -25,10 +26,10 @@ from .rating import rate as rate
 from .reading import ingest as ingest
 from .recognizing import recognize as recognize
 from .replaying import replay as replay
-from .reporting import report as report
 from .rules import induce_rules as induce_rules
 from .schemas import schema as schema
 from .simulating import simulate as simulate
-from .stages import stage as stage
-from .starting import init as init
+from .studies import init as init
+from .studies import report as report
+from .studies import stage as stage
 from .teams import fit_team as fit_team

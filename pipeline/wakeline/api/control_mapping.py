@@ -3,14 +3,15 @@
 from pathlib import Path
 from typing import Unpack
 
-from wakeline.api.selection import Table, training
 from wakeline.errors import WakelineError
 from wakeline.files import PathLike
 from wakeline.formats.moments import Moment
 from wakeline.formats.options import Reading
 from wakeline.formats.recordings import Sources
+from wakeline.formats.sheets import Table
 from wakeline.learning.controls.fit import fit_controls
 from wakeline.runtime.flight.mapping import ControlMapping, write_mapping
+from wakeline.selection.demonstrations import training
 
 
 def map_controls(

@@ -6,7 +6,6 @@ from typing import Any, Unpack
 import numpy as np
 import pandas as pd
 
-from wakeline.api.selection import Roles, Table, training
 from wakeline.bridges import trajectories
 from wakeline.bridges.learning.demonstrations import Transitions, transitions
 from wakeline.errors import WakelineError
@@ -14,7 +13,9 @@ from wakeline.files import PathLike, replacing
 from wakeline.formats.moments import Moment
 from wakeline.formats.options import Reading
 from wakeline.formats.recordings import Sources, read_traces
+from wakeline.formats.sheets import Table
 from wakeline.learning.limits import estimate_limits
+from wakeline.selection.demonstrations import Roles, training
 from wakeline.simulation.vehicles.catalogue import vehicle_named
 
 

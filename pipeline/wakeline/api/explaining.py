@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from wakeline.files import PathLike
+from wakeline.report.explanation import explanation
 from wakeline.runtime.spec import ControllerSpec
 from wakeline.runtime.storage import kind_of, read_controller
 
@@ -23,5 +24,4 @@ def explain(
         from wakeline.report.pictures import save_picture
 
         save_picture(draw_graph(spec.graph()), output)
-    paragraphs = [f"Warning: {warning}" for warning in spec.warnings], spec.sentences(), spec.notes
-    return "\n\n".join("\n".join(lines) for lines in paragraphs if lines)
+    return explanation(spec)

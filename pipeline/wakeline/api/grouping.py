@@ -1,23 +1,20 @@
 """Who goes with whom."""
 
-from functools import partial
 from pathlib import Path
 from typing import Unpack
 
 import pandas as pd
 
-from wakeline.api.selection import recordings_in
 from wakeline.errors import WakelineError
 from wakeline.files import PathLike
 from wakeline.formats.options import Reading
 from wakeline.formats.output import check_extension, write_table
 from wakeline.formats.recordings import Sources
+from wakeline.formats.shelves import recordings_in
 from wakeline.overwriting import claim
-from wakeline.partitions.pieces import Piece
 from wakeline.partitions.work import Work
 from wakeline.recognition import groups
-from wakeline.recognition import timeline as timelines
-from wakeline.recognition.episodes import DTYPES, episodes_table, find_episodes, longest_first
+from wakeline.recognition.tables import episodes_in, groups_in, timeline_in
 
 _SOFTWARE = "wakeline episodes"
 
@@ -46,11 +43,10 @@ def group(
     for path in filter(None, (output, timeline)):
         check_extension(path)
     read = recordings_in(recordings, scheduler, output, **reading)
-    pieces = list(read.pieces.values())
     with Work(scheduler, cache) as work:
-        table = work.table(partial(_groups, near_m, share), pieces, "Grouping", groups.DTYPES)
+        table = groups_in(read, work, near_m, share)
         if timeline is not None:
-            write_table(work.table(partial(_timeline, near_m), pieces, "Following groups", timelines.DTYPES), timeline)
+            write_table(timeline_in(read, work, near_m), timeline)
     if output is not None:
         write_table(table, output)
     return table
@@ -74,7 +70,7 @@ def episodes(
     picture = picture_path(picture, output, _SOFTWARE)
     read = recordings_in(recordings, scheduler, output, **reading)
     with Work(scheduler, cache) as work:
-        table = longest_first(work.table(_episodes, list(read.pieces.values()), "Finding episodes", DTYPES))
+        table = episodes_in(read, work)
     if picture is not None:
         from wakeline.report.pictures import save_picture
         from wakeline.report.track_gallery import episodes_figure
@@ -93,17 +89,3 @@ def picture_path(picture: PathLike | bool | None, output: PathLike | None, softw
         return None
     claim(beside := Path(output).with_suffix(".png"), signature=f"Software\0{software}".encode())
     return beside
-
-
-def _groups(near_m: float | None, share: float, piece: Piece) -> pd.DataFrame:
-    recording = piece.recording()
-    return groups.groups_table(recording, groups.find_groups(recording, None, near_m, share))
-
-
-def _timeline(near_m: float | None, piece: Piece) -> pd.DataFrame:
-    return timelines.timeline_table(piece.recording(), near_m)
-
-
-def _episodes(piece: Piece) -> pd.DataFrame:
-    recording = piece.recording()
-    return episodes_table([(recording, find_episodes(recording))])

@@ -1,21 +1,20 @@
 """Learning whichever kind of controller suits the demonstrations."""
 
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Unpack
+from collections.abc import Mapping
+from typing import Any, Unpack
 
 from wakeline import api
-from wakeline.api.selection import Roles, Table, training
 from wakeline.files import PathLike
 from wakeline.formats.moments import Moment
 from wakeline.formats.options import Reading
 from wakeline.formats.recordings import Sources
+from wakeline.formats.sheets import Table
 from wakeline.learning.choice import learn_best
 from wakeline.learning.learners import Options
 from wakeline.runtime.spec import ControllerSpec
 from wakeline.runtime.storage import write_controller
-
-if TYPE_CHECKING:
-    from wakeline.learning.knowledge.store import Base
+from wakeline.selection.demonstrations import Roles, training
+from wakeline.study.usual_base import open_usual_base
 
 
 def learn(
@@ -43,13 +42,7 @@ def learn(
     whom |= {"demonstrations": demonstrations, "roles": roles, **reading}
     if team:
         return api.extract_network(recordings, output, literal=literal, team=True, **whom)
-    spec = learn_best(training(recordings, **whom), Options(literal, open_base=_open_base), land)
+    spec = learn_best(training(recordings, **whom), Options(literal, open_base=open_usual_base), land)
     if output is not None:
         write_controller(spec, output)
     return spec
-
-
-def _open_base(kinds: Sequence[int]) -> "Base":
-    from wakeline.api.knowledge import open_base
-
-    return open_base(None, kinds)

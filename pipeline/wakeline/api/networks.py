@@ -4,19 +4,21 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Literal, Unpack, overload
 
-from wakeline.api.network_teams import Team, team_members, write_team
-from wakeline.api.selection import Roles, Table, training
 from wakeline.errors import WakelineError
 from wakeline.files import PathLike
 from wakeline.formats.moments import Moment
 from wakeline.formats.options import Reading
 from wakeline.formats.recordings import Sources
+from wakeline.formats.sheets import Table
 from wakeline.learning.network import extract
 from wakeline.learning.network.authoring import authored_network
 from wakeline.learning.network.log import read_log
 from wakeline.learning.network.team import extract_team
 from wakeline.runtime.spec import ControllerSpec
 from wakeline.runtime.storage import write_controller
+from wakeline.selection.demonstrations import Roles, training
+from wakeline.selection.members import team_members
+from wakeline.study.lineups import write_lineup
 from wakeline.traces.demonstration import Demonstration
 
 
@@ -27,11 +29,11 @@ def extract_network(
 @overload
 def extract_network(
     recordings: Sources, output: PathLike | None = None, *, team: Literal[True], **options: Any
-) -> Team: ...
+) -> dict[str, ControllerSpec]: ...
 @overload
 def extract_network(
     recordings: Sources, output: PathLike | None = None, *, team: bool, **options: Any
-) -> ControllerSpec | Team: ...
+) -> ControllerSpec | dict[str, ControllerSpec]: ...
 def extract_network(  # type: ignore[misc]
     recordings: Sources,
     output: PathLike | None = None,
@@ -46,7 +48,7 @@ def extract_network(  # type: ignore[misc]
     team: bool = False,
     log: Table | None = None,
     **reading: Unpack[Reading],
-) -> ControllerSpec | Team:
+) -> ControllerSpec | dict[str, ControllerSpec]:
     """Return the behaviour network that one or several demonstrations show.
 
     With `team`, return one for each member, by name. The members are the entities listed, the group of a single one,
@@ -73,7 +75,7 @@ def extract_network(  # type: ignore[misc]
             else {name: _authored(shown, log) for name, shown in members.items()}
         )
         if output is not None:
-            write_team(specs, members, recordings, Path(output))
+            write_lineup(specs, members, recordings, Path(output))
         return specs
     if len(entities) > 1:
         raise WakelineError(

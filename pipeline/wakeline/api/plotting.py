@@ -4,11 +4,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Unpack
 
-import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from wakeline.api.selection import recordings_in
 from wakeline.errors import WakelineError
 from wakeline.files import PathLike
 from wakeline.formats.moments import Moment, resolve_time
@@ -16,10 +14,11 @@ from wakeline.formats.options import Reading
 from wakeline.formats.output import check_extension
 from wakeline.formats.recordings import Sources
 from wakeline.formats.sheets import read_sheet
-from wakeline.report.chart import Chart
+from wakeline.formats.shelves import recordings_in
+from wakeline.report.track_chart import chart_of
 from wakeline.simulation.run_table import events_path
 from wakeline.traces.recording import Recording
-from wakeline.traces.schema import iso, to_times
+from wakeline.traces.schema import to_times
 
 
 def plot(
@@ -41,23 +40,7 @@ def plot(
     if output is not None:
         check_extension(output, (".png", ".svg", ".pdf", ".gif"))
     chosen = _one_of(recordings_in(recordings, **reading), recording)
-    first_s, last_s = float(chosen.first_s.min()), float(chosen.last_s.max())
-    span_s = resolve_time(start, first_s, first_s, "--start"), resolve_time(end, first_s, last_s, "--end")
-    shown = np.unique(chosen.owner[(chosen.time_s >= span_s[0]) & (chosen.time_s <= span_s[1])])
-    if entities:
-        shown = np.intersect1d(shown, [chosen.index(each) for each in np.atleast_1d(entities).astype(str).tolist()])
-    if not len(shown):
-        raise WakelineError(
-            f"Recording {chosen.name!r} has nothing to draw then. It runs from {iso(first_s)} to {iso(last_s)}; "
-            "change --start, --end or --entity."
-        )
-    chart = Chart(
-        chosen, shown, (max(span_s[0], chosen.first_s[shown].min()), min(span_s[1], chosen.last_s[shown].max()))
-    )
-    if land is not None:
-        from wakeline.simulation.coastlines import near_meridian, read_shapes
-
-        chart.add_land(near_meridian(read_shapes(land), chart.lon))
+    chart, first_s = chart_of(chosen, entities, start, end, land), float(chosen.first_s.min())
     if (events := _saved_events(recordings, first_s) if events is None else events) is not None:
         chart.add_events(events)
     if output is None:

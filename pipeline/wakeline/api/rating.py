@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from wakeline.api.reporting import read_evaluation
 from wakeline.errors import WakelineError
 from wakeline.extras import require
 from wakeline.files import PathLike, write_text
 from wakeline.report.pages import rating_page
 from wakeline.study import layout
 from wakeline.study.answers import extend_key
+from wakeline.study.evaluations import read_evaluation
 
 
 def rate(

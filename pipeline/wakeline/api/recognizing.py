@@ -1,25 +1,18 @@
-"""Finding manoeuvres, and judging what was found."""
+"""Finding manoeuvres."""
 
-from collections.abc import Iterable, Sequence
-from functools import partial
+from collections.abc import Sequence
 from typing import Unpack
 
 import pandas as pd
 
-from wakeline.api.marked_spans import read_corrections, read_examples
-from wakeline.api.scenes import Scenes, scene_of
-from wakeline.api.selection import Table, recordings_in
-from wakeline.errors import WakelineError
 from wakeline.files import PathLike
 from wakeline.formats.options import Reading
 from wakeline.formats.output import check_extension, write_table
 from wakeline.formats.recordings import Sources
-from wakeline.partitions.pieces import Piece
+from wakeline.formats.sheets import Table
+from wakeline.formats.shelves import recordings_in
 from wakeline.partitions.work import Work
-from wakeline.recognition.corrections import corrected
-from wakeline.recognition.examples import Shown, find_shown
-from wakeline.recognition.labels import FAMILIES, label_scene
-from wakeline.recognition.matches import DTYPES, Match, best_first, matches_table, name_key
+from wakeline.selection.matches import find_matches
 
 
 def recognize(
@@ -40,38 +33,8 @@ def recognize(
     if output is not None:
         check_extension(output)
     read = recordings_in(recordings, scheduler, output, **reading)
-    scenes = Scenes(read)
-    shown = [] if examples is None else read_examples(examples, scenes)
-    families = {each.name: each.family for each in shown} or FAMILIES
-    names = _named(maneuver, families)
-    overrides = {} if corrections is None else read_corrections(corrections, scenes, families)
-    # A manoeuvre's whole family is looked for, so that asking for one name does not change what it finds.
-    shown = [each for each in shown if each.family in {families[name] for name in names}]
-    units = [(piece, overrides.get(name, [])) for name, piece in read.pieces.items()]
     with Work(scheduler, cache) as work:
-        table = best_first(work.table(partial(_matches, shown, names, bool(maneuver)), units, "Recognizing", DTYPES))
+        table = find_matches(read, work, examples, maneuver, corrections)
     if output is not None:
         write_table(table, output)
     return table
-
-
-def scenes_in(recordings: Sources, **reading: Unpack[Reading]) -> Scenes:
-    return Scenes(recordings_in(recordings, **reading))
-
-
-def _matches(shown: list[Shown], names: list[str], only_named: bool, unit: tuple[Piece, list[Match]]) -> pd.DataFrame:
-    piece, corrections = unit
-    scene = scene_of(piece.recording())
-    matches = corrected(find_shown(scene, shown) if shown else label_scene(scene, names), corrections)
-    return matches_table([(scene.recording, [match for match in matches if not only_named or match.maneuver in names])])
-
-
-def _named(maneuver: str | Sequence[str] | None, known: Iterable[str]) -> list[str]:
-    by_key = {name_key(name): name for name in known}
-    asked = [maneuver] if isinstance(maneuver, str) else list(maneuver or by_key.values())
-    if unknown := [name for name in asked if name_key(name) not in by_key]:
-        raise WakelineError(
-            f"--maneuver {unknown[0]}: there is no such manoeuvre. Name one of {', '.join(sorted(by_key.values()))}, "
-            "or show it in a table of --examples."
-        )
-    return [by_key[name_key(name)] for name in asked]

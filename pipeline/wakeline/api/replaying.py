@@ -4,15 +4,16 @@ import math
 from dataclasses import replace
 from typing import Unpack
 
-from wakeline.api.selection import Roles, Table, check_drivable, parse_roles, select
 from wakeline.errors import WakelineError
 from wakeline.files import PathLike
 from wakeline.formats.moments import Moment, resolve_time
 from wakeline.formats.options import Reading
 from wakeline.formats.output import TRACES_EXTENSIONS, check_extension
 from wakeline.formats.recordings import Sources
+from wakeline.formats.sheets import Table
 from wakeline.runtime.spec import ControllerSpec
 from wakeline.runtime.storage import read_controller
+from wakeline.selection.demonstrations import Roles, check_drivable, parse_roles, select
 from wakeline.simulation.replay import Trial, drive
 from wakeline.simulation.replay_table import default_span, tables_of
 from wakeline.simulation.run_table import RunTables, claim_events, write_run

@@ -2,11 +2,11 @@
 
 from typing import Unpack
 
-from wakeline.api.selection import Roles, Table, training
 from wakeline.files import PathLike
 from wakeline.formats.moments import Moment
 from wakeline.formats.options import Reading
 from wakeline.formats.recordings import Sources
+from wakeline.formats.sheets import Table
 from wakeline.learning.rules import induce
 from wakeline.runtime.actions.rules.action import Rules
 from wakeline.runtime.composing import rules_of, with_rules
@@ -14,6 +14,7 @@ from wakeline.runtime.documents import validated
 from wakeline.runtime.flight.mapping import read_mapping
 from wakeline.runtime.spec import ControllerSpec
 from wakeline.runtime.storage import write_controller
+from wakeline.selection.demonstrations import Roles, training
 
 
 def induce_rules(

@@ -5,16 +5,18 @@ from typing import Annotated, Any, Literal
 import pandas as pd
 from pydantic import Field
 
-from wakeline import api
-from wakeline.api.selection import select_in
 from wakeline.console.dispatch import Name, Visitor, request
 from wakeline.console.review import Review
 from wakeline.errors import WakelineError
 from wakeline.formats.sheets import ColumnType, read_sheet
-from wakeline.overwriting import owning
+from wakeline.formats.shelves import recordings_in
+from wakeline.partitions.work import Work
 from wakeline.recognition.labels import BUILT_IN
 from wakeline.recognition.timeline import timeline_table
+from wakeline.selection.demonstrations import select, select_in
+from wakeline.selection.matches import find_matches
 from wakeline.study import layout
+from wakeline.study.hits import hits_for, write_hits
 from wakeline.traces.schema import iso, to_epoch_s
 
 Moment = Annotated[float, Field(ge=-1e10, le=1e11)]  # epoch seconds
@@ -53,10 +55,10 @@ def timeline(visitor: Visitor) -> list[dict[str, Any]]:
     name, traces = review.recording.name, review.recording.table
     examples, corrections = (_marked(visitor, table) for table in (layout.EXAMPLES, layout.CORRECTIONS))
     corrections = corrections[corrections["recording"] == name]
-    matches = api.recognize(traces, corrections=corrections)
+    matches = find_matches(recordings_in(traces), Work(), corrections=corrections)
     if len(examples) and _in_study(visitor):
-        folder, workspace = root / layout.RECORDINGS, visitor.session.workspace
-        shown = api.recognize(folder, examples=root / layout.EXAMPLES, corrections=corrections, **workspace.reading())
+        shelf = recordings_in(root / layout.RECORDINGS, **visitor.session.workspace.reading())
+        shown = find_matches(shelf, Work(), root / layout.EXAMPLES, corrections=corrections)
         shown = shown[shown["recording"] == name]
         matches = pd.concat([shown, matches[~matches["maneuver"].isin(examples["maneuver"])]])
     matches = matches[matches["quality"] >= 60].drop_duplicates(["entity", "maneuver", "start"])
@@ -101,8 +103,8 @@ def search(visitor: Visitor, entity: Name, start_s: Moment, end_s: Moment) -> li
     workspace = visitor.session.workspace
     file, base = workspace.inside(layout.HITS), workspace.inside(layout.KNOWLEDGE)
     traces, span = _opened(visitor).recording.table, (iso(start_s), iso(end_s))
-    with owning(file.parent):
-        hits = api.search(traces, file, entity=entity, start=span[0], end=span[1], base=base if base.exists() else None)
+    shown = select(traces, entity=entity, start=span[0], end=span[1])
+    hits = write_hits(hits_for(shown, base if base.exists() else None), file)
     hits["file"] = [workspace.relative(file.parent / name) for name in hits["controller"]]
     return list(hits[["quality", "labels", "note", "file"]].fillna("").to_dict("records"))
 

@@ -5,15 +5,22 @@ from typing import Any
 
 import pandas as pd
 
-from wakeline import api
 from wakeline.console.dispatch import Name, Visitor, request
 from wakeline.errors import WakelineError
 from wakeline.formats.output import write_traces
 from wakeline.formats.recordings import read_traces
-from wakeline.learning.network.log import STEERING
+from wakeline.learning.choice import learn_best
+from wakeline.learning.learners import Options
+from wakeline.learning.network.authoring import authored_network
+from wakeline.learning.network.log import STEERING, read_log
 from wakeline.overwriting import guarding, is_free
+from wakeline.report.explanation import explanation
 from wakeline.runtime.spec import ControllerSpec
+from wakeline.selection.demonstrations import select, training
+from wakeline.simulation.replay import Trial, drive
+from wakeline.simulation.replay_table import tables_of
 from wakeline.study import layout
+from wakeline.study.usual_base import open_usual_base
 from wakeline.study.workspace import LEAST_DEMONSTRATION_S, Workspace
 from wakeline.traces.schema import conform
 
@@ -36,19 +43,18 @@ def learn(visitor: Visitor, controller: Name, entity: Name | None = None) -> dic
     if rows.empty:
         raise WakelineError(f"{controller} has no demonstration of {LEAST_DEMONSTRATION_S:g} s or more. Record one.")
     traces = read_traces(workspace.inside(layout.RECORDINGS), **workspace.reading())
-    log = _logs(workspace, rows)
+    shown, log = training(traces, demonstrations=rows), _logs(workspace, rows)
     spec = (
-        api.learn(traces, demonstrations=rows)
+        learn_best(shown, Options(open_base=open_usual_base))
         if log is None
-        else api.extract_network(traces, demonstrations=rows, log=log)
+        else authored_network(shown, read_log(log, shown))
     )
-    assert isinstance(spec, ControllerSpec)
     file = workspace.keep_controller(spec, controller)
     with session.lock:
         if entity is not None:
             session.exercise.direct(entity, {"controller": str(file)})
         session.restart()
-    return {"file": workspace.relative(file), "sentences": api.explain(spec).splitlines()} | _ghosted(
+    return {"file": workspace.relative(file), "sentences": explanation(spec).splitlines()} | _ghosted(
         workspace, spec, traces, rows.tail(1)
     )
 
@@ -62,7 +68,8 @@ def _logs(workspace: Workspace, rows: pd.DataFrame) -> pd.DataFrame | None:
 
 
 def _ghosted(workspace: Workspace, spec: ControllerSpec, traces: pd.DataFrame, row: pd.DataFrame) -> dict[str, str]:
-    run, entity = api.replay(traces, controller=spec, demonstrations=row).traces, row["entity"].iloc[0]
+    trials = [Trial(each, spec) for each in select(traces, demonstrations=row)]
+    run, entity = tables_of(drive(trials)).traces, row["entity"].iloc[0]
     shown = traces[traces["recording"].isin(run["recording"].unique()) & (traces["entity"] == entity)]
     ghost = shown[shown["time"].between(run["time"].min(), run["time"].max())].assign(
         entity=f"{entity} (demonstration)"

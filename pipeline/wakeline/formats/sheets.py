@@ -21,6 +21,7 @@ from wakeline.formats.tables.grid import TEXT, Body, Grid
 from wakeline.formats.text import as_utf8, matches
 from wakeline.overwriting import owning
 
+Table: TypeAlias = PathLike | pd.DataFrame
 ColumnType: TypeAlias = Literal["text", "number", "bool", "time"]
 
 _USES = {"train", "training", "test", "testing"}

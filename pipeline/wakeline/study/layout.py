@@ -1,10 +1,6 @@
 """The files of a study, relative to its folder. People edit `data/`; the stages write the rest."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from wakeline.formats.sheets import ColumnType
 
 PIPELINE = Path("dvc.yaml")
 PARAMS = Path("params.yaml")
@@ -56,12 +52,6 @@ FIGURES = Path("reports/figures")
 REPORT = Path("reports/index.html")
 
 RESULTS = (Path("build"), MODELS, Path("reports"))  # the folders that the stages write in
-
-NAME_PATTERN = r"\w[\w .()+-]{0,99}"  # of a controller, which becomes a file's name
-DEMONSTRATION_COLUMNS: "tuple[dict[str, ColumnType], dict[str, ColumnType]]" = (
-    {"controller": "text", "entity": "text"},
-    {"recording": "text", "start": "time", "end": "time", "roles": "text", "use": "text"},
-)
 
 
 def keep_folder(folder: Path) -> None:

@@ -17,6 +17,7 @@ from wakeline.formats.sheets import append_rows, read_sheet
 from wakeline.partitions.pieces import Shelf
 from wakeline.runtime.spec import ControllerSpec
 from wakeline.runtime.storage import as_text, write_controller
+from wakeline.selection.demonstrations import DEMONSTRATION_COLUMNS, NAME_PATTERN
 from wakeline.simulation.live.recorder import Recorder
 from wakeline.study import layout
 from wakeline.study.params import Params, read_params
@@ -105,7 +106,7 @@ class Workspace:
     def demonstrations(self) -> pd.DataFrame:
         path = self.inside(layout.DEMONSTRATIONS)
         source = path if path.exists() else pd.DataFrame(columns=["controller", "entity"])
-        return read_sheet(source, *layout.DEMONSTRATION_COLUMNS)
+        return read_sheet(source, *DEMONSTRATION_COLUMNS)
 
     def keep_controller(self, spec: ControllerSpec, name: str) -> Path:
         """Write a controller among the user's own. One that it replaces is moved to the folder `earlier`."""
@@ -126,6 +127,6 @@ class Workspace:
 
 
 def checked_name(name: str) -> str:
-    if not re.fullmatch(layout.NAME_PATTERN, name):
+    if not re.fullmatch(NAME_PATTERN, name):
         raise WakelineError(f"{name!r} cannot name a file. Use letters, digits, - and _.")
     return name

@@ -7,13 +7,13 @@ import pytest
 from synthetic.unseen_runs import unseen_runs
 from targets.knowledge import CRANKS, crank_replays, unseen_figures
 from wakeline import api
-from wakeline.api.selection import select
 from wakeline.errors import WakelineError
 from wakeline.evaluation.baselines import baseline_errors_m
 from wakeline.evaluation.score import energy_score_m
 from wakeline.geometry.earth import distance_m
 from wakeline.geometry.kinds import AIR, SEA
 from wakeline.runtime.storage import read_controller
+from wakeline.selection.demonstrations import select
 
 
 def intercept(north_deg=0.4, **blue):

@@ -4,8 +4,8 @@ import pytest
 
 from synthetic.routines.marking import fixed_station_error_m, replay_errors_m
 from targets.networks import span
-from wakeline.api.selection import recordings_in
 from wakeline.evaluation.baselines import UNTAUGHT, baseline_errors_m
+from wakeline.formats.shelves import recordings_in
 from wakeline.learning.network.extract import extract_network
 
 

@@ -9,7 +9,6 @@ from synthetic.duels.scripts import Circler, Extender, LeftHander, Looper, TailC
 from targets.rules_real import BASELINES, left_out_errors_m, prediction_errors_m, the_fight
 from targets.rules_style import TEACHERS, between_teachers_m, decisions_agreeing, ranges_m, recordings
 from wakeline import api
-from wakeline.api.selection import select
 from wakeline.errors import NothingToLearnError
 from wakeline.learning.learners import LEARNERS, RULES, Options
 from wakeline.learning.rules.habits import is_handed, reaction_delay_s
@@ -18,6 +17,7 @@ from wakeline.learning.rules.lesson import lesson_of
 from wakeline.runtime.actions.rules.channels import NAMED
 from wakeline.runtime.composing import rules_of
 from wakeline.runtime.flight.tasks import IMMELMANN
+from wakeline.selection.demonstrations import select
 
 
 @cache

@@ -4,12 +4,12 @@ import pytest
 from synthetic.street import track
 from synthetic.teams import spacing_errors
 from wakeline import api
-from wakeline.api.selection import select
 from wakeline.errors import NothingToLearnError
 from wakeline.evaluation.baselines import baseline_errors_m
 from wakeline.evaluation.score import energy_score_m
 from wakeline.geometry.earth import distance_m
 from wakeline.runtime.storage import read_controller
+from wakeline.selection.demonstrations import select
 from wakeline.simulation.replay import Trial, drive
 
 TUG, BOATS = "367796040", ["367639110", "367639130"]

@@ -1,70 +1,27 @@
-"""Whom `extract-network --team` learns, and the scenario that runs them together."""
+"""The controllers of several members, written with a scenario that runs them together."""
 
 import os
 import re
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
-import numpy as np
 import yaml
 
-from wakeline.api.selection import parse_roles, recordings_in, select_in
-from wakeline.errors import WakelineError
 from wakeline.files import write_json, write_text
 from wakeline.formats.containers import stem as file_stem
-from wakeline.formats.options import Reading
 from wakeline.formats.recordings import Sources
 from wakeline.geometry.kinds import AIR
 from wakeline.overwriting import claim
 from wakeline.runtime.spec import ControllerSpec
 from wakeline.runtime.storage import write_controller
+from wakeline.selection.members import Members
 from wakeline.simulation.start import start_of
 from wakeline.traces.demonstration import Demonstration
 from wakeline.traces.schema import iso
 
-Team: TypeAlias = dict[str, ControllerSpec]
-Members: TypeAlias = dict[str, list[Demonstration]]
 
-
-def team_members(sources: Sources, entities: list[str], options: dict[str, Any], reading: Reading) -> Members:
-    recordings, named = recordings_in(sources, **reading), options.pop("roles")
-    listed: Sequence[str | None] = entities or (None,)
-    shown = [each for entity in listed for each in select_in(recordings, entity, **options)]
-    if len(entities) == 1:
-        shown += _group_mates(shown)
-    shown = [each for each in shown if each.use == "train"]
-    by_controller = len({each.controller for each in shown}) > 1
-    roles = parse_roles(named, "--role")
-    members: Members = {}
-    for each in shown:
-        for entity in roles.values():
-            each.recording.index(entity)  # refuses an unknown id
-        others = {name: entity for name, entity in roles.items() if entity != each.entity_id}
-        name = each.controller if by_controller else each.entity_id
-        members.setdefault(name, []).append(replace(each, roles=each.roles | others))
-    if len(members) < 2:
-        raise WakelineError(
-            "--team found no second member. List them, as in --entity A --entity B, or leave --team out."
-        )
-    return members
-
-
-def _group_mates(shown: Sequence[Demonstration]) -> list[Demonstration]:
-    """Return the same spans of those who move in one group with the entity."""
-    from wakeline.recognition.groups import find_groups
-
-    mates = []
-    for each in shown:
-        leaders = find_groups(each.recording).leader
-        for mate in np.flatnonzero(leaders == leaders[each.entity]).tolist():
-            span = Demonstration.whole(each.recording, each.recording.ids[mate]).heard_between(each.start_s, each.end_s)
-            mates += [span] if span and mate != each.entity else []
-    return mates
-
-
-def write_team(specs: Team, members: Members, sources: Sources, output: Path) -> None:
+def write_lineup(specs: Mapping[str, ControllerSpec], members: Members, sources: Sources, output: Path) -> None:
     """Write each controller, and then a scenario that starts them all as the first demonstration did."""
     named = output.suffix.lower() in (".yaml", ".yml", ".json")
     path, prefix = (output, f"{output.stem}_") if named else (output / "scenario.yaml", "")

@@ -12,12 +12,7 @@ from wakeline.study import layout
 from wakeline.study.templates import PACKAGE, install, templates
 
 
-def init(folder: PathLike, *, example: bool = False) -> Path:
-    """Make a study in which `dvc repro` runs the pipeline, or update one and keep all that the user changed in it.
-
-    The stages depend on the installed code, so an upgrade reruns them. Run this again after an upgrade, and in a study
-    that was cloned or moved to another environment.
-    """
+def make_study(folder: PathLike, example: bool = False) -> Path:
     study = Path(folder).absolute()
     if shutil.which("git") is None:
         raise WakelineError("A study needs git, which is not on the PATH. Install it.")

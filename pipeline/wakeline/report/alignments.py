@@ -5,18 +5,16 @@ from collections.abc import Iterator
 import pandas as pd
 from matplotlib.figure import Figure
 
-from wakeline.api.marked_spans import read_examples
-from wakeline.api.recognizing import scenes_in
-from wakeline.api.selection import Table
-from wakeline.formats.recordings import Sources
+from wakeline.formats.sheets import Table
 from wakeline.recognition.examples import align_event
 from wakeline.recognition.matches import name_key
+from wakeline.recognition.scenes import Scenes
 from wakeline.report.agreement_pictures import alignment_figure
+from wakeline.selection.marked_spans import read_examples
 
 
-def alignment_figures(recordings: Sources, examples: Table, events: pd.DataFrame) -> Iterator[Figure]:
+def alignment_figures(scenes: Scenes, examples: Table, events: pd.DataFrame) -> Iterator[Figure]:
     """Yield a figure for each row of `agreement_events` whose entity is in the recordings."""
-    scenes = scenes_in(recordings)
     ways = read_examples(examples, scenes)
     for event in events.itertuples():
         scene, shown = (

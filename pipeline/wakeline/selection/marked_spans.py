@@ -6,15 +6,15 @@ from typing import Any
 
 import pandas as pd
 
-from wakeline.api.scenes import Scenes
-from wakeline.api.selection import Table, select_in
 from wakeline.errors import WakelineError
-from wakeline.formats.sheets import ColumnType, read_sheet, sheet_name
+from wakeline.formats.sheets import ColumnType, Table, read_sheet, sheet_name
 from wakeline.recognition.corrections import NOTHING
 from wakeline.recognition.examples import Example, Shown, comes_after
 from wakeline.recognition.labels import BUILT_IN
 from wakeline.recognition.matches import Match, name_key
+from wakeline.recognition.scenes import Scenes
 from wakeline.recognition.ways import learn_maneuver
+from wakeline.selection.entities import spans_of
 
 _SPAN: dict[str, ColumnType] = {"entity": "text", "maneuver": "text", "start": "time", "end": "time"}
 _PLACE: dict[str, ColumnType] = {"recording": "text", "target": "text"}
@@ -68,13 +68,10 @@ def read_corrections(source: Table, scenes: Scenes, families: Mapping[str, str])
 def _spans(source: Table, optional: Mapping[str, ColumnType], scenes: Scenes) -> Iterator[tuple[Any, Example]]:
     sheet: pd.DataFrame = read_sheet(source, _SPAN, _PLACE | {**optional})
     for line, row in sheet.astype(object).where(sheet.notna(), None).iterrows():
-        place, roles = f"{sheet_name(source)}, line {line}: ", {"target": row["target"]} if row["target"] else None
-        try:
-            span, *others = select_in(
-                scenes.recordings, row["entity"], row["recording"], row["start"], row["end"], roles=roles
-            )
-        except WakelineError as error:
-            raise WakelineError(f"{place}{error}") from error
+        place, roles = f"{sheet_name(source)}, line {line}: ", {"target": row["target"]} if row["target"] else {}
+        span, *others = spans_of(
+            scenes.recordings, row["entity"], row["recording"], row["start"], row["end"], roles, place
+        )
         if others:
             raise WakelineError(
                 f"{place}several recordings hold {row['entity']!r} at that time. Name one as `recording`."

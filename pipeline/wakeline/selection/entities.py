@@ -1,0 +1,129 @@
+"""Finding the entity, recording and span that a user named, however a spreadsheet respelled them."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from decimal import Decimal
+
+import numpy as np
+
+from wakeline.errors import WakelineError
+from wakeline.formats.containers import without_extensions
+from wakeline.formats.moments import Moment, resolve_time
+from wakeline.geometry.kinds import KINDS
+from wakeline.partitions.pieces import Shelf
+from wakeline.traces.demonstration import Demonstration
+from wakeline.traces.recording import Recording
+from wakeline.traces.schema import iso
+
+_WORLDWIDE_ID = re.compile(r"\d{9}|[0-9a-fA-F]{6}")  # an MMSI or an ICAO address is one vehicle, whatever its name
+_SCIENTIFIC = re.compile(r"\d(?:[.,]\d{1,30})?[eE]\+\d{1,3}")
+_NUMBER = re.compile(r"\d+(?:[eE]\d{1,3})?")  # a spreadsheet takes the hexadecimal id 58e02 for a number too
+
+
+def spans_of(
+    recordings: Mapping[str, Recording],
+    entity: str,
+    name: str | None,
+    start: Moment,
+    end: Moment,
+    roles: dict[str, str],
+    place: str,
+) -> list[Demonstration]:
+    """Return the entity's demonstration in each recording that holds it during that time."""
+    searched = list(recordings) if name is None else [_named(recordings, name, place)]
+    spelled = {each: found for each in searched if (found := _spelling(ids_in(recordings, each), entity))}
+    if not spelled:
+        ids = _some(dict.fromkeys(id_ for each in searched for id_ in ids_in(recordings, each)))
+        cause = " A spreadsheet has rounded it: keep that column as text." if _SCIENTIFIC.fullmatch(entity) else ""
+        raise WakelineError(
+            f"{place}there is no entity {entity!r} in {_some(searched)}.{cause} Name one of its ids: {ids}."
+        )
+    shown: list[Demonstration] = []
+    heard = []
+    for each, found in spelled.items():
+        heard.append(str(whole := Demonstration.whole(recordings[each], found)))
+        shown += filter(None, [_narrowed(whole, start, end, place)])
+    if not shown:
+        raise WakelineError(
+            f"{place}{entity!r} has fewer than two reports in that time. It was heard as {_some(heard)}. "
+            "Choose a start and an end within that, or another entity."
+        )
+    _check_alike(shown, place)
+    return [replace(each, roles=_filled(each, roles, place)) for each in shown]
+
+
+def ids_in(recordings: Mapping[str, Recording], name: str) -> list[str]:
+    return recordings.pieces[name].ids if isinstance(recordings, Shelf) else recordings[name].ids
+
+
+def _named(recordings: Mapping[str, Recording], name: str, place: str) -> str:
+    if name in recordings:
+        return name
+    # People also write another letter case, or the file's name. Only a known extension is one: trial.2 is not trial.
+    spellings = (name.casefold(), without_extensions(name).casefold())
+    alike = next(filter(None, ([known for known in recordings if known.casefold() == each] for each in spellings)), [])
+    if len(alike) != 1:
+        raise WakelineError(f"{place}there is no recording {name!r}. Name one of: {_some(recordings)}.")
+    return alike[0]
+
+
+def _spelling(ids: list[str], entity: str) -> str | None:
+    """Return the id as the recording writes it. A spreadsheet drops leading zeros, and hexadecimal has no case."""
+    if entity in ids:
+        return entity
+    if _SCIENTIFIC.fullmatch(entity):
+        return _unrounded(ids, Decimal(entity.replace(",", ".")))
+    alike = [id_ for id_ in ids if id_.casefold().lstrip("0") == entity.casefold().lstrip("0")]
+    return alike[0] if len(alike) == 1 else None
+
+
+def _unrounded(ids: list[str], number: Decimal) -> str | None:
+    """Return the id that equals a number such as 3.6763913E+08, unless another would be rounded to it too."""
+    half = Decimal(5).scaleb(int(number.as_tuple().exponent) - 1)
+    alike = [id_ for id_ in ids if _NUMBER.fullmatch(id_) and abs(Decimal(id_) - number) <= half]
+    return alike[0] if len(alike) == 1 and Decimal(alike[0]) == number else None
+
+
+def _narrowed(whole: Demonstration, start: Moment, end: Moment, place: str) -> Demonstration | None:
+    """Return the part between the two times, with any silence at its ends cut off."""
+    first_s = float(whole.recording.first_s.min())
+    start_s = resolve_time(start, first_s, whole.start_s, place[:-2] or "--start")
+    end_s = resolve_time(end, first_s, whole.end_s, place[:-2] or "--end")
+    if start is not None and end is not None and end_s <= start_s:
+        raise WakelineError(f"{place}the end, {iso(end_s)}, is not after the start, {iso(start_s)}. Correct one.")
+    return whole.heard_between(start_s, end_s)
+
+
+def _filled(shown: Demonstration, roles: Mapping[str, str], place: str) -> dict[str, str]:
+    filled = {}
+    for name, entity in roles.items():
+        found = _spelling(shown.recording.ids, entity)
+        if found is None or found == shown.entity_id:
+            raise WakelineError(
+                f"{place}role {name!r} names {entity!r}, which is no other entity of {shown.recording.name}. "
+                f"Name one of its ids: {_some(id_ for id_ in shown.recording.ids if id_ != shown.entity_id)}."
+            )
+        filled[name] = found
+    return filled
+
+
+def _check_alike(shown: Sequence[Demonstration], place: str) -> None:
+    if len(shown) < 2:
+        return
+    names = [each.recording.facts["name"].fillna("").iloc[each.entity] for each in shown]
+    types = set() if _WORLDWIDE_ID.fullmatch(shown[0].entity_id) else {name.casefold() for name in names if name}
+    if len(np.unique([each.kind for each in shown])) > 1 or len(types) > 1:
+        candidates = _some(
+            f"{each.recording.name} ({KINDS[each.kind]}{name and ', ' + name})"
+            for each, name in zip(shown, names, strict=True)
+        )
+        raise WakelineError(
+            f"{place}{shown[0].entity_id!r} is a different thing in each of {candidates}. "
+            "Name the recording, or list the ones that belong together in a demonstrations table."
+        )
+
+
+def _some(texts: Iterable[str]) -> str:
+    listed = list(texts)
+    return ", ".join(listed[:8]) + (f" and {len(listed) - 8} more" if len(listed) > 8 else "")
