@@ -79,6 +79,12 @@ def test_the_api_is_guarded_too():
     assert Path("rec/day1.csv").read_text() == TRACK
 
 
+def test_a_file_of_a_partitioned_table_is_an_input():
+    pd.read_csv("rec/day1.csv").to_parquet("parts", partition_cols=["id"])
+    with pytest.raises(WakelineError, match="is an input too"):
+        api.ingest("parts", next(Path("parts").rglob("*.parquet")))
+
+
 def test_a_guarded_function_keeps_its_signature_and_can_be_sent_to_another_process():
     assert "near_m" in inspect.signature(api.group).parameters
     assert pickle.loads(pickle.dumps(api.group)) is api.group

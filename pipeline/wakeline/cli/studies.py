@@ -20,6 +20,7 @@ from wakeline.cli.options import (
     Study,
     with_reading_options,
 )
+from wakeline.study import layout
 
 commands = Typer()
 
@@ -32,11 +33,11 @@ def init(
     example: Annotated[bool, Option("--example", help="With the example's recordings and tables.")] = False,
 ) -> None:
     """Make a study folder in which `dvc repro` runs the whole pipeline, or bring one up to date."""
-    api.init(folder, example=example)
-    first = (
-        "" if example else "Put recordings in data/recordings and list whom to learn from in data/demonstrations.csv. "
-    )
-    print(f"The study is in {folder}. {first}Run `dvc repro` there, then open reports/index.html.")
+    study = api.init(folder, example=example)
+    first = ""
+    if not layout.visible_files(study / layout.RECORDINGS, "**/*"):
+        first = "Put recordings in data/recordings and list whom to learn from in data/demonstrations.csv. "
+    print(f"The study is in {study}. {first}Run `dvc repro` there, then open reports/index.html.")
 
 
 @commands.command()
