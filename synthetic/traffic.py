@@ -74,6 +74,25 @@ def dnv(path: Path, shift_deg: float) -> tuple[list[str], list[Entity], dict[str
     return situation["title"].replace(" ", "").split(","), ships, vehicles
 
 
+def dnv_pairs(path: Path, scale: float) -> list[tuple[str, list[Entity], dict[str, Any]]]:
+    """Return each encounter of a situation alone: its kind, the two ships, which both avoid, and their vehicles.
+
+    Lengths are multiplied by `scale`. Under 1 they are boats, which are also given twice the speed.
+    """
+    kinds, ships, vehicles = dnv(path, 0.0)
+    pairs = []
+    for kind, target in zip(kinds, ships[1:], strict=True):
+        pair, sized = [], {}
+        for ship in (ships[0], target):
+            name, vehicle, pace = f"{target['id']}-{len(pair)}", vehicles[ship["id"]], 2.0 if scale < 1 else 1.0
+            start, speed_mps = {key: ship["start"][key] for key in ("lat", "lon")}, pace * ship["start"]["speed_mps"]
+            lon, lat, _ = GEOD.fwd(start["lon"], start["lat"], ship["start"]["heading_deg"], 4_000 * speed_mps)
+            pair.append(bound_for(name, name, start, {"lat": lat, "lon": lon}, speed_mps))
+            sized[name] = {"length_m": scale * vehicle["length_m"], "max_speed_mps": pace * vehicle["max_speed_mps"]}
+        pairs.append((kind, pair, sized))
+    return pairs
+
+
 def open_sea(count: int, seed: int, duration_s: float = 3600) -> dict[str, Any]:
     """Return mixed ships 1.5 km apart, bound 6 km in random directions for goals at least 700 m apart."""
     random = np.random.default_rng(seed)

@@ -84,6 +84,38 @@ def _lawful(run: Run, row: int, other: int, kind: str) -> bool:
     return True  # rule 13 allows either side
 
 
+def duties(folder: Path, scale: float, reverse: bool) -> tuple[int, list[str]]:
+    """Return how many of DNV's encounters there are, and those in which two ships that both avoid mistook their duties."""
+    pairs = [pair for path in sorted(folder.glob("dnv/*.json")) for pair in traffic.dnv_pairs(path, scale)]
+    for number, (_, pair, _) in enumerate(pairs):
+        for place in (each for ship in pair for each in (ship["start"], ship["behaviors"][0]["move_to"])):
+            place["lon"] = float(wrap_180(place["lon"] + 2.5 * number))
+    entities = [ship for _, pair, _ in pairs for ship in pair[:: -1 if reverse else 1]]
+    vehicles = {name: vehicle for _, _, named in pairs for name, vehicle in named.items()}
+    run = sail({"duration_s": 3000, "vehicles": vehicles, "entities": entities}, 4)
+    rows = [[run.states.ids.index(ship["id"]) for ship in pair] for _, pair, _ in pairs]
+    return len(pairs), [
+        f"{pair[1]['id']} {kind}"
+        for (kind, pair, _), (row, other) in zip(pairs, rows, strict=True)
+        if not dutiful(run, *((other, row) if kind.endswith("SO") else (row, other)), kind[:2])
+    ]
+
+
+def dutiful(run: Run, giving_way: int, standing_on: int, kind: str) -> bool:
+    """Return whether they pass clear, each having done her part: head-on (HO), crossing (CR) or overtaking (OT)."""
+    range_m, (speed_mps, course_deg) = sighted(run, giving_way, standing_on)[1], run.motion[3:5]
+    if range_m.min() < run.states.length_m[[giving_way, standing_on]].sum():
+        return False
+    until = slice(range_m.argmin() + 1)
+    turned_deg = wrap_180(course_deg[until] - course_deg[0])
+    if kind == "HO":  # rule 14: both alter to starboard
+        return _lawful(run, giving_way, standing_on, kind) and turned_deg[:, [giving_way, standing_on]].max(0).min() > 5
+    # Rule 17(a): she keeps her course and speed. A great circle's course changes by a degree or so.
+    changed = np.abs(speed_mps[until, standing_on] / speed_mps[0, standing_on] - 1)
+    holds = np.abs(turned_deg[:, standing_on]).max() < 3 and changed.max() < 0.05
+    return bool(holds and (kind == "OT" or _lawful(run, giving_way, standing_on, "CR-GW")))
+
+
 def crowded(scenario: dict[str, Any]) -> tuple[Counter[str], float]:
     """Return the events of a scenario in which every ship has a goal, and the share that reach it."""
     run = sail(scenario, 10)
@@ -102,6 +134,12 @@ def main(first_seed: int) -> None:
     board.at_most("DNV, 55 situations: contacts", contacts, 0)
     board.at_most(f"DNV: encounters on the wrong side {' '.join(breaches)}".strip(), len(breaches), 0)
     board.note("DNV: closest passing, NM", closest_m / NAUTICAL_MILE_M)
+    for ships, scale in (("ships", 1.0), ("boats", 0.1)):
+        counts, mistaken = zip(*(duties(sea / "benchmarks", scale, reverse) for reverse in (False, True)), strict=True)
+        what = f"DNV, {sum(counts)} pairs of {ships} that both avoid, in either order: duties mistaken"
+        board.at_most(
+            f"{what} {' '.join(name for each in mistaken for name in each)}".strip(), sum(map(len, mistaken)), 0
+        )
     events, arrived = zip(*(crowded(traffic.open_sea(200, first_seed + seed)) for seed in range(20)), strict=True)
     board.at_most("200 ships, 20 seeds: contacts", sum(each["contact"] for each in events), 0)
     board.at_least("200 ships: arrived within the hour in the worst seed, %", 100 * min(arrived), 98)

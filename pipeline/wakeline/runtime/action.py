@@ -88,6 +88,8 @@ class Batch(Generic[A]):
     A subclass may keep any state in its attributes. Arrays and plain values there are saved and restored with the run.
     """
 
+    follows_lanes = False  # whether `show_lanes` has anything to show
+
     def __init__(self, orders: Table, briefings: Sequence[Briefing[A]]) -> None:
         self.orders, self.actions = orders, [briefing.action for briefing in briefings]
         self._written = orders.copy()
@@ -103,6 +105,9 @@ class Batch(Generic[A]):
         """Carry out the active steps, and return what happened."""
         self.actions[0].steer(view, self.orders)
         return ()
+
+    def show_lanes(self, view: View, fairways: Table) -> None:
+        """Write the `FAIRWAY` of each ship that an active order takes along a lane, so that avoidance keeps to it."""
 
     def misfit(self, view: View) -> Floats:
         """Return `Action.misfit` of every order."""

@@ -43,7 +43,7 @@ class Runner:
         # Those that do not steer act first, since they may set bounds for those that do.
         kinds = sorted(builder.briefings, key=lambda kind: "takes_helm" in ACTIONS[kind].TRAITS)
         self.batches = {kind: self._batch(kind, builder.orders(kind), builder.briefings[kind]) for kind in kinds}
-        self.filters = Filters(tables, {kind: batch.orders for kind, batch in self.batches.items()})
+        self.filters = Filters(tables, self.batches)
         self.clock_s = np.full(1, np.nan)  # of the last call
         self._joins = any(spec.join for spec in specs)
         self._command = Command(len(specs))
@@ -68,7 +68,7 @@ class Runner:
             events += batch.act(view, observation)
         news = fuse(helms, steps, own, states.motion, states.hull, time_s, command.values)
         command.events = [*self.sequencer.report(observation), *events] if news else events
-        self.filters.apply(observation, command)
+        self.filters.apply(view, observation, command)
         if self.cockpit:
             self.cockpit.fly(helms, observation, command)
         return command

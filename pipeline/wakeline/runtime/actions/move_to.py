@@ -18,6 +18,7 @@ from wakeline.runtime.board import Pair, solve
 from wakeline.runtime.closing import Closing
 from wakeline.runtime.command import Event
 from wakeline.runtime.documents import Document
+from wakeline.runtime.fairways import add_point
 from wakeline.runtime.fitting import WORST_FIT, earliest_that_fits, heading_misfit, leg_misfit, velocity_of
 from wakeline.runtime.parts import Height, Latitude, Longitude, Speed
 from wakeline.runtime.phrases import duration, position
@@ -28,6 +29,10 @@ from wakeline.runtime.tables import ACTIVE, BRAKING_SHARE, STEERAGE, View, order
 _CRUISING = 0.8  # of full speed
 _LEAST_NEAR_M = 50.0  # a small craft this far from a waypoint is still about there
 _STRAYING = 0.05  # how far tracks lie from a straight leg, as a share of its length
+# Where no width is given, a lane is a fifth as wide as its legs are long: close waypoints describe narrow water.
+_HALF_WIDTH_SHARE = 0.1
+_LEAST_HALF_WIDTH_M = 150.0
+_ABEAM_HALF_WIDTHS = 5.0  # further off than this, a waypoint abeam is one that she is going round land to reach
 _WAYPOINT = layout("lat lon alt_m speed_mps stop_s onward_m")  # onward: the length of the route beyond it
 
 
@@ -42,8 +47,12 @@ class Waypoint(Document):
 
 
 class MoveTo(Closing):
-    # Lying: stopped at a waypoint, until `next_s`.
-    ORDER = order_layout("speed_mps course_deg time_s tolerance_m next_s", "first_waypoint legs leg", "repeat lying")
+    # Lying: stopped at a waypoint, until `next_s`. The present leg began at `from_lat` and `from_lon`.
+    ORDER = order_layout(
+        "speed_mps course_deg time_s tolerance_m next_s lane_width_m usual_leg_m from_lat from_lon",
+        "first_waypoint legs leg",
+        "repeat lying is_lane",
+    )
 
     lat: Latitude
     lon: Longitude
@@ -56,6 +65,8 @@ class MoveTo(Closing):
     """On arrival, run the route again."""
     tolerance_m: PositiveFloat | None = None
     """How near counts as arrived. By default it follows from the vehicle."""
+    lane_width_m: PositiveFloat | None = Field(default=None, ge=10, le=20_000)
+    """The route is the middle of a channel this wide, and a ship that avoids others keeps to its starboard half."""
 
     def words(self, airborne: bool) -> str:
         text = f"{'proceed to' if self.stop else 'pass through'} {position(self.lat, self.lon)}{self.pace()}"
@@ -63,6 +74,8 @@ class MoveTo(Closing):
             text += f" at a height of {self.alt_m:,.0f} m"
         if self.via:
             text += f" by way of {len(self.via)} waypoint{'s' * (len(self.via) > 1)}"
+        if self.lane_width_m:
+            text += f" along a channel {self.lane_width_m:,.0f} m wide"
         if stops := [f"{duration(each.stop_s)} at {position(each.lat, each.lon)}" for each in self.via if each.stop_s]:
             text += f", stopping {' and '.join(stops)}"
         return text + ", over and over" * self.repeat
@@ -77,10 +90,22 @@ class MoveTo(Closing):
             route.append({**vars(mark), "onward_m": route[-1]["onward_m"] + leg_m})
         return route[::-1]
 
+    def usual_leg_m(self) -> float:
+        """Return the median distance from one waypoint to the next, or NaN where there is only the goal."""
+        if not self.via:
+            return math.nan
+        lat, lon = np.array([(mark.lat, mark.lon) for mark in (*self.via, self)]).T
+        return float(np.median(distance_m(lat[:-1], lon[:-1], lat[1:], lon[1:])))
+
 
 class MoveToBatch(Batch[MoveTo]):
     def __init__(self, orders: Table, briefings: Sequence[Briefing[MoveTo]]) -> None:
-        routes = {key: move.marks() for key, move in {id(each.action): each.action for each in briefings}.items()}
+        moves = {id(each.action): each.action for each in briefings}
+        routes = {key: move.marks() for key, move in moves.items()}
+        legs_m = {key: move.usual_leg_m() for key, move in moves.items()}
+        orders["usual_leg_m"] = [legs_m[id(each.action)] for each in briefings]
+        orders["is_lane"] = [_is_lane(each) for each in briefings]
+        self.follows_lanes = bool(orders["is_lane"].any())
         firsts = dict(zip(routes, accumulate(map(len, routes.values()), initial=0), strict=False))
         orders["first_waypoint"] = [firsts[id(each.action)] for each in briefings]
         orders["legs"] = [len(each.action.via) + 1 for each in briefings]
@@ -91,8 +116,11 @@ class MoveToBatch(Batch[MoveTo]):
         self._ends_routine = np.array([each.is_last and not each.action.repeat for each in briefings])
 
     def act(self, view: View, observation: Observation) -> Sequence[Event]:
-        _make_passages(view, self.orders, self._waypoints)
+        _make_passages(view, self.orders, self._waypoints, self._came_from)
         return ()
+
+    def show_lanes(self, view: View, fairways: Table) -> None:
+        _show_lanes(view, self.orders, self._waypoints, fairways)
 
     def misfit(self, view: View) -> Floats:
         misfit = np.full(len(self.orders), np.nan)
@@ -145,12 +173,104 @@ def _came_from(briefing: Briefing[MoveTo]) -> tuple[float, float]:
     return (last.lat, last.lon) if isinstance(last, MoveTo) else (math.nan, math.nan)
 
 
+def _is_lane(briefing: Briefing[MoveTo]) -> bool:
+    """Return whether the move is a route, or one leg of a route that is written as a step for each waypoint."""
+    move, before = briefing.action, briefing.earlier[0] if briefing.earlier else None
+    runs_on = (not move.stop and not briefing.is_last) or (isinstance(before, MoveTo) and not before.stop)
+    return bool(move.via or move.lane_width_m or runs_on)
+
+
 @lean_kernel
-def _make_passages(view: View, orders: Table, waypoints: Table) -> None:
+def _show_lanes(view: View, orders: Table, waypoints: Table, fairways: Table) -> None:
     for order in orders:
         step = view.steps[order.step]
+        helm, fairway, row = view.helms[step.owner], fairways[step.owner], view.own[step.owner]
+        # She has no goal where the wishes of several steps are added.
+        if step.status != ACTIVE or not order.is_lane or helm.airborne or math.isnan(helm.goal_east_m + order.from_lat):
+            continue
+        fairway.lat, fairway.lon = view.motion[0, row], view.motion[1, row]
+        frame, leg = frame_at(fairway.lat, fairway.lon), order.leg
+        from_m = offset_in(frame, order.from_lat, order.from_lon)
+        add_point(fairway, from_m[0], from_m[1])
+        for _ in range(order.legs):
+            mark = waypoints[order.first_waypoint + leg]
+            east_m, north_m = offset_in(frame, mark.lat, mark.lon)
+            has_room, fairway.stops, leg = (
+                add_point(fairway, east_m, north_m),
+                mark.stop_s > 0.0,
+                (leg + 1) % order.legs,
+            )
+            if fairway.stops or not has_room or (leg == 0 and not order.repeat):
+                break
+        fairway.half_width_m = _half_width_m(helm, order, fairway.along_m[1])
+        fairway.guessed, fairway.place_m = math.isnan(order.lane_width_m), 0.0
+        fairway.kept_m = 0.0 if fairway.guessed else 0.5 * fairway.half_width_m
+
+
+@inner_kernel
+def _half_width_m(helm: Record, order: Record, leg_m: float) -> float:
+    if not math.isnan(order.lane_width_m):
+        return float(0.5 * order.lane_width_m)
+    leg_m = leg_m if math.isnan(order.usual_leg_m) else order.usual_leg_m
+    return float(max(_HALF_WIDTH_SHARE * leg_m, _LEAST_HALF_WIDTH_M, helm.length_m))
+
+
+@lean_kernel
+def _make_passages(view: View, orders: Table, waypoints: Table, came_from: Floats) -> None:
+    for number in range(len(orders)):
+        order = orders[number]
+        step = view.steps[order.step]
         if step.status == ACTIVE:
+            if math.isnan(order.from_lat):
+                _begin_leg(view, step, order, waypoints, (came_from[number, 0], came_from[number, 1]))
             _make_passage(view, step, order, waypoints)
+
+
+@inner_kernel
+def _begin_leg(view: View, step: Record, order: Record, waypoints: Table, came_from: Pair) -> None:
+    """Note where her first leg begins: at the waypoint before, if she is passing it, or else where she is."""
+    row = view.own[step.owner]
+    start = (view.motion[0, row], view.motion[1, row])
+    if order.leg > 0:
+        start = (
+            waypoints[order.first_waypoint + order.leg - 1].lat,
+            waypoints[order.first_waypoint + order.leg - 1].lon,
+        )
+    elif not math.isnan(came_from[0]):
+        east_m, north_m = offset_in(frame_at(start[0], start[1]), came_from[0], came_from[1])
+        start = came_from if length(east_m, north_m) < 2.0 * _LEAST_HALF_WIDTH_M else start
+    order.from_lat, order.from_lon = start
+
+
+@inner_kernel
+def _against_leg(
+    helm: Record, order: Record, waypoints: Table, frame: Record, to_m: Pair, head: Pair
+) -> tuple[bool, bool]:
+    """Return whether the waypoint is abeam, and whether she is going along the leg so that it will come abeam."""
+    from_m = offset_in(frame, order.from_lat, order.from_lon)
+    leg_m = length(to_m[0] - from_m[0], to_m[1] - from_m[1]) + 1e-9
+    east, north = (to_m[0] - from_m[0]) / leg_m, (to_m[1] - from_m[1]) / leg_m
+    half_width_m, off_m = _half_width_m(helm, order, leg_m), length(to_m[0], to_m[1])
+    if off_m > _ABEAM_HALF_WIDTHS * half_width_m:
+        return False, False
+    ahead_m = to_m[0] * east + to_m[1] * north
+    abeam = ahead_m < 0.0
+    if off_m < 2.0 * half_width_m and (order.leg + 1 < order.legs or order.repeat):
+        mark = waypoints[order.first_waypoint + (order.leg + 1) % order.legs]
+        next_m = offset_in(frame, mark.lat, mark.lon)
+        next_leg_m = length(next_m[0] - to_m[0], next_m[1] - to_m[1]) + 1e-9
+        next_east, next_north = (next_m[0] - to_m[0]) / next_leg_m, (next_m[1] - to_m[1]) / next_leg_m
+        past_m = -(to_m[0] * next_east + to_m[1] * next_north)
+        # On the inside of a bend she passes the line that halves it, unless the route doubles back there.
+        abeam |= east * next_east + north * next_north > -0.5 and past_m > ahead_m
+        # She may also begin just past her first waypoint, on her way to the second.
+        abeam |= (
+            order.leg == 0
+            and past_m > 0.0
+            and head[0] * next_east + head[1] * next_north > 0.7
+            and head[0] * east + head[1] * north < 0.0
+        )
+    return abeam, head[0] * east + head[1] * north > 0.5
 
 
 @inlined_kernel
@@ -168,7 +288,9 @@ def _make_passage(view: View, step: Record, order: Record, waypoints: Table) -> 
     radius_m = (speed_mps if helm.airborne else helm.max_speed_mps) / helm.turn_rate
     tolerance_m = order.tolerance_m if order.tolerance_m > 0.0 else max(0.5 * helm.length_m, 15.0)
     off_m = distance_m - helm.shortfall_m
-    ahead, aside = 1.0, 0.0
+    ahead, aside, abeam, on_leg = 1.0, 0.0, False, False
+    if not stops and not helm.airborne:
+        abeam, on_leg = _against_leg(helm, order, waypoints, frame, (east_m, north_m), unit(course_deg))
     if off_m < 4.0 * radius_m + tolerance_m:
         head_east, head_north = unit(course_deg)
         ahead, aside = (
@@ -190,11 +312,11 @@ def _make_passage(view: View, step: Record, order: Record, waypoints: Table) -> 
     else:
         missed = ahead < 0.0 and off_m < (2.0 * radius_m if helm.airborne else radius_m) and order.lying
         order.lying = ahead > 0.7 or (order.lying and ahead >= 0.0)  # she has been heading for it
-        there = passed = missed or off_m < max(tolerance_m, speed_mps * helm.lag_s)
+        there = passed = abeam or missed or off_m < max(tolerance_m, speed_mps * helm.lag_s)
     if (
         not helm.airborne
         and distance_m < 2.4 * radius_m * (aside if ahead > 0.0 else 1.0)
-        and (stops or not order.lying)
+        and (stops or not (order.lying or on_leg))
     ):
         # It lies within her turning circle, so she turns short round at low speed.
         most_mps = min(most_mps, 0.35 * STEERAGE * helm.turn_rate * distance_m / (aside if ahead > 0.0 else 1.0))
@@ -216,6 +338,7 @@ def _make_passage(view: View, step: Record, order: Record, waypoints: Table) -> 
         helm.then_east_mps, helm.then_north_mps = east_mps, north_mps
     if passed:
         order.lying, order.next_s, helm.shortfall_m = False, math.nan, 0.0
+        order.from_lat, order.from_lon = mark.lat, mark.lon
         if last and not order.repeat:
             step.finished = True
         else:

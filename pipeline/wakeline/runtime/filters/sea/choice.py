@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from wakeline.compiled import inlined_kernel, inner_kernel
 from wakeline.geometry.nearby import clip
-from wakeline.runtime.filters.sea.encounters import ACTING_SHARE, passing, still_closing
+from wakeline.runtime.filters.sea.encounters import passing, still_closing
 from wakeline.runtime.filters.sea.paths import Plan, Turn, Way, lay_path, stopping_m, turn_for
 from wakeline.runtime.filters.sea.shore import free_run_m, straight_run_m
 from wakeline.runtime.filters.sea.watch import NEIGHBOURS, Scratch
@@ -15,11 +15,12 @@ from wakeline.runtime.records import Record
 # Costs are in units of an alteration of 45°.
 _ALTERATIONS_DEG = (0, 30, -30, 45, -45, 20, -20, 10, -10, 4, -4, 60, -60, 80, -80, 105, -105, 135, -135, 179)
 _ALTERATIONS = tuple((math.sin(math.radians(turn)), math.cos(math.radians(turn))) for turn in _ALTERATIONS_DEG)
-_CLEAR_SINE = math.sin(math.radians(25))  # rule 8: in open water, a smaller alteration is not apparent
+_CLEAR_SHARE = 0.8  # of her usual alteration: in open water she makes no smaller one (rule 8)
 _TO_PORT_COST = 7.0
+_TURNING_ABOUT_COST = 8.0  # in a channel
 _SHIRKING_COST = 2.0  # of leaving the whole of a head-on meeting to the other ship
 _CHANGE_COST = 0.6  # of giving up the plan that others have seen
-_MOST_IMPATIENCE = 10.0  # lying still ends no jam, so it comes to cost this much more
+MOST_IMPATIENCE = 10.0  # lying still ends no jam, so it comes to cost this much more
 _OPEN_IMPATIENCE = 1.0  # with sea room there is no jam, and waiting is better than creeping into a margin
 _AGROUND_COST = 300.0
 _SEARCH_EVERY_S = 150.0
@@ -35,8 +36,12 @@ class Situation(NamedTuple):
     x: float  # on the chart
     y: float
     offing_m: float  # NaN where land is no concern
+    least_offing_m: float  # the same, except that on a lane that was sailed it alone is set
     look_ahead_s: float
     stalled_s: float
+    half_width_m: float  # of her lane, or NaN
+    alteration: float  # her usual one, in radians
+    slowing_cost: float  # as a share of the usual one
 
 
 @inner_kernel
@@ -52,9 +57,8 @@ def decide(helm: Record, watch: Record, seen: Situation, scratch: Scratch, land:
     for number in range(seen.neighbours):
         her = scratch.neighbours[number]
         her.suspect = number
-        near, side, danger_s = passing(
-            her, scratch.paths[number], scratch.paths[NEIGHBOURS], 1.0 if watch.evading else ACTING_SHARE
-        )
+        alarm = 1.0 if watch.evading else her.alarm
+        near, side, danger_s = passing(her, scratch.paths[number], scratch.paths[NEIGHBOURS], alarm)
         danger |= danger_s < (2.0 * her.horizon_s if watch.evading else her.act_s)
         not_to_port |= her.not_to_port and danger_s < 2.0 * her.horizon_s
         if holding_off and still_closing(her, scratch.paths[number], scratch.paths[NEIGHBOURS]):
@@ -103,7 +107,7 @@ def _candidate(helm: Record, seen: Situation, number: int) -> Way:
     sine, cosine = _ALTERATIONS[turn]
     speed_mps = (wish[2], 0.6 * wish[2], 0.3 * wish[2], 0.4 * full_mps, full_mps, 0.0)[pace]
     useless = (pace < 3 and speed_mps < 0.3) or (2 < pace < 5 and speed_mps < 1.15 * wish[2])
-    if useless or (seen.open_water and cosine > 0.0 and 0.0 < abs(sine) < _CLEAR_SINE):
+    if useless or (seen.open_water and cosine > 0.0 and 0.0 < abs(sine) < _CLEAR_SHARE * seen.alteration):
         speed_mps = math.nan
     return east * cosine + north * sine, north * cosine - east * sine, speed_mps
 
@@ -152,24 +156,26 @@ def _departure(helm: Record, watch: Record, seen: Situation, plan: Plan, not_to_
     chord = math.sqrt(max(2.0 - 2.0 * ahead, 0.0))
     purpose = clip(5.0 * wish[2] / helm.max_speed_mps, 0.1, 1.0)  # with no way on, any direction is as good
     turning = purpose * chord * (1.2 + 0.2 * chord * chord)
-    slowing = max(1.0 - plan[2] / wish[2], 0.0) * purpose if wish[2] > 0.0 else 0.0
+    slowing = max(1.0 - plan[2] / wish[2], 0.0) * purpose * seen.slowing_cost if wish[2] > 0.0 else 0.0
     hurrying = 1.0 + 1.5 * (plan[2] - wish[2]) / helm.max_speed_mps if plan[2] > 1.1 * wish[2] + 0.1 else 0.0
     if seen.speed_first:
         return float(2.0 * turning + (chord > 0.02) + 0.3 * (slowing + hurrying))
+    if ahead < 0.0 and not math.isnan(seen.half_width_m):
+        turning += _TURNING_ABOUT_COST
     turning *= 1.2 if starboard < -0.02 else 1.0
     if seen.open_water:
         # Running beside a ship that we must cross never ends, whereas slowing lets her by.
         long_held = clip(watch.held_up_s / 400.0 - 0.6, 0.0, 1.0)
         turning *= 1.0 + 2.5 * long_held * plan[2] / max(wish[2], plan[2], 0.1)
         slowing *= 2.6 - 1.4 * long_held
-        turning += _SHIRKING_COST * (seen.meeting and starboard < 0.8 * _CLEAR_SINE)
+        turning += _SHIRKING_COST * (seen.meeting and starboard < _CLEAR_SHARE**2 * seen.alteration)
     else:
         # Where there is little room, she takes way off sooner than throw the helm over.
         turning *= 1.0 + clip(watch.held_up_s / 600.0 - 0.5, 0.0, 1.0) * now[2] / helm.max_speed_mps
         turning += 1.5 * (1.0 - plan[0] * now[0] - plan[1] * now[1]) * now[2] / helm.max_speed_mps
         slowing *= 1.7
     if plan[2] == 0.0:
-        impatience = min(watch.stalled_s / 60.0, _OPEN_IMPATIENCE if seen.open_water else _MOST_IMPATIENCE)
+        impatience = min(watch.stalled_s / 60.0, _OPEN_IMPATIENCE if seen.open_water else MOST_IMPATIENCE)
         slowing += purpose * (0.4 + impatience) * (wish[2] > 0.0)
     return float(turning + slowing + hurrying + _port_turn_cost(watch, seen, plan, not_to_port))
 
@@ -208,7 +214,7 @@ def _lay_ours(
             if not bound:
                 cost += 6.0 + 8.0 * (1.0 - free_m / most_m) + 3.0 * hindered
             elif not wished or hindered > 0.8:
-                cost += (3.0 + min(seen.stalled_s / 60.0, _MOST_IMPATIENCE) * (hindered > 0.8)) * hindered
+                cost += (3.0 + min(seen.stalled_s / 60.0, MOST_IMPATIENCE) * (hindered > 0.8)) * hindered
                 cost += max(1.0 - free_m / look_m, 0.0) if speed_mps > 0.0 else 0.0
             if free_m < run_m:
                 run_m, then_east_mps, then_north_mps = free_m, 0.0, 0.0

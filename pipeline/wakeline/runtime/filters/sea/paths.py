@@ -37,9 +37,10 @@ def suggested_plan(helm: Record, now: Way) -> Plan:
 
 @inlined_kernel
 def present_plan(helm: Record, watch: Record, now: Way) -> Plan:
-    if watch.evading:
+    if watch.evading and not watch.in_lane:
         return watch.east, watch.north, min(watch.speed_mps, watch.safe_mps), watch.run_m, 0.0, 0.0
     east, north, speed_mps, run_m, then_east_mps, then_north_mps = suggested_plan(helm, now)
+    speed_mps *= watch.pace if watch.in_lane else 1.0
     return east, north, min(speed_mps, watch.safe_mps), run_m, then_east_mps, then_north_mps
 
 
