@@ -85,7 +85,7 @@ def _lawful(run: Run, row: int, other: int, kind: str) -> bool:
 
 
 def duties(folder: Path, scale: float, reverse: bool) -> tuple[int, list[str]]:
-    """Return how many of DNV's encounters there are, and those in which two ships that both avoid mistook their duties."""
+    """Return the number of DNV's encounters, and those in which two ships that both avoid mistook their duties."""
     pairs = [pair for path in sorted(folder.glob("dnv/*.json")) for pair in traffic.dnv_pairs(path, scale)]
     for number, (_, pair, _) in enumerate(pairs):
         for place in (each for ship in pair for each in (ship["start"], ship["behaviors"][0]["move_to"])):

@@ -15,6 +15,7 @@ from wakeline.evaluation.windows import CONTROLLER
 from wakeline.evaluation.wording import metres
 from wakeline.files import PathLike
 from wakeline.learning.learners import LEARNERS, Options
+from wakeline.learning.manner.fit import with_manner
 from wakeline.learning.shakedown import shakedown
 from wakeline.runtime.spec import ControllerSpec
 from wakeline.traces.demonstration import Demonstration
@@ -44,7 +45,8 @@ def learn_best(
         raise NothingToLearnError("\n".join(reasons if len(reasons) > 1 else refusals.values()))
     best, why = _validated(list(specs), shown, options, land) if len(specs) > 1 else (next(iter(specs)), "")
     notes = [f"Chose the {best}. {why}".strip(), *specs[best].notes, *reasons]
-    return specs[best].model_copy(update={"warnings": shakedown(specs[best], shown, land), "notes": notes})
+    spec = with_manner(specs[best], shown)
+    return spec.model_copy(update={"warnings": shakedown(spec, shown, land), "notes": notes})
 
 
 def _validated(

@@ -16,6 +16,7 @@ OPEN_HALF_WIDTH_M = 500.0
 # and make it 115 m once they do act.
 CONFINED_ACTING_SHARE = 0.6
 OPEN_ACTING_SHARE = 0.9
+OPEN_PASSING_M = 1_130.0  # what large ships make for; planned, so that what is sailed stays above half a mile
 MAX_PASSING_M = 5 * NAUTICAL_MILE_M
 MAX_RANGE_M = 8 * NAUTICAL_MILE_M
 

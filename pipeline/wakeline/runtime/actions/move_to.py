@@ -29,8 +29,8 @@ from wakeline.runtime.tables import ACTIVE, BRAKING_SHARE, STEERAGE, View, order
 _CRUISING = 0.8  # of full speed
 _LEAST_NEAR_M = 50.0  # a small craft this far from a waypoint is still about there
 _STRAYING = 0.05  # how far tracks lie from a straight leg, as a share of its length
-# Where no width is given, a lane is a fifth as wide as its legs are long: close waypoints describe narrow water.
-_HALF_WIDTH_SHARE = 0.1
+# Where no width is given, it follows from the length of the legs: close waypoints describe narrow water.
+_HALF_WIDTH_SHARE = 0.15
 _LEAST_HALF_WIDTH_M = 150.0
 _ABEAM_HALF_WIDTHS = 5.0  # further off than this, a waypoint abeam is one that she is going round land to reach
 _WAYPOINT = layout("lat lon alt_m speed_mps stop_s onward_m")  # onward: the length of the route beyond it

@@ -18,10 +18,9 @@ from wakeline.runtime.filters.sea.paths import (
 from wakeline.runtime.filters.sea.tracks import Fix, fix_in, lay_along, lay_in_lane
 from wakeline.runtime.filters.sea.watch import DOUBTS, KNOTS_S, LONGEST_GLANCE_S, NEIGHBOURS, Scratch, Traffic
 from wakeline.runtime.hulls import size_m
-from wakeline.runtime.manners import CONFINED_ACTING_SHARE, CROWD, OPEN_ACTING_SHARE, OPEN_CROWD_M
+from wakeline.runtime.manners import CONFINED_ACTING_SHARE, CROWD, OPEN_ACTING_SHARE, OPEN_CROWD_M, OPEN_PASSING_M
 from wakeline.runtime.records import Record, Table
 
-OPEN_MARGIN_M = 1130.0  # planned, so that what is sailed stays above half a mile
 SOONEST_ACTION_S = 2 * LONGEST_GLANCE_S  # before the margin, so that one who gives way has looked before the other acts
 _MARGIN_IN_LENGTHS = 12.0
 _SIGHT_M = (3_000.0, 16_000.0)
@@ -193,7 +192,7 @@ def owe_room(
     if place < 0 and lying and her.along_her and math.isnan(traffic.heading_deg[her.row]):
         her.wide_m = her.long_m  # she may lie any way
     least_m = 1.3 * her.long_m + 25.0
-    mean_m, open_m = 0.5 * (long_m + short_m), clip(_MARGIN_IN_LENGTHS * long_m, 150.0, OPEN_MARGIN_M)
+    mean_m, open_m = 0.5 * (long_m + short_m), clip(_MARGIN_IN_LENGTHS * long_m, 150.0, OPEN_PASSING_M)
     if not math.isnan(order.open_passing_m):
         open_m = order.open_passing_m + order.open_passing_lengths * mean_m
     margin_m, her.buffer, her.alarm = min(open_m, least_m + room_m), _BUFFER, OPEN_ACTING_SHARE

@@ -1,0 +1,1 @@
+"""How a vessel's people meet other ships, learned from the meetings in her tracks."""
