@@ -14,8 +14,9 @@ from scoreboard.split import Part
 from synthetic.traffic import GEOD
 from targets.tally import CORPUS, Tally
 from wakeline import api
-from wakeline.api.selection import recordings_in, select
+from wakeline.formats.shelves import recordings_in
 from wakeline.runtime.spec import ControllerSpec
+from wakeline.selection.demonstrations import select
 from wakeline.simulation.replay import Drive, Trial, drive
 from wakeline.simulation.vehicles.ship import Ship
 from wakeline.traces.demonstration import Demonstration

@@ -29,7 +29,7 @@ _LEAST_SIZE_RATIO = 2.0
 
 
 def with_manner(spec: ControllerSpec, shown: Sequence[Demonstration]) -> ControllerSpec:
-    """Return the controller keeping clear of traffic as was shown, or as it is if the demonstrations hold no meeting."""
+    """Return the controller keeping clear of traffic as was shown, or unchanged if no meeting was shown."""
     if shown[0].kind != SEA:
         return spec
     company = {entity for role in spec.roles.values() for entity in role.entities}
