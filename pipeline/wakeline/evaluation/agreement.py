@@ -8,7 +8,7 @@ from scipy.special import betaincinv
 
 from wakeline.compiled import Bools, Floats, Ints
 from wakeline.evaluation.reliability import krippendorff_alpha
-from wakeline.recognition.motion import spread
+from wakeline.motion.positions import spread
 from wakeline.traces.schema import iso
 
 KEY = ["recording", "entity", "maneuver"]

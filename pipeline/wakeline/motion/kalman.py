@@ -40,7 +40,8 @@ def singer(step_s: float) -> tuple[Transition, Symmetric]:
 @formula
 def intensity_for(noise_m2: Numbers, step_s: Numbers, cutoff_per_s: Numbers) -> Numbers:
     """Return the q at which the smoother passes half of a motion of this angular frequency."""
-    return noise_m2 * step_s * cutoff_per_s**4 * (cutoff_per_s**2 + MANEUVER_S**-2)
+    square = cutoff_per_s * cutoff_per_s
+    return noise_m2 * step_s * square * square * (square + MANEUVER_S**-2)
 
 
 @formula

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from wakeline.compiled import Bools, Floats, Ints, formula, kernel
+from wakeline.compiled import Bools, Floats, Ints, Numbers, formula, kernel
 from wakeline.geometry.angles import bearing_deg, wrap_180
 from wakeline.geometry.relative import Vector, dot, norm, swing_dps
 from wakeline.motion.kalman import MANEUVER_S, intensity_for
@@ -26,7 +26,7 @@ _LEAST_NOISE_M = 0.002  # a timestamp's rounding alone moves a fast aircraft by 
 _BLOCK_REPORTS = 64  # the first guess at the noise is made for about this many at a time
 _FIRST_CUTOFF = 1.0  # radians a report: the first guess at q lets through what changes over a few reports
 _MOST_REPEATS = 16  # more equal heights than this are level flight
-_BATCH_REPORTS = 4096  # smoothed together, so that the work stays in the processor's cache
+_BATCH_REPORTS = 8192  # smoothed together, so that the work stays in the processor's cache
 
 
 class Smoother:
@@ -35,6 +35,7 @@ class Smoother:
     def __init__(self, positions: Positions) -> None:
         self.positions = positions
         self._states = np.empty((len(positions.time_s), 2, 4))  # pages that stay unused cost nothing
+        self._counts = np.diff(positions.offsets)
         self._smoothed = np.zeros(len(positions.entity), dtype=bool)
         self._spread_known = np.zeros(len(positions.entity), dtype=bool)
 
@@ -87,7 +88,7 @@ class Smoother:
     def _smooth(self, stretches: Ints, with_spread: bool) -> None:
         positions, done = self.positions, self._spread_known if with_spread else self._smoothed
         asked = stretches[stretches >= 0]
-        for batch in batches(positions, np.unique(asked[~done[asked]])):
+        for batch in batches(np.unique(asked[~done[asked]]), self._counts):
             rows, stretch = spread(positions.offsets[batch], positions.offsets[batch + 1])
             step_s, noises_m = _first_guesses(positions, batch)
             self._states[rows], runs = smoothed(positions, rows, batch[stretch], step_s, noises_m)
@@ -101,10 +102,10 @@ def estimate(time_s: ArrayLike, lat: ArrayLike, lon: ArrayLike, alt_m: ArrayLike
     return Smoother(Positions.of([(time_s, lat, lon, alt_m)], kind))
 
 
-def batches(positions: Positions, stretches: Ints) -> Iterator[Ints]:
-    """Yield the stretches a few at a time."""
+def batches(stretches: Ints, counts: Numbers) -> Iterator[Ints]:
+    """Yield these stretches a few at a time, given how many reports every stretch has."""
     if len(stretches):
-        batch = np.cumsum(positions.offsets[stretches + 1] - positions.offsets[stretches]) // _BATCH_REPORTS
+        batch = np.cumsum(counts[stretches]) // _BATCH_REPORTS
         yield from np.split(stretches, np.flatnonzero(np.diff(batch)) + 1)
 
 

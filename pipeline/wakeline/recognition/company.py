@@ -10,9 +10,10 @@ from wakeline.compiled import Bools, Floats, Ints, Numbers
 from wakeline.geometry.angles import wrap_180
 from wakeline.geometry.kinds import AIR, GROUND, SEA
 from wakeline.geometry.units import NAUTICAL_MILE_M
+from wakeline.motion.positions import Positions
 from wakeline.motion.under_way import UNDER_WAY_MPS
-from wakeline.recognition.motion import ALT_M, BANK_DEG, EAST, SPEED_MPS, UP, Reports, unbroken
 from wakeline.recognition.neighbours import nearest
+from wakeline.recognition.ticks import ALT_M, BANK_DEG, EAST, SPEED_MPS, UP, on_ticks, unbroken
 from wakeline.traces.recording import Recording
 
 
@@ -46,16 +47,15 @@ _AIRWAYS_M, _FLIGHT_LEVEL_M, _PARADE_M = 9000.0, 250.0, 150.0
 class Company:
     """The contacts among the entities of one kind: the ticks at which two are near each other and under way."""
 
-    def __init__(
-        self, recording: Recording, reports: Reports, kind: int, near_m: float | None = None, tick_s: float = np.inf
-    ) -> None:
+    def __init__(self, recording: Recording, kind: int, near_m: float | None = None, tick_s: float = np.inf) -> None:
         self.recording, self.kind, self.pace = recording, kind, PACES[kind]
-        chosen = (recording.kind == kind)[reports.entity]
+        positions = recording.positions
+        chosen = positions.kind == kind
         if kind != AIR:
-            chosen &= np.bincount(reports.entity, gets_about(reports))[reports.entity] > 0
-        lasts_s = np.median((reports.last_s - reports.first_s)[chosen]) if chosen.any() else 0.0
+            chosen &= np.bincount(positions.entity, gets_about(positions))[positions.entity] > 0
+        lasts_s = np.median((positions.last_s - positions.first_s)[chosen]) if chosen.any() else 0.0
         tick_s = min(tick_s, float(np.clip(np.ceil(lasts_s / _TICKS_PER_STRETCH), *self.pace.tick_s)))
-        self.tracks = reports.sample(chosen, tick_s, self.pace.window_s, quiet_dps=1.5)
+        self.tracks = on_ticks(positions, chosen, tick_s, self.pace.window_s, quiet_dps=1.5)
         self.under_way = self._under_way()
         reach_m = self._near_m() if near_m is None else np.full(len(self.under_way), near_m)
         first, second, distance_m = nearest(
@@ -120,15 +120,17 @@ class Company:
         return {"first": first, "second": second, "ticks": ticks, "friendly": friendly, "alike": alike, "hard": hard}
 
     def _under_way(self) -> Bools:
-        tracks, reports = self.tracks, self.tracks.reports
+        tracks, positions = self.tracks, self.tracks.positions
         if self.kind != AIR:
             return np.asarray(tracks.motion[:, SPEED_MPS] > UNDER_WAY_MPS)
-        return np.asarray(tracks.motion[:, SPEED_MPS] > airborne_mps(reports)[tracks.stretch])
+        return np.asarray(tracks.motion[:, SPEED_MPS] > airborne_mps(positions)[tracks.stretch])
 
     def _near_m(self) -> Floats:
-        tracks, reports = self.tracks, self.tracks.reports
+        tracks, positions = self.tracks, self.tracks.positions
         if self.kind == AIR:
-            return np.asarray(_FIGHTER_NEAR_M * np.clip(reports.speed_mps / _FIGHTER_MPS, 0.1, 1.0))[tracks.stretch]
+            return np.asarray(_FIGHTER_NEAR_M * np.clip(positions.habits.speed_mps / _FIGHTER_MPS, 0.1, 1.0))[
+                tracks.stretch
+            ]
         length_m = np.minimum(self.recording.fact("length_m").to_numpy(), 460.0)  # no ship is longer
         own_m = np.fmax(_NEAR_LENGTHS * length_m, _SURFACE_NEAR_M)[tracks.entity]
         return np.asarray(np.maximum(own_m, np.minimum(_NEAR_S * tracks.motion[:, SPEED_MPS], NAUTICAL_MILE_M)))
@@ -139,26 +141,30 @@ class Company:
         return np.asarray(gentle[first] & gentle[second] & (np.abs(alt_m[first] - alt_m[second]) > _FLIGHT_LEVEL_M))
 
 
-def _extent(values: Floats, reports: Reports) -> Floats:
-    firsts = reports.offsets[:-1]
+def _extent(values: Floats, positions: Positions) -> Floats:
+    firsts = positions.offsets[:-1]
     return np.asarray(np.maximum.reduceat(values, firsts) - np.minimum.reduceat(values, firsts))
 
 
-def gets_about(reports: Reports) -> Bools:
+def gets_about(positions: Positions) -> Bools:
     """For each stretch, whether it moves further than a moored ship's position wanders: some 100 m."""
-    east_deg = np.abs(wrap_180(_extent(reports.lon, reports))) * np.cos(np.radians(reports.lat[reports.offsets[:-1]]))
-    return np.asarray((np.hypot(_extent(reports.lat, reports), east_deg) > 0.001) | (reports.speed_mps > UNDER_WAY_MPS))
+    east_deg = np.abs(wrap_180(_extent(positions.lon, positions))) * np.cos(
+        np.radians(positions.lat[positions.offsets[:-1]])
+    )
+    return np.asarray(
+        (np.hypot(_extent(positions.lat, positions), east_deg) > 0.001) | (positions.habits.speed_mps > UNDER_WAY_MPS)
+    )
 
 
-def flies(reports: Reports) -> Bools:
+def flies(positions: Positions) -> Bools:
     """For each stretch of an aircraft, whether it is more than parked, taxiing or carried on a deck."""
-    fast = reports.speed_mps > 20.0
-    return fast if fast.all() else np.asarray(fast | (_extent(reports.alt_m, reports) > 50.0))
+    fast = positions.habits.speed_mps > 20.0
+    return fast if fast.all() else np.asarray(fast | (_extent(positions.alt_m, positions) > 50.0))
 
 
-def airborne_mps(reports: Reports) -> Floats:
+def airborne_mps(positions: Positions) -> Floats:
     """Return, for each stretch of an aircraft, the speed below which it is taken to be on the ground."""
-    return np.where(flies(reports), np.maximum(0.15 * reports.speed_mps, UNDER_WAY_MPS), np.inf)
+    return np.where(flies(positions), np.maximum(0.15 * positions.habits.speed_mps, UNDER_WAY_MPS), np.inf)
 
 
 def keeps_station(length_m: float, other_length_m: float, astern: bool) -> bool:
@@ -168,9 +174,7 @@ def keeps_station(length_m: float, other_length_m: float, astern: bool) -> bool:
     return astern
 
 
-def companies(
-    recording: Recording, reports: Reports, near_m: float | None = None, tick_s: float = np.inf
-) -> list[Company]:
+def companies(recording: Recording, near_m: float | None = None, tick_s: float = np.inf) -> list[Company]:
     """Return the company of each kind of which the recording holds two entities or more."""
     kinds = [kind for kind in PACES if np.count_nonzero(recording.kind == kind) > 1]
-    return [Company(recording, reports, kind, near_m, tick_s) for kind in kinds]
+    return [Company(recording, kind, near_m, tick_s) for kind in kinds]

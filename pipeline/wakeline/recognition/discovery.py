@@ -15,7 +15,6 @@ from wakeline.recognition.clustering import k_means
 from wakeline.recognition.company import flies, gets_about
 from wakeline.recognition.dtw import Singles
 from wakeline.recognition.examples import LEAST_REPORTS, Example
-from wakeline.recognition.motion import unbroken
 from wakeline.recognition.scene import Scene
 from wakeline.recognition.series import (
     EAST,
@@ -32,6 +31,7 @@ from wakeline.recognition.series import (
 from wakeline.recognition.spells import CIRCLES_DEG, Circles, circles_in
 from wakeline.recognition.template import Template
 from wakeline.recognition.threats import AGREEMENT_DEG, threat_of
+from wakeline.recognition.ticks import unbroken
 
 
 class _Scales(NamedTuple):
@@ -76,10 +76,10 @@ def discover_patterns(scenes: Sequence[Scene], most: int, seed: int) -> list[Pat
 
 
 def _bouts(scene: Scene, kind: int) -> list[Bout]:
-    reports, scales, bouts = scene.reports, _SCALES[kind], []
-    chosen = (scene.kind == kind) & (flies(reports) if kind == AIR else gets_about(reports))
-    for step_s, some in by_report_step(reports, chosen, *scales.steps_s):
-        for series in own_series(reports, some, step_s, 2 * step_s, quiet_dps=scales.active_dps / 4):
+    positions, scales, bouts = scene.positions, _SCALES[kind], []
+    chosen = (scene.kind == kind) & (flies(positions) if kind == AIR else gets_about(positions))
+    for step_s, some in by_report_step(positions, chosen, *scales.steps_s):
+        for series in own_series(positions, some, step_s, 2 * step_s, quiet_dps=scales.active_dps / 4):
             readings = series.readings
             active = np.flatnonzero((readings.bend_dps > scales.active_dps) & (readings.speed_mps > UNDER_WAY_MPS))
             for first, last in _spells(series, active, scales.pause_s / step_s):

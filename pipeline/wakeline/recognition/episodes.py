@@ -12,7 +12,7 @@ from wakeline.geometry.kinds import AIR
 from wakeline.recognition.company import Company, companies, keeps_station
 from wakeline.recognition.groups import ahead_m
 from wakeline.recognition.matches import Match, compete, free_spans_s, typed_table
-from wakeline.recognition.motion import SPEED_MPS, Reports
+from wakeline.recognition.ticks import SPEED_MPS
 from wakeline.recognition.timeline import FINE_TICK_S
 from wakeline.traces.recording import Recording
 from wakeline.traces.schema import TIME_DTYPE
@@ -33,7 +33,7 @@ _DUEL_RANGE_M, _DUEL_HARD_SHARE = 5000.0, 0.3
 def find_episodes(recording: Recording) -> list[Match]:
     """Return each entity's episodes, with the other party as the target and the median range."""
     found = []
-    for company in companies(recording, Reports.of(recording), tick_s=FINE_TICK_S):
+    for company in companies(recording, tick_s=FINE_TICK_S):
         spells = company.spells()
         spells["start_s"], spells["end_s"] = (company.tracks.time_s(spells[end]) for end in ("first_tick", "last_tick"))
         fights = ~spells["friendly"] & (spells["hard"] >= _DUEL_HARD_SHARE) & (spells["median_m"] < _DUEL_RANGE_M)

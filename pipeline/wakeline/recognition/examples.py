@@ -16,6 +16,7 @@ from wakeline.recognition.search import fit_at, search, turn_onsets, unlikeness
 from wakeline.recognition.series import Series, batches, own_series
 from wakeline.recognition.spells import Spells
 from wakeline.recognition.template import Fits, Template
+from wakeline.recognition.ticks import on_ticks
 
 LEAST_REPORTS = 4  # in an example
 LEAST_POINTS = 24  # a template has between this many points and twice as many
@@ -44,7 +45,7 @@ class Example:
     def kinds(self) -> tuple[int, int]:
         """Of the entity and of its target, or -1. A missile counts as an aircraft."""
         scene, kind = self.scene, self.scene.recording.kind
-        missile = scene.missiles[scene.reports.entity == self.target].any()
+        missile = scene.missiles[scene.positions.entity == self.target].any()
         return int(kind[self.entity]), -1 if self.target < 0 else AIR if missile else int(kind[self.target])
 
     def range_m(self) -> float:
@@ -74,20 +75,22 @@ class Field:
 
     @property
     def smoothing(self) -> tuple[float, float, float]:
-        """The step, window and tolerated noise for `Reports.sample`."""
+        """The step, window and tolerated noise for `on_ticks`."""
         return self.step_s, 1.5 * self.step_s, self.quiet_deg / self.step_s
 
     def series(self, scene: Scene) -> Iterator[Series]:
-        reports = scene.reports
-        taking_part = gets_about(reports) if self.moving and self.kind != AIR else True
-        subjects = (scene.kind == self.kind) & taking_part & (reports.step_s <= _COARSEST_REPORTS * self.step_s)
-        subjects &= reports.last_s - reports.first_s >= LEAST_POINTS / 2 * self.step_s
+        positions = scene.positions
+        taking_part = gets_about(positions) if self.moving and self.kind != AIR else True
+        subjects = (
+            (scene.kind == self.kind) & taking_part & (positions.habits.step_s <= _COARSEST_REPORTS * self.step_s)
+        )
+        subjects &= positions.last_s - positions.first_s >= LEAST_POINTS / 2 * self.step_s
         if self.target_kind < 0:
-            yield from own_series(reports, subjects & ~scene.has_attitude, *self.smoothing)
-            yield from map(scene.with_attitude, own_series(reports, subjects & scene.has_attitude, *self.smoothing))
+            yield from own_series(positions, subjects & ~scene.has_attitude, *self.smoothing)
+            yield from map(scene.with_attitude, own_series(positions, subjects & scene.has_attitude, *self.smoothing))
         elif subjects.any():
             targets = scene.targets_of(self.target_kind) & taking_part
-            tracks = reports.sample(subjects | targets, *self.smoothing)
+            tracks = on_ticks(positions, subjects | targets, *self.smoothing)
             seeks, sought = subjects[tracks.stretch], targets[tracks.stretch]
             spans = scene.pairs(tracks, seeks, sought, self.reach_m, 2 * LEAST_POINTS, self.opposed)
             yield from batches(tracks, spans)
@@ -126,17 +129,17 @@ def comes_after(example: Example, other: Example) -> bool:
 
 def excerpt(field: Field, example: Example, margin_s: float = 0.0) -> Series:
     """Return the series of one entity, against its target if it has one, between two times."""
-    reports = example.scene.reports
-    shared_s = np.minimum(reports.last_s, example.end_s) - np.maximum(reports.first_s, example.start_s)
+    positions = example.scene.positions
+    shared_s = np.minimum(positions.last_s, example.end_s) - np.maximum(positions.first_s, example.start_s)
     own, other = (
-        np.argmax(np.where(reports.entity == entity, shared_s, -np.inf), keepdims=True)
+        np.argmax(np.where(positions.entity == entity, shared_s, -np.inf), keepdims=True)
         for entity in (example.entity, example.target)
     )
     chosen = np.isin(np.arange(len(shared_s)), [own, other] if example.target >= 0 else own)
-    tracks = reports.sample(chosen, *field.smoothing)
+    tracks = on_ticks(positions, chosen, *field.smoothing)
     for role, stretch, share in [("entity", own, 0.75), ("target", other, 0.0)][: 1 + (example.target >= 0)]:
         if shared_s[stretch] <= share * (example.end_s - example.start_s) or not tracks.counts[stretch]:
-            who = example.scene.recording.ids[reports.entity[stretch[0]]]
+            who = example.scene.recording.ids[positions.entity[stretch[0]]]
             raise WakelineError(
                 f"{example.place}the {role}, {who!r}, is not recorded through that time. "
                 "Check the start and the end, or choose an instance without a long gap."

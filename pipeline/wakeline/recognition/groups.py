@@ -8,8 +8,9 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from wakeline.compiled import Bools, Floats, Ints
+from wakeline.motion.positions import spread
 from wakeline.recognition.company import Company, companies
-from wakeline.recognition.motion import ALONG_X, SPEED_MPS, Reports, Tracks, X, spread
+from wakeline.recognition.ticks import ALONG_X, SPEED_MPS, Ticks, X
 from wakeline.traces.recording import Recording
 
 USUALLY = 0.8
@@ -24,11 +25,9 @@ class Groups:
     gentle: Bools  # whether it is an aircraft that flies like a transport
 
 
-def find_groups(
-    recording: Recording, reports: Reports | None = None, near_m: float | None = None, share: float = USUALLY
-) -> Groups:
+def find_groups(recording: Recording, near_m: float | None = None, share: float = USUALLY) -> Groups:
     leader, gentle = np.arange(len(recording.ids)), np.zeros(len(recording.ids), dtype=bool)
-    for company in companies(recording, reports or Reports.of(recording), near_m):
+    for company in companies(recording, near_m):
         group = merged(len(leader), *_usually_near(company, share))
         tracks, grouped = company.tracks, np.bincount(group)[group] > 1
         samples = np.flatnonzero(company.under_way & grouped[tracks.entity])
@@ -55,7 +54,7 @@ def merged(count: int, first: Ints, second: Ints) -> Ints:
     return np.asarray(connected_components(links, directed=False)[1], dtype=np.int64)
 
 
-def ahead_m(tracks: Tracks, samples: Ints, group: Ints) -> Floats:
+def ahead_m(tracks: Ticks, samples: Ints, group: Ints) -> Floats:
     """Return how far each sample lies ahead of its group's centre, along the mean velocity; NaN if it is alone."""
     ticks = tracks.tick[samples]
     moment = pd.factorize(group * (ticks.max(initial=0) + 1) + ticks)[0]

@@ -7,9 +7,9 @@ import numpy as np
 from wakeline.compiled import Bools, Floats, Ints
 from wakeline.geometry.kinds import AIR, OTHER
 from wakeline.recognition.groups import Groups, find_groups
-from wakeline.recognition.motion import ALONG_X, Reports, Tracks, X, unbroken
 from wakeline.recognition.neighbours import nearest
 from wakeline.recognition.series import UPRIGHT, Series, Spans
+from wakeline.recognition.ticks import ALONG_X, Ticks, X, unbroken
 from wakeline.traces.recording import Recording
 
 AIR_REACH_M = 150_000.0
@@ -21,12 +21,12 @@ _AIMED_COSINE = np.cos(np.radians(35.0))
 
 class Scene:
     def __init__(self, recording: Recording) -> None:
-        self.recording, self.reports = recording, Reports.of(recording)
-        self.kind: Ints = recording.kind[self.reports.entity]  # of each stretch
+        self.recording, self.positions = recording, recording.positions
+        self.kind: Ints = self.positions.kind  # of each stretch
 
     @cached_property
     def groups(self) -> Groups:
-        return find_groups(self.recording, self.reports)
+        return find_groups(self.recording)
 
     @cached_property
     def party(self) -> Ints:
@@ -35,15 +35,15 @@ class Scene:
 
     @cached_property
     def missiles(self) -> Bools:
-        reports = self.reports
-        lasting = reports.last_s - reports.first_s >= _MISSILE_S
-        return np.asarray((self.kind == OTHER) & (reports.speed_mps > _MISSILE_MPS) & lasting)
+        positions = self.positions
+        lasting = positions.last_s - positions.first_s >= _MISSILE_S
+        return np.asarray((self.kind == OTHER) & (positions.habits.speed_mps > _MISSILE_MPS) & lasting)
 
     @cached_property
     def has_attitude(self) -> Bools:
         """For each stretch."""
         stated = self.recording.fact("roll_deg").notna() & self.recording.fact("pitch_deg").notna()
-        return np.asarray(stated.to_numpy()[self.reports.entity] & (self.kind == AIR))
+        return np.asarray(stated.to_numpy()[self.positions.entity] & (self.kind == AIR))
 
     def with_attitude(self, series: Series) -> Series:
         """Fill in which way up each sample is, as the mean over a step either way."""
@@ -69,7 +69,7 @@ class Scene:
         return np.asarray((self.kind == AIR) | self.missiles if kind == AIR else self.kind == kind)
 
     def pairs(
-        self, tracks: Tracks, seeks: Bools, sought: Bools, reach_m: float, margin_ticks: int, opposed: bool = True
+        self, tracks: Ticks, seeks: Bools, sought: Bools, reach_m: float, margin_ticks: int, opposed: bool = True
     ) -> Spans:
         """Return the spans in which a sample that `seeks` has one that is `sought` among its nearest.
 
@@ -94,7 +94,7 @@ class Scene:
         return clipped(tracks, own[firsts], other[firsts], ticks[firsts] - margin_ticks, ticks[lasts] + margin_ticks)
 
 
-def clipped(tracks: Tracks, stretches: Ints, target_stretches: Ints, first_ticks: Ints, last_ticks: Ints) -> Spans:
+def clipped(tracks: Ticks, stretches: Ints, target_stretches: Ints, first_ticks: Ints, last_ticks: Ints) -> Spans:
     """Return the parts of these spans that their own stretches cover."""
     first_ticks = np.maximum(first_ticks, tracks.first_tick[stretches])
     counts = np.minimum(last_ticks + 1, (tracks.first_tick + tracks.counts)[stretches]) - first_ticks

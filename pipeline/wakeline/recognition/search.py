@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from wakeline.compiled import Floats, Ints, kernel
+from wakeline.motion.positions import spread
 from wakeline.recognition.dtw import Singles, best_ends, end_costs
 from wakeline.recognition.matches import BOUNDARY, Match, compete, distance_at, quality_at
-from wakeline.recognition.motion import spread
 from wakeline.recognition.series import AHEAD, RANGE, RIGHT, SEEN, TURN, Readings, Series
 from wakeline.recognition.template import Fits, Template
 

@@ -11,10 +11,11 @@ import numpy as np
 from wakeline.compiled import Bools, Floats, Ints, Numbers, kernel
 from wakeline.geometry.earth import MEAN_RADIUS_M
 from wakeline.geometry.relative import Vector, dot, norm
-from wakeline.recognition import motion as columns
+from wakeline.motion.positions import Positions
+from wakeline.recognition import ticks as columns
 from wakeline.recognition.dtw import Singles
 from wakeline.recognition.matches import Match
-from wakeline.recognition.motion import Reports, Tracks
+from wakeline.recognition.ticks import Ticks, on_ticks
 
 # Directions are unit vectors times RADIAN_DEG, so that a small distance between two is their angle in degrees.
 # TURN (about the vertical) and BEND (in any direction) are in degrees per sample. UPRIGHT is 1 for an aircraft the
@@ -41,7 +42,7 @@ class Spans(NamedTuple):
     counts: Ints
 
     @classmethod
-    def whole(cls, tracks: Tracks, stretches: Ints) -> "Spans":
+    def whole(cls, tracks: Ticks, stretches: Ints) -> "Spans":
         return cls(stretches, np.full(len(stretches), -1), tracks.first_tick[stretches], tracks.counts[stretches])
 
     def take(self, which: Numbers) -> "Spans":
@@ -61,8 +62,8 @@ class Series:
     step_s: float
 
     @classmethod
-    def of(cls, tracks: Tracks, spans: Spans) -> "Series":
-        offsets, entity = np.append(0, np.cumsum(spans.counts)), tracks.reports.entity
+    def of(cls, tracks: Ticks, spans: Spans) -> "Series":
+        offsets, entity = np.append(0, np.cumsum(spans.counts)), tracks.positions.entity
         relative = spans.target_stretch >= 0
         values = np.empty((ALL_CHANNELS if relative.any() else OWN_CHANNELS, offsets[-1]), np.float32)
         _fill(values, offsets, tracks.motion, tracks.offsets, tracks.first_tick, *spans[:3], float(tracks.step_s))
@@ -115,23 +116,25 @@ class Series:
         return slice(0, 0)
 
 
-def own_series(reports: Reports, chosen: Bools, step_s: float, window_s: float, quiet_dps: float) -> Iterator[Series]:
-    """Yield the chosen stretches with no target, a few at a time. The other arguments are those of `Reports.sample`."""
-    batch = np.cumsum(((reports.last_s - reports.first_s) / step_s + 1) * chosen) // _BATCH_SAMPLES
+def own_series(
+    positions: Positions, chosen: Bools, step_s: float, window_s: float, quiet_dps: float
+) -> Iterator[Series]:
+    """Yield the chosen stretches with no target, a few at a time. The other arguments are those of `on_ticks`."""
+    batch = np.cumsum(((positions.last_s - positions.first_s) / step_s + 1) * chosen) // _BATCH_SAMPLES
     for number in np.unique(batch[chosen]):
         some = chosen & (batch == number)
-        tracks = reports.sample(some, step_s, window_s, quiet_dps)
+        tracks = on_ticks(positions, some, step_s, window_s, quiet_dps)
         yield Series.of(tracks, Spans.whole(tracks, np.flatnonzero(some)))
 
 
-def by_report_step(reports: Reports, chosen: Bools, least_s: float, most_s: float) -> Iterator[tuple[float, Bools]]:
+def by_report_step(positions: Positions, chosen: Bools, least_s: float, most_s: float) -> Iterator[tuple[float, Bools]]:
     """Share the chosen stretches among steps that are powers of two, each about as fine as its reports."""
-    steps_s = 2.0 ** np.floor(np.log2(np.clip(reports.step_s, least_s, most_s)))
+    steps_s = 2.0 ** np.floor(np.log2(np.clip(positions.habits.step_s, least_s, most_s)))
     for step_s in np.unique(steps_s[chosen]).tolist():
         yield step_s, chosen & (steps_s == step_s)
 
 
-def batches(tracks: Tracks, spans: Spans) -> Iterator[Series]:
+def batches(tracks: Ticks, spans: Spans) -> Iterator[Series]:
     """Yield the spans' series a few at a time, which bounds the memory. Those of one stretch stay together."""
     before = np.cumsum(spans.counts) - spans.counts
     batch = before[np.searchsorted(spans.stretch, spans.stretch)] // _BATCH_SAMPLES

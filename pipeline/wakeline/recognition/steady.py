@@ -7,8 +7,8 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from wakeline.compiled import Bools, Floats, Ints, Numbers
+from wakeline.motion.positions import spread
 from wakeline.recognition.matches import BOUNDARY, NEAR_MISS, Match, explained, quality_at
-from wakeline.recognition.motion import spread
 from wakeline.recognition.series import SEEN, Series
 
 Measure: TypeAlias = Callable[[Series, Ints, Ints], Numbers]

@@ -47,7 +47,7 @@ def patterns_in(shelf: Shelf, most: int, seed: int) -> pd.DataFrame:
 
 def _groups(near_m: float | None, share: float, piece: Piece) -> pd.DataFrame:
     recording = piece.recording()
-    return groups.groups_table(recording, groups.find_groups(recording, None, near_m, share))
+    return groups.groups_table(recording, groups.find_groups(recording, near_m, share))
 
 
 def _timeline(near_m: float | None, piece: Piece) -> pd.DataFrame:

@@ -33,7 +33,7 @@ def with_threats(examples: Sequence[Example]) -> Sequence[Example]:
 def threat_of(example: Example) -> tuple[int, float]:
     """Return the opponent that it faces most squarely at the start, and the angle at which it holds that; else NaN."""
     scene, time_s = example.scene, np.linspace(example.start_s, example.end_s, _LOOKS)
-    others = np.unique(scene.reports.entity[scene.targets_of(AIR)])
+    others = np.unique(scene.positions.entity[scene.targets_of(AIR)])
     others = others[scene.party[others] != scene.party[example.entity]]
     own, theirs = scene.recording.sample(example.entity, time_s), scene.recording.sample(others[:, None], time_s)
     east_m, north_m = offset_m(own.lat, own.lon, theirs.lat, theirs.lon)

@@ -7,10 +7,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from wakeline.motion.positions import spread
 from wakeline.recognition.company import Company, companies
 from wakeline.recognition.groups import ahead_m, merged
 from wakeline.recognition.matches import typed_table
-from wakeline.recognition.motion import SPEED_MPS, Reports, spread
+from wakeline.recognition.ticks import SPEED_MPS
 from wakeline.traces.recording import Recording
 from wakeline.traces.schema import TIME_DTYPE
 
@@ -45,7 +46,7 @@ class _Row(NamedTuple):
 def timeline_table(recording: Recording, near_m: float | None = None) -> pd.DataFrame:
     """Return a row for each period in which a group keeps its members and its leader."""
     rows, numbers = [], count(1)
-    for company in companies(recording, Reports.of(recording), near_m, FINE_TICK_S):
+    for company in companies(recording, near_m, FINE_TICK_S):
         rows += _rows(company, numbers)
 
     def ids(entities: Iterable[int]) -> str | None:

@@ -6,14 +6,15 @@ from dataclasses import replace
 import numpy as np
 
 from wakeline.compiled import Bools, Floats
+from wakeline.motion.positions import Positions
 from wakeline.recognition.builtin.paths import Leg, path
 from wakeline.recognition.company import airborne_mps
 from wakeline.recognition.matches import BOUNDARY, Match, compete
-from wakeline.recognition.motion import Reports, Tracks
 from wakeline.recognition.search import search
 from wakeline.recognition.series import Series, Spans, batches, by_report_step, own_series
 from wakeline.recognition.steady import Band, Steady, held, turned_deg
 from wakeline.recognition.template import Template
+from wakeline.recognition.ticks import Ticks, on_ticks
 
 NEAR_MISS = 40.0
 _IN_THE_VERTICAL = {"course": 27.0, "climb": 27.0}
@@ -95,14 +96,14 @@ ALONE: list[Steady | Template] = [*FIGURES, *STATES, *ORBITS]
 RELATIVE: list[Steady | Template] = [PURSUIT, *TACTICS]
 
 
-def alone(reports: Reports, chosen: Bools) -> list[Match]:
+def alone(positions: Positions, chosen: Bools) -> list[Match]:
     """Label what the chosen stretches do by themselves."""
-    matches, least_mps = [], airborne_mps(reports)
-    for step_s, some in by_report_step(reports, chosen, 1.0, 8.0):
-        for series in own_series(reports, some, step_s, 1.5 * step_s, quiet_dps=0.5):
+    matches, least_mps = [], airborne_mps(positions)
+    for step_s, some in by_report_step(positions, chosen, 1.0, 8.0):
+        for series in own_series(positions, some, step_s, 1.5 * step_s, quiet_dps=0.5):
             flying = series.readings.speed_mps > np.repeat(least_mps[series.stretch], np.diff(series.offsets))
             free = flying.copy()
-            matches += _figures(reports, some, series, free)
+            matches += _figures(positions, some, series, free)
             for state in STATES:
                 before = free.copy()
                 matches += held(series, state, free)
@@ -127,14 +128,14 @@ def _with_entries(matches: list[Match]) -> list[Match]:
     return kept
 
 
-def _figures(reports: Reports, chosen: Bools, series: Series, free: Bools) -> list[Match]:
+def _figures(positions: Positions, chosen: Bools, series: Series, free: Bools) -> list[Match]:
     """Look for figures in the vertical, among those who ever climb or dive steeply, and take their time from `free`."""
     steep = np.flatnonzero(np.abs(series.readings.climb_deg) > _STEEP_DEG)
     if not len(steep):
         return []
-    chosen, found = chosen & np.isin(reports.entity, series.entity[series.run_of(steep)]), []
+    chosen, found = chosen & np.isin(positions.entity, series.entity[series.run_of(steep)]), []
     for step_s in _FIGURE_STEPS_S:
-        for finer in own_series(reports, chosen, step_s, 1.5 * step_s, quiet_dps=4.0 / step_s):
+        for finer in own_series(positions, chosen, step_s, 1.5 * step_s, quiet_dps=4.0 / step_s):
             found += [match for figure in FIGURES for match in search(finer, figure, NEAR_MISS)]
 
     def merit(match: Match) -> float:
@@ -161,11 +162,11 @@ def _pauses_on_top(climb_deg: Floats) -> bool:
     return bool((over_deg < 8).sum() > 0.42 * ((over_deg >= 8) & (over_deg < 40)).sum())
 
 
-def relative(reports: Reports, chosen: Bools, pairs: Callable[[Tracks], Spans]) -> list[Match]:
+def relative(positions: Positions, chosen: Bools, pairs: Callable[[Ticks], Spans]) -> list[Match]:
     """Label what is done about a target. `pairs` says against whom, among the chosen stretches."""
     tactics, pursuits = [], []
     for step_s in _TACTIC_STEPS_S:
-        tracks = reports.sample(chosen, step_s, 1.5 * step_s, quiet_dps=2.0 / step_s)
+        tracks = on_ticks(positions, chosen, step_s, 1.5 * step_s, quiet_dps=2.0 / step_s)
         for series in batches(tracks, pairs(tracks)):
             tactics += [match for tactic in TACTICS for match in search(series, tactic, NEAR_MISS)]
             pursuits += held(series, PURSUIT) if step_s == _TACTIC_STEPS_S[0] else []

@@ -8,14 +8,15 @@ import numpy as np
 from wakeline.compiled import Bools, Floats, Ints
 from wakeline.geometry.angles import wrap_180
 from wakeline.geometry.units import NAUTICAL_MILE_M
+from wakeline.motion.positions import Positions
 from wakeline.recognition.builtin.paths import Leg, path
 from wakeline.recognition.company import keeps_station
 from wakeline.recognition.matches import BOUNDARY, Match, compete
-from wakeline.recognition.motion import Reports, Tracks
 from wakeline.recognition.search import search
 from wakeline.recognition.series import Series, Spans, batches, by_report_step, own_series
 from wakeline.recognition.steady import Band, Steady, held, total, turned_deg
 from wakeline.recognition.template import Template
+from wakeline.recognition.ticks import Ticks, on_ticks
 
 REACH_M = 1.3 * NAUTICAL_MILE_M
 _ZIG_ZAG_STEPS_S = (2.0, 4.0, 8.0, 16.0, 32.0, 64.0, 128.0)
@@ -113,16 +114,16 @@ ALONE: list[Steady | Template] = [*TURNS, LOITERING, *ZIG_ZAGS]
 RELATIVE: list[Steady | Template] = [STATION_KEEPING, *ENCOUNTERS]
 
 
-def alone(reports: Reports, chosen: Bools) -> list[Match]:
+def alone(positions: Positions, chosen: Bools) -> list[Match]:
     """Label what the chosen stretches do by themselves."""
     matches, zig_zags = [], []
-    for step_s, some in by_report_step(reports, chosen, 2.0, 32.0):
-        for series in own_series(reports, some, step_s, 2.0 * step_s, quiet_dps=0.03):
+    for step_s, some in by_report_step(positions, chosen, 2.0, 32.0):
+        for series in own_series(positions, some, step_s, 2.0 * step_s, quiet_dps=0.03):
             matches += [match for state in (*TURNS, LOITERING) for match in held(series, state)]
     for step_s in _ZIG_ZAG_STEPS_S:
-        some = chosen & (reports.step_s <= 2.2 * step_s) & (reports.last_s - reports.first_s > 16 * step_s)
-        some &= reports.speed_mps > np.maximum(_UNDER_WAY.low, _CLEAR * reports.noise_m / step_s)
-        for series in own_series(reports, some, step_s, 1.5 * step_s, quiet_dps=1.0 / step_s):
+        some = chosen & (positions.habits.step_s <= 2.2 * step_s) & (positions.last_s - positions.first_s > 16 * step_s)
+        some &= positions.habits.speed_mps > np.maximum(_UNDER_WAY.low, _CLEAR * positions.habits.noise_m / step_s)
+        for series in own_series(positions, some, step_s, 1.5 * step_s, quiet_dps=1.0 / step_s):
             moving = replace(series, values=series.values * (series.readings.speed_mps > _UNDER_WAY.low))
             zig_zags += [match for zig_zag in ZIG_ZAGS for match in search(moving, zig_zag, BOUNDARY)]
     return compete(matches) + _joined(zig_zags)
@@ -141,11 +142,11 @@ def _joined(matches: list[Match]) -> list[Match]:
 
 
 def relative(
-    reports: Reports, chosen: Bools, pairs: Callable[[Tracks], Spans], length_m: Floats | None = None
+    positions: Positions, chosen: Bools, pairs: Callable[[Ticks], Spans], length_m: Floats | None = None
 ) -> list[Match]:
     """Label what is done about a target. Given the lengths, only one of two ships keeps station on the other."""
     encounters, stations = [], []
-    tracks = reports.sample(chosen, _PAIR_STEP_S, 2.0 * _PAIR_STEP_S, quiet_dps=0.1)
+    tracks = on_ticks(positions, chosen, _PAIR_STEP_S, 2.0 * _PAIR_STEP_S, quiet_dps=0.1)
     for series in batches(tracks, pairs(tracks)):
         encounters += [match for state in ENCOUNTERS for match in held(series, state)]
         for match in held(series, STATION_KEEPING):

@@ -5,14 +5,16 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 
 from synthetic.drawn_tracks import drawn, together
-from wakeline.recognition.motion import BANK_DEG, SPEED_MPS, TURN_DPS, Reports, X
+from wakeline.geometry.kinds import SEA
+from wakeline.motion.positions import Positions
 from wakeline.recognition.neighbours import nearest
+from wakeline.recognition.ticks import BANK_DEG, SPEED_MPS, TURN_DPS, X, on_ticks
 from wakeline.traces.recording import Recording
 
 
 def sampled(traces, step_s=1.0):
-    reports = Reports.of(Recording(traces))
-    return reports.sample(np.ones(len(reports.entity), dtype=bool), step_s, 1.5, quiet_dps=0.5)
+    positions = Recording(traces).positions
+    return on_ticks(positions, np.ones(len(positions.entity), dtype=bool), step_s, 1.5, quiet_dps=0.5)
 
 
 @pytest.mark.parametrize("origin", [(36, -125), (0, 179.99), (-70, 10), (89.99, 0)])
@@ -35,13 +37,11 @@ def test_a_stray_1970_costs_no_samples():
 def test_nearest_finds_what_comparing_every_pair_finds(seed):
     places_m = np.random.default_rng(seed).uniform(-3000, 3000, (2, 30))
     lat, lon = places_m / 111_000
-    rows = np.arange(31)
-    reports = Reports(*(np.broadcast_to(part, 30) + 0.0 for part in (0.0, lat, lon, 0.0)), rows, rows[:-1])
-    for part in (reports.time_s, reports.lat, reports.lon, reports.alt_m):
-        part.flags.writeable = False
+    rows = np.arange(30)
+    positions = Positions.of([([0.0], *place, 0.0) for place in zip(lat, lon, strict=True)], SEA)
     everyone = np.ones(30, dtype=bool)
-    tracks = reports.sample(everyone, 1.0, 1.0, 1.0)
-    ours, theirs, _ = nearest(tracks, np.full(30, 1500.0), everyone, everyone, rows[:-1], 3)
+    tracks = on_ticks(positions, everyone, 1.0, 1.0, 1.0)
+    ours, theirs, _ = nearest(tracks, np.full(30, 1500.0), everyone, everyone, rows, 3)
     apart_m = cdist(tracks.motion[:, X : X + 3], tracks.motion[:, X : X + 3])
     expected = {(a, b) for a in range(30) for b in np.argsort(apart_m[a])[1:4] if apart_m[a, b] <= 1500}
     assert set(zip(ours, theirs, strict=True)) == expected
