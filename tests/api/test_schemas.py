@@ -20,3 +20,10 @@ def test_an_independent_validator_takes_a_good_controller_and_no_misspelt_one():
     validator = jsonschema.Draft202012Validator(api.schema())
     assert validator.is_valid(station_keeper())
     assert not validator.is_valid(station_keeper() | {"stepz": []})
+
+
+@pytest.mark.parametrize(
+    "path", sorted((PUBLISHED.parents[1] / "scenarios").glob("*.json")), ids=lambda path: path.name
+)
+def test_the_example_controllers_fit_the_schema(path):
+    jsonschema.validate(json.loads(path.read_text()), api.schema())

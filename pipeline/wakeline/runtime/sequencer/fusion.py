@@ -36,6 +36,8 @@ def fuse(helms: Table, steps: Table, own: Ints, motion: Floats, hull: Floats, ti
         if hull[row] <= 0.0:  # disabled, so others must not count on her to give way
             helm.avoid_entities = helm.avoid_land = -1
         helm.steered = count > 0
+        if helm.flown:  # these stand by for a filter that takes the aircraft from its pilot
+            count, orders, alt_m = 1, (motion[4, row], motion[3, row], math.nan, math.nan), motion[2, row]
         if count == 1 and not math.isnan(orders[1]):  # orders that stand alone are passed on as they are
             helm.east_mps, helm.north_mps = east_mps, north_mps
             helm.held_course_deg = helm.held_alt_m = math.nan
@@ -43,8 +45,6 @@ def fuse(helms: Table, steps: Table, own: Ints, motion: Floats, hull: Floats, ti
             command[2, place] = alt_m
         else:
             _order(helm, count, (east_mps, north_mps, alt_m), motion[:, row], command[:, place])
-        if helm.flown:  # whatever steers next holds on to the course and height at which the pilot leaves off
-            helm.held_course_deg = helm.held_alt_m = math.nan
     return news
 
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wakeline.compiled import Bools, Floats, Ints, formula, inner_kernel, lean_kernel
+from wakeline.compiled import Bools, Floats, Ints, formula, inlined_kernel, lean_kernel
 from wakeline.geometry.units import GRAVITY_MPS2
 from wakeline.runtime.actions.rules import temperament
 from wakeline.runtime.actions.rules.channels import (
@@ -113,7 +113,7 @@ def fly(
         _ask(time_s, place, owner, own[owner], floor_m, sky, mind, hands)
 
 
-@inner_kernel
+@inlined_kernel
 def _decide(time_s: float, seed: int, place: int, row: int, other: int, sky: Sky, program: Program, mind: Mind) -> None:
     """Queue a decision."""
     ours, theirs, chosen, count = mind.motions[0], mind.motions[1], mind.chosen, mind.counts[place, DECIDED]
@@ -172,7 +172,7 @@ def _fill(decision: Floats, actions: Floats, chosen: Ints, percept: Floats, sett
         decision[SPEED_MPS] = min(max(speed_mps, settings[SLOWEST_MPS]), settings[FASTEST_MPS])
 
 
-@inner_kernel
+@inlined_kernel
 def _ask(time_s: float, place: int, owner: int, row: int, floor_m: float, sky: Sky, mind: Mind, hands: Hands) -> None:
     """Turn the decision in force into the pilot's task, unless it is still flying a figure."""
     slots, clock, counts = mind.decisions.shape[1], mind.clock[place], mind.counts[place]
