@@ -102,3 +102,13 @@ def test_a_route_is_taken_up_at_the_leg_that_runs_her_way(driven):
 def test_the_behaviours_of_a_scenario_always_begin_at_the_beginning():
     voyage = Voyage.of(150, craft("ferry", "tug", (1000, 3000), (90, 6), *ferry_round()))
     assert voyage.times_s("step") == voyage.times_s("step", "north") == [100]
+
+
+@pytest.mark.parametrize(("speed_mps", "joined"), [(1.2, []), (10, [0])])
+def test_a_boat_that_only_drifts_towards_a_later_step_is_not_taken_to_be_doing_it(driven, speed_mps, joined):
+    steps = [
+        {"id": "lie", "wait": {}},
+        {"after": "lie", "when": {"flag": "go"}, "ram": {"target": "hulk", "speed_mps": 10}},
+    ]
+    voyage = driven(5, craft("boat", "rhib", (0, 0), (90, speed_mps)), steps, craft("hulk", "tug", (2000, 0), (0, 0)))
+    assert voyage.times_s("joined_routine") == joined

@@ -1,6 +1,6 @@
 """What the actions share in judging whether an entity is already carrying them out. Misfits are in standard deviations.
 
-Places and velocities are complex numbers, east + i·north.
+Places and velocities are complex numbers, north + i·east, so that an angle is a compass bearing.
 """
 
 from typing import Any
@@ -8,24 +8,47 @@ from typing import Any
 import numpy as np
 
 from wakeline.compiled import Floats, Ints, Numbers
-from wakeline.geometry.angles import east_north
+from wakeline.geometry.earth import offset_m
 from wakeline.geometry.relative import level_speed_mps
+from wakeline.motion.under_way import UNDER_WAY_MPS
+from wakeline.runtime.records import Table
 
 WORST_FIT = 3.0  # an entity this far from a step is not doing it
 AS_GOOD = 1.0  # two fits that differ by less are not told apart
 _BY_HEADING_ALONE = 1.5  # anybody may happen to head the right way, so that only just beats a first step that is off
-_HEADING_DEG = 10.0  # how well an entity points at where it is going
+_HEADING_DEG = 15.0  # how well an entity points at where it is going,
+_PACE_SHARE = 0.3  # and how well it keeps to the speed of its step
+_IDLING_SHARE = 0.2  # slower than this share of that speed it is not going anywhere, and its course may be noise
 _ALONG_LEG_DEG = 30.0  # how well it keeps to the direction of a leg, corners included
 
 
 def velocity_of(motion: Floats, rows: Ints | int) -> Any:
-    east_mps, north_mps = east_north(level_speed_mps(motion[3, rows], motion[5, rows]), motion[4, rows])
-    return east_mps + 1j * north_mps
+    return level_speed_mps(motion[3, rows], motion[5, rows]) * direction(motion[4, rows])
 
 
-def heading_misfit(velocity_mps: Numbers, wanted: Numbers) -> Any:
-    """Return the misfit of moving so, to a step of which only the direction is known."""
-    return _BY_HEADING_ALONE + _between_deg(velocity_mps, wanted) / _HEADING_DEG
+def direction(bearing_deg: Numbers) -> Any:
+    return np.exp(1j * np.radians(bearing_deg))
+
+
+def place_of(motion: Floats, rows: Ints | int, lat: Numbers, lon: Numbers) -> Any:
+    """Return where these places lie from these entities."""
+    east_m, north_m = offset_m(motion[0, rows], motion[1, rows], lat, lon)
+    return north_m + 1j * east_m
+
+
+def is_making_way(velocity_mps: Numbers, asked_mps: Numbers, helms: Table) -> Any:
+    """Tell whether it moves fast enough to be carrying out a step that asks for this speed, which may be NaN."""
+    usual_mps = np.where(np.isnan(asked_mps), helms["max_speed_mps"], asked_mps)
+    return np.abs(velocity_mps) > np.maximum(_IDLING_SHARE * usual_mps * ~helms["airborne"], UNDER_WAY_MPS)
+
+
+def heading_misfit(velocity_mps: Numbers, wanted: Numbers, asked_mps: Numbers, drift_mps: Numbers = 0.0) -> Any:
+    """Return the misfit to a step of which only a direction is known, and perhaps a speed.
+
+    The direction is that of the motion relative to `drift_mps`, as in intercepting a target.
+    """
+    pace = np.nan_to_num(np.abs(velocity_mps) / np.maximum(asked_mps, UNDER_WAY_MPS) - 1.0) / _PACE_SHARE
+    return _BY_HEADING_ALONE + np.hypot(_between_deg(velocity_mps - drift_mps, wanted) / _HEADING_DEG, pace)
 
 
 def leg_misfit(velocity_mps: Numbers, from_m: Numbers, to_m: Numbers, width_m: Numbers) -> Any:

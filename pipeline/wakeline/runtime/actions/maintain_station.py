@@ -8,14 +8,13 @@ from pydantic import PositiveFloat
 
 from wakeline.compiled import Floats, Numbers, formula, inner_kernel, lean_kernel
 from wakeline.geometry.angles import bearing_deg, east_north, right_ahead, wrap_180
-from wakeline.geometry.earth import offset_m
 from wakeline.geometry.nearby import clip, length
 from wakeline.motion.under_way import UNDER_WAY_MPS
 from wakeline.runtime.action import Briefing
 from wakeline.runtime.board import Pair, solve, with_less_lead
 from wakeline.runtime.closing import Pursuit
 from wakeline.runtime.documents import Document
-from wakeline.runtime.fitting import heading_misfit, leg_misfit, velocity_of
+from wakeline.runtime.fitting import direction, heading_misfit, is_making_way, leg_misfit, place_of, velocity_of
 from wakeline.runtime.parts import Direction, Distance, Height
 from wakeline.runtime.phrases import degrees, length_words, who
 from wakeline.runtime.records import Record, Table
@@ -123,13 +122,13 @@ class MaintainStation(Pursuit):
             view.own[steps["owner"]],
             view.roles[steps["owner"], steps["role"]],
         )
-        east_m, north_m = offset_m(motion[0, own], motion[1, own], motion[0, her], motion[1, her])
-        her_m, her_mps = np.where(her >= 0, east_m + 1j * north_m, np.nan), velocity_of(motion, her)
+        her_m = np.where(her >= 0, place_of(motion, own, motion[0, her], motion[1, her]), np.nan)
+        own_mps, her_mps = velocity_of(motion, own), velocity_of(motion, her)
         by_heading = (np.abs(her_mps) <= UNDER_WAY_MPS) & np.isfinite(view.heading_deg[her])
         frame_deg = orders["relative"] * np.where(by_heading, view.heading_deg[her], motion[4, her])
 
         def place_m(range_m: Floats, bearing_deg: Floats) -> Any:
-            return her_m + range_m * 1j * np.exp(-1j * np.radians(frame_deg + bearing_deg))
+            return her_m + range_m * direction(frame_deg + bearing_deg)
 
         to_m = place_m(orders["range_m"], orders["bearing_deg"])
         to_m = np.where(np.isnan(to_m), her_m * (1.0 - orders["range_m"] / np.maximum(np.abs(her_m), 1e-6)), to_m)
@@ -138,10 +137,11 @@ class MaintainStation(Pursuit):
         tolerance_m = _tolerance_m(orders["tolerance_m"], orders["range_m"], helms["length_m"], np.abs(her_mps))
         scale_m = np.fmax(np.maximum(tolerance_m / 2, orders["spread_m"]), np.abs(to_m - from_m) / 4)
         up_m = np.nan_to_num(motion[2, her] + orders["above_m"] - motion[2, own]) * helms["airborne"]
-        closing_mps, idle_mps = velocity_of(motion, own) - her_mps, _KEEPING_PACE * np.abs(her_mps) + UNDER_WAY_MPS
+        closing_mps, idle_mps = own_mps - her_mps, _KEEPING_PACE * np.abs(her_mps) + UNDER_WAY_MPS
         there = np.hypot(np.hypot(np.abs(to_m), up_m / 2) / scale_m, np.abs(closing_mps) / idle_mps)
-        coming = np.fmin(leg_misfit(closing_mps, from_m, to_m, scale_m), heading_misfit(closing_mps, to_m))
-        moves = (np.abs(closing_mps) > UNDER_WAY_MPS) & (motion[3, own] > UNDER_WAY_MPS)
+        heading = heading_misfit(own_mps, to_m, orders["speed_mps"], orders["lead"] * her_mps)
+        coming = np.fmin(leg_misfit(closing_mps, from_m, to_m, scale_m), heading)
+        moves = (np.abs(closing_mps) > UNDER_WAY_MPS) & is_making_way(own_mps, orders["speed_mps"], helms)
         return np.asarray(np.fmin(there, np.where(moves, coming, np.nan)))
 
 

@@ -9,9 +9,8 @@ import numpy as np
 from pydantic import Field, NonNegativeFloat, PositiveFloat
 
 from wakeline.compiled import Floats, Ints, inlined_kernel, inner_kernel, lean_kernel
-from wakeline.geometry.earth import distance_m, offset_m
+from wakeline.geometry.earth import distance_m
 from wakeline.geometry.nearby import frame_at, length, offset_in, unit
-from wakeline.motion.under_way import UNDER_WAY_MPS
 from wakeline.runtime.action import Batch, Briefing
 from wakeline.runtime.actions.wait import Wait
 from wakeline.runtime.board import Pair, solve
@@ -19,7 +18,15 @@ from wakeline.runtime.closing import Closing
 from wakeline.runtime.command import Event
 from wakeline.runtime.documents import Document
 from wakeline.runtime.fairways import add_point
-from wakeline.runtime.fitting import WORST_FIT, earliest_that_fits, heading_misfit, leg_misfit, velocity_of
+from wakeline.runtime.fitting import (
+    WORST_FIT,
+    earliest_that_fits,
+    heading_misfit,
+    is_making_way,
+    leg_misfit,
+    place_of,
+    velocity_of,
+)
 from wakeline.runtime.parts import Height, Latitude, Longitude, Speed
 from wakeline.runtime.phrases import duration, position
 from wakeline.runtime.records import Record, Table, filled, layout
@@ -150,15 +157,15 @@ class MoveToBatch(Batch[MoveTo]):
             np.append(self._came_from[number, 0], marks["lat"]),
             np.append(self._came_from[number, 1], marks["lon"]),
         )
-        east_m, north_m = offset_m(motion[0, row], motion[1, row], lat, lon)
-        from_m, to_m = (east_m + 1j * north_m)[:-1], (east_m + 1j * north_m)[1:]
-        velocity_mps = velocity_of(motion, row)
+        places_m, velocity_mps = place_of(motion, row, lat, lon), velocity_of(motion, row)
+        from_m, to_m = places_m[:-1], places_m[1:]
+        asked_mps = np.where(np.isnan(marks["speed_mps"]), order["speed_mps"], marks["speed_mps"])
         near_m = np.fmax(
             order["tolerance_m"], max(helm["length_m"], _LEAST_NEAR_M, abs(velocity_mps) / helm["turn_rate"])
         )
         misfit = np.abs(to_m) / near_m
-        if abs(velocity_mps) > UNDER_WAY_MPS:
-            first = np.fmin(misfit[0], heading_misfit(velocity_mps, to_m[0]))
+        if is_making_way(velocity_mps, np.fmin.reduce(asked_mps), helm):
+            first = np.fmin(misfit[0], heading_misfit(velocity_mps, to_m[0], asked_mps[0]))
             misfit = leg_misfit(velocity_mps, from_m, to_m, np.fmax(near_m, _STRAYING * np.abs(to_m - from_m)))
             misfit[0] = first if np.isnan(from_m[0]) else misfit[0]
         if self._ends_routine[number] and abs(to_m[-1]) < WORST_FIT * near_m:

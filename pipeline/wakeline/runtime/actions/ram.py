@@ -2,12 +2,14 @@
 
 import math
 
+import numpy as np
 from pydantic import Field
 
-from wakeline.compiled import inlined_kernel, lean_kernel
+from wakeline.compiled import Floats, inlined_kernel, lean_kernel
 from wakeline.geometry.nearby import length
 from wakeline.runtime.board import solve, with_less_lead
 from wakeline.runtime.closing import Pursuit
+from wakeline.runtime.fitting import heading_misfit, is_making_way, place_of, velocity_of
 from wakeline.runtime.hulls import in_contact
 from wakeline.runtime.phrases import who
 from wakeline.runtime.records import Record, Table
@@ -33,6 +35,14 @@ class Ram(Pursuit):
                 her = sight_target(view, step, order)
                 if her.row >= 0:
                     _run_down(view, step, order, her)
+
+    @staticmethod
+    def misfit(view: View, orders: Table) -> Floats:
+        steps, motion, asked_mps = view.steps[orders["step"]], view.motion, orders["speed_mps"]
+        own, her = view.own[steps["owner"]], view.roles[steps["owner"], steps["role"]]
+        own_mps, her_m = velocity_of(motion, own), place_of(motion, own, motion[0, her], motion[1, her])
+        misfit = heading_misfit(own_mps, her_m, asked_mps, orders["lead"] * velocity_of(motion, her))
+        return np.where((her >= 0) & is_making_way(own_mps, asked_mps, view.helms[steps["owner"]]), misfit, np.nan)
 
 
 @inlined_kernel

@@ -7,9 +7,8 @@ from pydantic import Field
 
 from wakeline.compiled import Floats, lean_kernel
 from wakeline.geometry.angles import east_north
-from wakeline.motion.under_way import UNDER_WAY_MPS
 from wakeline.runtime.action import Action
-from wakeline.runtime.fitting import heading_misfit, velocity_of
+from wakeline.runtime.fitting import direction, heading_misfit, is_making_way, velocity_of
 from wakeline.runtime.parts import Direction, Height, Speed
 from wakeline.runtime.phrases import degrees, knots
 from wakeline.runtime.records import Table
@@ -52,8 +51,7 @@ class Steer(Action):
     @staticmethod
     def misfit(view: View, orders: Table) -> Floats:
         """Only a straight course tells anything."""
-        velocity_mps = velocity_of(view.motion, view.own[view.steps["owner"][orders["step"]]])
-        east, north = east_north(1.0, orders["course_deg"])
-        pace = np.nan_to_num(np.abs(np.abs(velocity_mps) / np.maximum(orders["speed_mps"], UNDER_WAY_MPS) - 1.0))
-        tells = (orders["turn_rate_dps"] == 0.0) & (np.abs(velocity_mps) > UNDER_WAY_MPS)
-        return np.where(tells, heading_misfit(velocity_mps, east + 1j * north) + pace, np.nan)
+        places, asked_mps = view.steps["owner"][orders["step"]], orders["speed_mps"]
+        velocity_mps = velocity_of(view.motion, view.own[places])
+        tells = (orders["turn_rate_dps"] == 0.0) & is_making_way(velocity_mps, asked_mps, view.helms[places])
+        return np.where(tells, heading_misfit(velocity_mps, direction(orders["course_deg"]), asked_mps), np.nan)
