@@ -2,6 +2,7 @@
 
 import json
 import secrets
+import textwrap
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -56,11 +57,21 @@ def json_text(document: Any) -> str:
     return _laid_out(document, "") + "\n"
 
 
+def _is_row(value: Any) -> bool:
+    return isinstance(value, list) and all(isinstance(item, int | float) for item in value)
+
+
 def _laid_out(value: Any, indent: str) -> str:
     line = json.dumps(value, ensure_ascii=False, allow_nan=False)
     if not isinstance(value, dict | list) or len(indent) + len(line) <= _LINE_WIDTH:
         return line
     inner = indent + "  "
+    if isinstance(value, list) and all(_is_row(item) for item in value):  # a table of numbers, several rows to a line
+        rows = " ".join(json.dumps(row, separators=(",", ":")) + "," for row in value).removesuffix(",")
+        lines = textwrap.wrap(rows, _LINE_WIDTH - len(inner), break_long_words=False, break_on_hyphens=False)
+        return "[\n" + "".join(f"{inner}{each}\n" for each in lines) + f"{indent}]"
+    if isinstance(value, dict) and all(isinstance(item, str) and " " not in item for item in value.values()):
+        return line  # a record of names and times, of which there may be hundreds
     if isinstance(value, dict):
         parts = [f"{_laid_out(str(key), '')}: {_laid_out(item, inner)}" for key, item in value.items()]
     else:

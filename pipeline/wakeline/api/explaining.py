@@ -9,11 +9,17 @@ from wakeline.runtime.storage import kind_of, read_controller
 
 
 def explain(
-    controller: PathLike | ControllerSpec | Mapping[str, ControllerSpec], output: PathLike | None = None
+    controller: PathLike | ControllerSpec | Mapping[str, ControllerSpec],
+    output: PathLike | None = None,
+    *,
+    evidence: bool = False,
 ) -> str:
-    """Return the controller, or a control mapping, in plain sentences. With an output, draw it there too."""
+    """Return the controller, or a control mapping, in plain sentences. With an output, draw it there too.
+
+    A route is drawn as a chart of its lanes. With `evidence`, each lane is listed too.
+    """
     if isinstance(controller, Mapping):
-        return "\n\n".join(f"{name}:\n{explain(spec)}" for name, spec in controller.items())
+        return "\n\n".join(f"{name}:\n{explain(spec, evidence=evidence)}" for name, spec in controller.items())
     if not isinstance(controller, ControllerSpec) and output is None and kind_of(controller) == "controls":
         from wakeline.runtime.flight.mapping import read_mapping
 
@@ -21,7 +27,9 @@ def explain(
     spec = controller if isinstance(controller, ControllerSpec) else read_controller(controller)
     if output is not None:
         from wakeline.report.diagram import draw_graph
+        from wakeline.report.lanes import draw_lanes
         from wakeline.report.pictures import save_picture
 
-        save_picture(draw_graph(spec.graph()), output)
-    return explanation(spec)
+        routes = [step.route for step in spec.steps if step.route]
+        save_picture(draw_lanes(routes, spec.name) if routes else draw_graph(spec.graph()), output)
+    return explanation(spec, evidence)

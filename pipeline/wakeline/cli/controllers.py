@@ -63,9 +63,10 @@ def learn(
 def explain(
     controller: Annotated[Path, Argument(help="A controller file.")],
     output: Annotated[Path | None, Option("--output", "-o", help="Also draw it, as .svg, .png or .pdf.")] = None,
+    evidence: Annotated[bool, Option("--evidence", help="Also list each lane of a route, with its trips.")] = False,
 ) -> None:
     """Print a controller in plain sentences, or draw it."""
-    print(api.explain(controller, output))
+    print(api.explain(controller, output, evidence=evidence))
 
 
 @commands.command()

@@ -40,6 +40,8 @@ def learn_best(
                 specs[name] = (fitted or {}).get(name, partial(learner.fit, shown, options))()
             except NothingToLearnError as refusal:
                 refusals[name] = str(refusal)
+        if name in specs and learner.settles(shown, specs[name]):
+            break
     reasons = [f"No {name}: {why}" for name, why in refusals.items()]
     if not specs:
         raise NothingToLearnError("\n".join(reasons if len(reasons) > 1 else refusals.values()))

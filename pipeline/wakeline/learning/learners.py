@@ -15,7 +15,7 @@ from wakeline.traces.demonstration import Demonstration
 if TYPE_CHECKING:
     from wakeline.learning.knowledge.store import Base
 
-NETWORK, RULES, KNOWLEDGE = "behaviour network", "rules", "hit from the knowledge base"
+ROUTES, NETWORK, RULES, KNOWLEDGE = "routes", "behaviour network", "rules", "hit from the knowledge base"
 
 _SHORT_S = {AIR: 120.0, SEA: 900.0}  # in all; more than this is enough to learn from without the knowledge base
 
@@ -30,6 +30,20 @@ class Options:
 class Learner(NamedTuple):
     suits: Callable[[Sequence[Demonstration], Options], bool]  # at a glance, whether it is for such demonstrations
     fit: Callable[[Sequence[Demonstration], Options], ControllerSpec]  # raises NothingToLearnError
+    # Whether what it learned rests on so much that the learners after it need not be tried.
+    settles: Callable[[Sequence[Demonstration], ControllerSpec], bool] = lambda shown, spec: False
+
+
+def _routes(shown: Sequence[Demonstration], options: Options) -> ControllerSpec:
+    from wakeline.learning.routes.learn import learn_routes
+
+    return learn_routes(shown)
+
+
+def _routes_settle(shown: Sequence[Demonstration], spec: ControllerSpec) -> bool:
+    from wakeline.learning.routes.learn import is_settled
+
+    return is_settled(shown, spec)
 
 
 def _network(shown: Sequence[Demonstration], options: Options) -> ControllerSpec:
@@ -80,6 +94,7 @@ def _best_hit(shown: Sequence[Demonstration], options: Options) -> ControllerSpe
 
 
 LEARNERS = {
+    ROUTES: Learner(lambda shown, options: not any(OPPONENT in each.roles for each in shown), _routes, _routes_settle),
     NETWORK: Learner(lambda shown, options: True, _network),
     RULES: Learner(_may_be_a_duel, _rules),
     KNOWLEDGE: Learner(_is_short, _best_hit),

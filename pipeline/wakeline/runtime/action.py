@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Generic, TypeVar
 import numpy as np
 
 from wakeline.compiled import Floats, Ints
-from wakeline.runtime.command import Event
+from wakeline.runtime.command import Command, Event
 from wakeline.runtime.documents import Document
 from wakeline.runtime.limits import Limits
 from wakeline.runtime.parts import Graph
@@ -47,6 +47,10 @@ class Action(Document):
 
     def details(self, limits: Limits | None) -> list[str]:
         """Return any further sentences for `explain`. The limits are the controller's."""
+        return []
+
+    def evidence(self) -> list[str]:
+        """Return any lines that are too many for `explain` to give unasked."""
         return []
 
     def graph(self) -> Graph:
@@ -108,6 +112,9 @@ class Batch(Generic[A]):
 
     def show_lanes(self, view: View, fairways: Table) -> None:
         """Write the `FAIRWAY` of each ship that an active order takes along a lane, so that avoidance keeps to it."""
+
+    def complete(self, command: Command) -> None:
+        """Add to the fused command what steps have no field for."""
 
     def misfit(self, view: View) -> Floats:
         """Return `Action.misfit` of every order."""

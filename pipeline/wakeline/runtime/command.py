@@ -35,4 +35,6 @@ class Command:
         self.course_deg, self.speed_mps, self.alt_m, self.turn_rate_dps, self.climb_mps = orders
         self.roll_rate_dps, self.load_g = rates
         self.elevator, self.aileron, self.rudder, self.throttle = stick
+        # The height of a runway or deck on which an aircraft may land, taxi and take off.
+        self.surface_m: Floats = np.full(count, np.nan)
         self.events: list[Event] = []

@@ -99,7 +99,7 @@ class Controller:
         events = world.binder.update(seen.time_s)
         self._first = self._first or world.state()
         command = runner.step(seen)
-        asked = command.values.copy()
+        asked = np.vstack([command.values, command.surface_m])
         asked[FIELDS.index("course_deg")] %= 360.0
         values = asked if np.ndim(observation["own"]["lat"]) else asked[:, 0].tolist()
         ids = world.states.ids
@@ -107,7 +107,7 @@ class Controller:
             Report(self._start_s + when_s, _id(ids, row), event, _id(ids, other), detail)
             for when_s, row, event, other, detail in events + command.events
         ]
-        return SimpleNamespace(**dict(zip(FIELDS, values, strict=True)), events=reports)
+        return SimpleNamespace(**dict(zip((*FIELDS, "surface_m"), values, strict=True)), events=reports)
 
     def state(self) -> dict[str, Any]:
         """Return all that it remembers, as data that JSON can hold."""

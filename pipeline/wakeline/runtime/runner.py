@@ -68,6 +68,8 @@ class Runner:
             events += batch.act(view, observation)
         news = fuse(helms, steps, own, states.motion, states.hull, time_s, command.values)
         command.events = [*self.sequencer.report(observation), *events] if news else events
+        for batch in self.batches.values():
+            batch.complete(command)
         self.filters.apply(view, observation, command)
         if self.cockpit:
             self.cockpit.fly(helms, observation, command)

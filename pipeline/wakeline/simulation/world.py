@@ -145,6 +145,7 @@ class World:
             found[0].relieved.append(found[1])
         self._drivers = [each for each in self._drivers if len(each.relieved) < len(each.observation.own)] + added
         self.actors[actor.row], self.command.values[:, actor.row] = actor, np.nan
+        self.command.surface_m[actor.row] = np.nan
 
     def _driver_of(self, row: int) -> tuple[_Driver, int] | None:
         for driver in self._drivers:
@@ -171,12 +172,13 @@ class World:
         if driver.relieved:
             driver.binder.rows[driver.relieved] = -1  # so that it fires at nobody
             relieved = driver.observation.own[driver.relieved]
-            others = self.command.values[:, relieved]
+            others = self.command.values[:, relieved], self.command.surface_m[relieved]
         command = driver.runner.step(driver.observation)
         self.command.values[:, driver.columns] = command.values
+        self.command.surface_m[driver.columns] = command.surface_m
         events += command.events
         if driver.relieved:
-            self.command.values[:, relieved] = others
+            self.command.values[:, relieved], self.command.surface_m[relieved] = others
             events = [event for event in events if event.row not in relieved]
         self.events += events
 

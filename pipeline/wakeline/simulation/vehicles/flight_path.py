@@ -31,10 +31,10 @@ def start_angles(states: States, rows: Ints) -> tuple[Floats, Floats, Floats]:
 
 def launched(fields: str, states: States, rows: Ints, ground_m: Floats) -> Table:
     """Return a record for each aircraft, with its path as the states give it and these further fields."""
-    aircraft = np.zeros(len(rows), record_type(f"speed_mps ground_m {fields}", "contact", path=4))
+    aircraft = np.zeros(len(rows), record_type(f"speed_mps ground_m terrain_m {fields}", "contact rolling", path=4))
     aircraft["path"] = np.transpose(quaternion_of(*start_angles(states, rows)))
     aircraft["speed_mps"] = np.nan_to_num(states.speed_mps[rows])
-    aircraft["ground_m"] = ground_m[states.arena[rows]]
+    aircraft["ground_m"] = aircraft["terrain_m"] = ground_m[states.arena[rows]]
     aircraft["contact"] = states.alt_m[rows] > aircraft["ground_m"]
     return aircraft
 

@@ -27,6 +27,7 @@ from wakeline.simulation.vehicles.flight_path import (
     strikes,
     travel,
 )
+from wakeline.simulation.vehicles.wheels import roll
 
 _LIMITS = "min_mps max_mps acceleration deceleration climb_mps load_g roll_rate_dps"
 _SPEED_LAG_S = 1.0
@@ -56,8 +57,9 @@ class PointMassFleet:
         self.autopilot = Autopilot(lambda: Pilot(limits), ROLL_RATE, states, rows)
 
     def step(self, command: Command, time_s: float, step_s: float) -> list[Event]:
-        values = self.autopilot.complete(command, time_s)
-        struck = _fly(self.aircraft, self._rows, values, step_s, self._states.motion, self._states.attitude)
+        values, states = self.autopilot.complete(command, time_s), self._states
+        roll(self.aircraft, self._rows, command.values, command.surface_m, step_s, states.motion, states.attitude)
+        struck = _fly(self.aircraft, self._rows, values, step_s, states.motion, states.attitude)
         return strikes(self.aircraft, self._rows, time_s + step_s) if struck else []
 
 
@@ -74,6 +76,7 @@ def _fly(aircraft: Table, rows: Ints, command: Floats, step_s: float, motion: Fl
         me, row = aircraft[place], rows[place]
         if me.contact >= STRIKING:
             me.contact = WRECKED
+        if me.contact == WRECKED or me.rolling:
             continue
         roll_rate = math.radians(clipped(command[ROLL_RATE, place], -me.roll_rate_dps, me.roll_rate_dps))
         forward = bend(me, roll_rate, clipped(given(command[LOAD, place], 1.0), -me.load_g, me.load_g), 0.0, step_s)

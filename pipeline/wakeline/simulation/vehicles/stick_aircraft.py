@@ -29,8 +29,10 @@ from wakeline.runtime.states import States
 from wakeline.simulation.vehicles.autopilot import Autopilot
 from wakeline.simulation.vehicles.base import Fleet, Vehicle
 from wakeline.simulation.vehicles.flight_path import STRIKING, WRECKED, bend, launched, path_of, show, strikes, travel
+from wakeline.simulation.vehicles.wheels import roll
 
-_MOVING = "attack attack_rate sideslip sideslip_rate roll_rate power"
+_MOVING = "attack attack_rate sideslip sideslip_rate roll_rate power min_mps acceleration deceleration"
+_ON_WHEELS = {"min_mps": "min_speed_mps", "acceleration": "acceleration_mps2", "deceleration": "deceleration_mps2"}
 _SUBSTEPS = 2
 _CRUISING_ALT_M = 3000.0
 _DAMPING_RATIO = 0.6
@@ -159,6 +161,8 @@ class StickFleet:
         pressure = pressure_ratio(density_ratio(states.alt_m[rows]), np.fmax(fleet["speed_mps"], SLOWEST_MPS))
         fleet["attack"] = np.radians(fleet["stall_deg"]) * np.minimum(1.0 / (pressure * fleet["max_lift"]), 1.0)
         fleet["power"] = 0.5
+        for name, limit in _ON_WHEELS.items():
+            fleet[name] = [getattr(_own_pilot(vehicle)[0], limit) for vehicle in vehicles]
         idle = np.zeros_like(Command(len(rows)).values)
         idle[-1] = fleet["power"]
         _fly(fleet, rows, idle, 0.0, states.motion, states.attitude, np.empty_like(states.controls))  # the attitude
@@ -168,6 +172,7 @@ class StickFleet:
 
     def step(self, command: Command, time_s: float, step_s: float) -> list[Event]:
         values, states = self.autopilot.complete(command, time_s), self._states
+        roll(self.aircraft, self._rows, command.values, command.surface_m, step_s, states.motion, states.attitude)
         struck = _fly(self.aircraft, self._rows, values, step_s, states.motion, states.attitude, states.controls)
         return strikes(self.aircraft, self._rows, time_s + step_s) if struck else []
 
@@ -221,6 +226,7 @@ def _fly(
         me, row = aircraft[place], rows[place]
         if me.contact >= STRIKING:
             me.contact = WRECKED
+        if me.contact == WRECKED or me.rolling:
             continue
         for axis in range(3):
             controls[axis, row] = clipped(given(command[FIRST_STICK + axis, place], 0.0), -1.0, 1.0)

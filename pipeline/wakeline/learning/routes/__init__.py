@@ -1,0 +1,1 @@
+"""Routes learned from whole tracks: the stops, and the lanes between them."""

@@ -1,0 +1,107 @@
+"""Where in a routine an entity is, judged by its place, height and velocity.
+
+Every stretch of every lane is weighed by how many passed there and by a kernel of its distance from the entity.
+"""
+
+import math
+
+import numpy as np
+
+from wakeline.compiled import Floats, Ints, inlined_kernel, kernel
+from wakeline.geometry.nearby import clip, length
+from wakeline.runtime.actions.route.itineraries import itinerary
+from wakeline.runtime.actions.route.routine import SLOWEST_SHARE
+from wakeline.runtime.actions.route.runs import UNDER_WAY, Motion, deviation
+from wakeline.runtime.actions.route.sections import enter, section_on
+from wakeline.runtime.actions.route.stops import place_near, stop
+from wakeline.runtime.actions.route.tables import Network
+from wakeline.runtime.draws import next_draw
+from wakeline.runtime.records import Record
+
+FAR = 4.0  # bandwidths from every lane, beyond which an entity goes on as it is
+
+# The kernel's bandwidths, chosen on held-out circuits, arrivals and ferries. The score is flat around them.
+_NEAR_TURNS = 0.35  # in place: the distance that is run in this many turning times
+_FLATNESS = 0.5  # in height, as a share of that
+_VELOCITY_SHARE = 0.3  # in each part of the velocity, as a share of the speed
+_TURNED_DEG = 30.0  # in the rate of turn, over one turning time
+_SLOW_SHARE = 0.3  # of cruising speed, below which the bandwidths stop shrinking
+_FREEDOM = 6  # of Student's t, whose long tails let the nearest lanes count where none is close
+_PACE_KEPT = 0.6  # of the difference from the lane's speed at the start; the rest is noise, or passes at once
+_MOST_PACE = 0.5  # the logarithm of a ratio of speeds
+_LASTING_TURNS = 4.0  # a lane that ends sooner than this counts for less: there is little of the routine left on it
+_LOOKS_PER_TURN = 3  # stretches that are weighed in each turning time
+_MOST_LOOKS, _MOST_STRETCHES = 1000, 16_384  # on one leg, and in all
+
+
+@kernel
+def join(
+    network: Network, routine: Record, run: Record, helm: Record, own: Motion, turn_dps: float, time_s: float
+) -> None:
+    """Put the run at a place or on a lane. If none is near, let it go on as it is and look again soon."""
+    if math.isnan(run.height_m):
+        run.x_mps, run.y_mps, run.height_m = own.x_mps, own.y_mps, own.height_m
+    run.next_s = time_s + routine.turning_s / _LOOKS_PER_TURN
+    place = place_near(network, routine, own)
+    distance, knots, times_s, weights = survey(network, routine, own, turn_dps)
+    if place < 0 and not distance < FAR:
+        return
+    for trait in (run.offset, run.rise, run.pace):
+        trait.next = deviation(helm)
+    if place >= 0:
+        stop(network, run, helm, place, time_s, next_draw(helm))
+        return
+    stretch, run.choice = itinerary(network, routine, helm, knots, times_s, weights)
+    run.mode, run.knot, run.choice_width = UNDER_WAY, knots[stretch], 1.0
+    lane = network.knots[run.knot].lane
+    middle, slow_mps = section_on(network, run.knot, times_s[stretch]).middle, SLOWEST_SHARE * routine.cruising_mps
+    ratio = (length(own.x_mps, own.y_mps) + slow_mps) / (length(middle.x_mps, middle.y_mps) + slow_mps)
+    run.came_from = network.lanes[lane].came_from
+    run.pace.carried = _PACE_KEPT * clip(math.log(ratio), -_MOST_PACE, _MOST_PACE)
+    enter(network, routine, run, own, lane, times_s[stretch])
+
+
+@inlined_kernel
+def _weigh(
+    network: Network, routine: Record, own: Motion, turn_dps: float, knot: int, at_s: float, half_s: float
+) -> tuple[float, float]:
+    """Return the squared distance from a stretch of lane in bandwidths, and the stretch's weight."""
+    start, here = network.knots[knot], section_on(network, knot, at_s)
+    lane, middle = network.lanes[start.lane], here.middle
+    lane_mps = max(length(middle.x_mps, middle.y_mps), 1e-6)
+    speed_mps = max(0.5 * (lane_mps + length(own.x_mps, own.y_mps)), _SLOW_SHARE * routine.cruising_mps)
+    near_m, x_m, y_m = _NEAR_TURNS * routine.turning_s * speed_mps, own.x_m - middle.x_m, own.y_m - middle.y_m
+    along_m2, aside_m2 = near_m**2 + (half_s * lane_mps) ** 2, near_m**2 + here.width_m**2
+    height_m2 = (_FLATNESS * near_m) ** 2 + here.height_spread_m**2 + routine.field_spread_m**2
+    off_mps2 = (own.x_mps - middle.x_mps) ** 2 + (own.y_mps - middle.y_mps) ** 2
+    square = (
+        ((x_m * middle.x_mps + y_m * middle.y_mps) / lane_mps) ** 2 / along_m2
+        + ((x_m * middle.y_mps - y_m * middle.x_mps) / lane_mps) ** 2 / aside_m2
+        + (own.height_m - middle.height_m) ** 2 / height_m2
+        + (off_mps2 + (own.climb_mps - middle.climb_mps) ** 2) / (_VELOCITY_SHARE * speed_mps) ** 2
+    )
+    turning = 0.0 if math.isnan(turn_dps) else ((turn_dps - start.turn_dps) * routine.turning_s / _TURNED_DEG) ** 2
+    density = (1.0 + (square + turning) / _FREEDOM) ** -_FREEDOM / math.sqrt(along_m2 * aside_m2 * height_m2)
+    lasting = 1.0 if lane.leads_on else min((lane.end_s - at_s) / (_LASTING_TURNS * routine.turning_s), 1.0)
+    return square, density * half_s * start.trips * lasting
+
+
+@kernel
+def survey(network: Network, routine: Record, own: Motion, turn_dps: float) -> tuple[float, Ints, Floats, Floats]:
+    """Return the least distance from a lane in bandwidths, and of the near stretches the knots, times and weights."""
+    least, count, knots = math.inf, 0, np.empty(_MOST_STRETCHES, np.int64)
+    times_s, weights = np.empty(_MOST_STRETCHES), np.empty(_MOST_STRETCHES)
+    reach_m = FAR * _NEAR_TURNS * routine.turning_s * max(length(own.x_mps, own.y_mps), routine.cruising_mps)
+    for knot in range(routine.first_knot, routine.end_knot - 1):
+        start, end = network.knots[knot], network.knots[knot + 1]
+        within_m = reach_m + 0.5 * length(end.x_m - start.x_m, end.y_m - start.y_m) + FAR * start.width_m
+        off_m = length(own.x_m - 0.5 * (start.x_m + end.x_m), own.y_m - 0.5 * (start.y_m + end.y_m))
+        if start.lane != end.lane or off_m > within_m:
+            continue
+        looks = int(min(_LOOKS_PER_TURN * (end.at_s - start.at_s) / routine.turning_s, _MOST_LOOKS)) + 1
+        half_s = 0.5 * (end.at_s - start.at_s) / looks
+        for look in range(min(looks, _MOST_STRETCHES - count)):
+            knots[count], times_s[count] = knot, start.at_s + (2 * look + 1) * half_s
+            square, weights[count] = _weigh(network, routine, own, turn_dps, knot, times_s[count], half_s)
+            least, count = min(least, square), count + (square < 2 * FAR**2)
+    return math.sqrt(least), knots[:count], times_s[:count], weights[:count]

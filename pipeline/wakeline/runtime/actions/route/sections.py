@@ -1,0 +1,111 @@
+"""A lane at one place along it, and where a run belongs there."""
+
+import math
+from typing import NamedTuple
+
+from wakeline.compiled import inlined_kernel, inner_kernel
+from wakeline.geometry.nearby import clip
+from wakeline.runtime.actions.route.curves import hermite
+from wakeline.runtime.actions.route.routine import SLOWEST_SHARE
+from wakeline.runtime.actions.route.runs import MOST_DEVIATIONS, Motion, drawn
+from wakeline.runtime.actions.route.tables import Network
+from wakeline.runtime.records import Record
+
+_MOST_SLIP_TURNS = 0.5  # how far along a lane a run is moved, to be abreast of the entity
+
+
+class Section(NamedTuple):
+    middle: Motion
+    right_x: float  # across the lane. It shortens through a hairpin, so that an offset crosses over smoothly
+    right_y: float
+    width_m: float
+    height_spread_m: float
+    variety: float  # the share of those spreads that runs are drawn over: none where too few trips showed any
+    ground_m: float  # the height of a runway near by, or NaN
+    on_ground: bool
+
+
+@inlined_kernel
+def knot_before(network: Network, lane: Record, knot: int, at_s: float) -> int:
+    """Return the knot that begins the leg at this time, searching from a knot near by."""
+    knot = min(max(knot, lane.first_knot), lane.last_knot - 1)
+    while knot < lane.last_knot - 1 and network.knots[knot + 1].at_s <= at_s:
+        knot += 1
+    while knot > lane.first_knot and network.knots[knot].at_s > at_s:
+        knot -= 1
+    return knot
+
+
+@inner_kernel
+def first_way_from(network: Network, lane: Record, at_s: float) -> int:
+    number = int(lane.first_way)
+    while number < lane.end_way and network.ways[number].at_s < at_s - 1e-6:
+        number += 1
+    return number
+
+
+@inlined_kernel
+def section_on(network: Network, knot: int, at_s: float) -> Section:
+    """Return the lane on the leg from this knot. Beyond its ends it runs straight on."""
+    start, end = network.knots[knot], network.knots[knot + 1]
+    leg_s = end.at_s - start.at_s
+    share = clip((at_s - start.at_s) / leg_s, 0.0, 1.0)
+    beyond_s = at_s - start.at_s - share * leg_s
+    x_m, x_mps = hermite(start.x_m, start.x_mps, end.x_m, end.x_mps, leg_s, share)
+    y_m, y_mps = hermite(start.y_m, start.y_mps, end.y_m, end.y_mps, leg_s, share)
+    up_m, climb_mps = hermite(start.height_m, start.climb_mps, end.height_m, end.climb_mps, leg_s, share)
+    return Section(
+        Motion(x_m + beyond_s * x_mps, y_m + beyond_s * y_mps, up_m + beyond_s * climb_mps, x_mps, y_mps, climb_mps),
+        start.right_x + share * (end.right_x - start.right_x),
+        start.right_y + share * (end.right_y - start.right_y),
+        start.width_m + share * (end.width_m - start.width_m),
+        start.height_spread_m + share * (end.height_spread_m - start.height_spread_m),
+        start.variety + share * (end.variety - start.variety),
+        end.ground_m if math.isnan(start.ground_m) else start.ground_m,
+        (start.on_ground or share >= 1.0) and end.on_ground,
+    )
+
+
+@inner_kernel
+def section_ahead(network: Network, run: Record, ahead_s: float) -> Section:
+    at_s = run.at_s + ahead_s
+    return section_on(network, knot_before(network, network.lanes[run.lane], run.knot, at_s), at_s)
+
+
+@inlined_kernel
+def pace_of(routine: Record, run: Record) -> float:
+    return math.exp(run.pace.carried + drawn(run.pace) * routine.pace_spread)
+
+
+@inlined_kernel
+def place_on(section: Section, run: Record) -> tuple[float, float, float]:
+    """Return where the run belongs in this section, once its gap has closed."""
+    offset = clip(run.offset.carried + section.variety * drawn(run.offset), -MOST_DEVIATIONS, MOST_DEVIATIONS)
+    rise = clip(run.rise.carried + section.variety * drawn(run.rise), -MOST_DEVIATIONS, MOST_DEVIATIONS)
+    return (
+        section.middle.x_m + offset * section.width_m * section.right_x,
+        section.middle.y_m + offset * section.width_m * section.right_y,
+        section.middle.height_m + rise * section.height_spread_m,
+    )
+
+
+@inner_kernel
+def enter(network: Network, routine: Record, run: Record, own: Motion, lane_number: int, at_s: float) -> None:
+    """Put the run on a lane, abreast of where it is, with no jump in where it belongs or in how it moves."""
+    lane = network.lanes[lane_number]
+    run.lane, run.at_s, run.way = lane_number, at_s, first_way_from(network, lane, at_s)
+    middle = section_ahead(network, run, 0.0).middle
+    square_mps2 = max(middle.x_mps**2 + middle.y_mps**2, (SLOWEST_SHARE * routine.cruising_mps) ** 2)
+    ahead_s = ((own.x_m - middle.x_m) * middle.x_mps + (own.y_m - middle.y_m) * middle.y_mps) / square_mps2
+    run.at_s += clip(ahead_s, -_MOST_SLIP_TURNS * routine.turning_s, _MOST_SLIP_TURNS * routine.turning_s)
+    run.knot = knot_before(network, lane, run.knot, run.at_s)
+    here = section_ahead(network, run, 0.0)
+    middle = here.middle
+    offset = ((own.x_m - middle.x_m) * here.right_x + (own.y_m - middle.y_m) * here.right_y) / max(here.width_m, 1e-6)
+    rise = (own.height_m - middle.height_m) / max(here.height_spread_m, 1e-6)
+    run.offset.carried = clip(offset, -MOST_DEVIATIONS, MOST_DEVIATIONS) - here.variety * drawn(run.offset)
+    run.rise.carried = clip(rise, -MOST_DEVIATIONS, MOST_DEVIATIONS) - here.variety * drawn(run.rise)
+    (x_m, y_m, height_m), pace = place_on(here, run), pace_of(routine, run)
+    run.gap_x.size_m, run.gap_x.rate_mps = own.x_m - x_m, own.x_mps - pace * middle.x_mps
+    run.gap_y.size_m, run.gap_y.rate_mps = own.y_m - y_m, own.y_mps - pace * middle.y_mps
+    run.gap_height.size_m, run.gap_height.rate_mps = own.height_m - height_m, own.climb_mps - pace * middle.climb_mps
