@@ -84,8 +84,9 @@ def test_a_stated_unit_that_the_motion_contradicts_is_refused_until_the_user_ins
     assert_close(read(text, units={"speed_kt": "kn"}).speed_mps, 8 * KNOT_MPS)
 
 
-def test_a_speed_that_fits_no_unit_is_refused(refusal):
+def test_a_speed_that_fits_no_unit_is_refused(read, refusal):
     assert "--unit speed_mps=" in refusal(table(track(), speed=800))
+    assert_close(read(table(track(), speed=800), units={"speed": "cm/s"}).speed_mps, 8)
 
 
 @pytest.mark.parametrize(
@@ -94,6 +95,10 @@ def test_a_speed_that_fits_no_unit_is_refused(refusal):
         (230, {"speed_kt": 230 / KNOT_MPS, "altitude": 35_000}, 10_668),
         (60, {"speed_kt": 60 / KNOT_MPS, "altitude": 3_000}, 914.4),
         (230, {"altitude": 35_000}, 10_668),
+        (130, {"ias_kt": 220, "altitude": 15_000}, 4_572),
+        (130, {"VS (fpm)": 0, "altitude": 15_000}, 4_572),
+        (130, {"wind_kt": 20, "speed_mps": 130, "altitude": 5_000}, 5_000),
+        (230, {"flight_level": 350}, 10_668),
         (230, {"speed_mps": 230, "altitude": 11_000}, 11_000),
         (20, {"altitude": 30_000}, 30_000),
         (5, {"speed_kn": 5 / KNOT_MPS, "altitude": 40}, 40),
@@ -174,6 +179,38 @@ def test_a_swap_that_one_straight_course_only_suggests_is_refused_with_both_cure
     text = table(true, lat=true.lon, lon=true.lat, cog=0.1)
     assert "If so, pass --column lat=lon --column lon=lat" in refusal(text)
     assert_placed(read(text, columns={"lat": "lon", "lon": "lat"}), true)
+
+
+@pytest.mark.parametrize("sog", [0, 3, 102.3])
+def test_a_dead_speed_sensor_does_not_hide_a_swap(read, sog):
+    true = track()
+    assert_placed(read(table(true, sog=sog, cog=true.course)), true)
+    assert_placed(read(table(true, lat=true.lon, lon=true.lat, sog=sog, cog=true.course)), true)
+
+
+@pytest.mark.parametrize("dead", [{"cog": 77}, {"cog": 360}, {"heading": 511}])
+@pytest.mark.parametrize("speed", ["sog", "speed"])
+def test_a_dead_compass_does_not_hide_a_swap(read, refusal, dead, speed):
+    true = track()
+    assert_placed(read(table(true, **{speed: true.kn}, **dead)), true)
+    assert "are swapped" in refusal(table(true, lat=true.lon, lon=true.lat, **{speed: true.kn}, **dead))
+
+
+def test_a_pair_with_the_longitude_first_is_put_right(read):
+    true = track()
+    pairs = true.lon.astype(str) + "," + true.lat.astype(str)
+    assert_placed(read(table(true, lat=None, lon=None, position=pairs, sog=true.kn, cog=true.course)), true)
+
+
+def test_simconnects_positions_are_radians_with_no_speed_to_show_it(read):
+    true = track(100)
+    radians = {"PLANE LATITUDE": np.radians(true.lat), "PLANE LONGITUDE": np.radians(true.lon)}
+    assert_placed(read(local(true, **radians)), true)
+
+
+def test_a_supersonic_jet_timed_in_milliseconds_is_no_boat_on_a_lake(refusal):
+    true = track(450, turn_dps=0)
+    assert "--unit time=ms" in refusal(table(true, time=1000 * true.s, alt_m=9000))
 
 
 def test_a_magnetic_heading_is_made_true_or_left_out(read, saved):

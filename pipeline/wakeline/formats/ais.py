@@ -4,11 +4,11 @@ import re
 
 import numpy as np
 
-from wakeline.compiled import Floats
+from wakeline.compiled import Bools, Floats
 from wakeline.geometry.units import KNOT_MPS
 from wakeline.traces.cleaning.reports import Labels
 
-_NO_SPEED_MPS = 102.25 * KNOT_MPS
+_NO_SPEED_KN = 102.3
 NO_HEADING = 511
 COURSE_FIELD_DEG = 409.6  # twelve bits of tenths, which NOAA read as signed
 # A base station or an aid to navigation, with its country's digits, which start with 2 to 7; or a distress beacon.
@@ -34,10 +34,17 @@ def kinds_of(ids: Labels, stated: Labels, usual: str | None) -> Labels:
     return Labels.of(ids.codes, kinds)
 
 
+def are_no_speed(written: Floats) -> Bools:
+    """Return which speeds, in knots or in their tenths, are the code for "not available"."""
+    return np.asarray(np.isclose(written, _NO_SPEED_KN) | (written == round(10 * _NO_SPEED_KN)))
+
+
 def blank_unavailable(numbers: dict[str, Floats]) -> None:
     numbers["lon"][numbers["lon"] == 181] = np.nan
     if (speed_mps := numbers.get("speed_mps")) is not None:
-        speed_mps[(speed_mps > _NO_SPEED_MPS) & (speed_mps < _NO_SPEED_MPS + 0.1 * KNOT_MPS)] = np.nan
+        speed_mps[(speed_mps > (_NO_SPEED_KN - 0.05) * KNOT_MPS) & (speed_mps < (_NO_SPEED_KN + 0.05) * KNOT_MPS)] = (
+            np.nan
+        )
     if (course_deg := numbers.get("course_deg")) is not None:
         course_deg[course_deg >= 360] = np.nan
     if (heading_deg := numbers.get("heading_deg")) is not None:

@@ -13,6 +13,7 @@ FASTEST_SHIP_MPS = 40.0  # 78 kn
 SLOWEST_AIRCRAFT_MPS = 30.0  # 58 kn: light aircraft cruise above it, and only racing boats reach it
 _ABOVE_THE_SEA_M = 100.0  # more than a receiver's error, or the geoid's height above the ellipsoid
 _LAKE_BOAT_MPS = 8.0  # the hull speed of a large yacht
+HIGHEST_LAKE_M = 4_000.0  # that ships sail: Titicaca lies at 3,812 m
 _LEVEL_M = 30.0  # the interquartile range of a receiver's heights on the water
 _LEG_S = 5.0  # long enough that position noise is no speed
 _PROBES = 200  # rows of each track
@@ -57,7 +58,7 @@ def judged_by_motion(time_s: Floats, lat: Floats, lon: Floats, alt_m: Floats, of
     applies = {
         FAST: speed_mps > FASTEST_SHIP_MPS,
         CLIMBS: climbed_m > _ABOVE_THE_SEA_M,
-        ON_A_LAKE: high & level & ~(speed_mps > _LAKE_BOAT_MPS),
+        ON_A_LAKE: high & (median_m < HIGHEST_LAKE_M) & level & ~(speed_mps > _LAKE_BOAT_MPS),
         HIGH: high,
         LOW: median_m.notna(),
         IN_DOUBT: speed_mps > SLOWEST_AIRCRAFT_MPS,

@@ -23,7 +23,7 @@ _DEEP_M = -50.0
 class Frame:
     positions: Positions
     text: str = ""  # for the summary or a refusal; empty if the columns are simply what they say
-    option: str = ""  # with which the user can choose it
+    cure: str = ""  # how the user can choose it
     rescaled: bool = False  # it differs from the usual frame only by its unit
     needs_courses: bool = False  # even as the usual frame, it is in doubt unless a column of directions bears it out
     unit_m: float | None = None  # of local axes
@@ -42,17 +42,22 @@ def _geodetic(lat: Floats, lon: Floats, columns: Mapping[str, Column]) -> list[F
     def positions(lat: Floats, lon: Floats, scale: float, rows: Rows) -> tuple[Floats, Floats]:
         return (lat[rows], lon[rows]) if scale == 1 else (lat[rows] * scale, lon[rows] * scale)
 
-    if "lat" not in columns:
-        return [Frame(partial(positions, lat, lon, 1))]
-    north, east = columns["lat"], columns["lon"]
-    frames = [Frame(partial(positions, lat, lon, 1), option=_naming(lat=north, lon=east))]
+    as_named, swapped = partial(positions, lat, lon, 1), partial(positions, lon, lat, 1)
     most_lat, most_lon = (_extent(values) for values in (lat, lon))
-    if not north.is_named and not east.is_named and most_lon <= 90 and most_lat <= 90:
-        text = f"{north.name!r} and {east.name!r} are swapped"
-        frames.append(Frame(partial(positions, lon, lat, 1), text, _naming(lat=east, lon=north)))
+    may_swap = max(most_lat, most_lon) <= 90
+    if pair := columns.get("position"):
+        frames = [Frame(as_named, cure=_naming(position=pair))]
+        other = Frame(swapped, f"{pair.name!r} has the longitude first", "give each coordinate a column of its own")
+        return [*frames, other] if may_swap and not pair.is_named else frames
+    north, east = columns["lat"], columns["lon"]
+    frames = [Frame(as_named, cure=_naming(lat=north, lon=east))]
+    if may_swap and not north.is_named and not east.is_named:
+        frames.append(Frame(swapped, f"{north.name!r} and {east.name!r} are swapped", _naming(lat=east, lon=north)))
     if north.scale is None and east.scale is None and most_lat <= math.pi / 2 and most_lon <= 2 * math.pi:
-        text, option = f"{north.name!r} and {east.name!r} are in radians", "--unit lat=rad --unit lon=rad"
-        frames.append(Frame(partial(positions, lat, lon, 180 / math.pi), text, option, rescaled=True))
+        text, cure = f"{north.name!r} and {east.name!r} are in radians", "pass --unit lat=rad --unit lon=rad"
+        frames.append(Frame(partial(positions, lat, lon, 180 / math.pi), text, cure, rescaled=True))
+        if simplified(north.name) == "planelatitude":  # SimConnect's own unit is the radian
+            return [frames[-1], replace(frames[0], rescaled=True)]
     return frames
 
 
@@ -72,17 +77,17 @@ def _local(source: str, axes: dict[str, Floats], columns: Mapping[str, Column], 
             "so they are a map projection or Earth-centred. Convert them to latitude and longitude."
         )
 
-    def frame(east: Floats, north: Floats, up: Floats | None, unit_m: float, text: str, option: str) -> Frame:
+    def frame(east: Floats, north: Floats, up: Floats | None, unit_m: float, text: str, cure: str) -> Frame:
         def positions(rows: Rows) -> tuple[Floats, Floats]:
             return moved(lat, lon, east[rows] * unit_m, north[rows] * unit_m)
 
-        return Frame(positions, text, option, up=up, unit_m=unit_m)
+        return Frame(positions, text, cure, up=up, unit_m=unit_m)
 
     text = f"{first.name!r} is east and {second.name!r} north of the origin"
-    option = _naming(east=first, north=second, up=third)
-    frames = [frame(x, y, z, unit_m, text + ("" if stated_m else ", in metres"), option)]
+    cure = _naming(east=first, north=second, up=third)
+    frames = [frame(x, y, z, unit_m, text + ("" if stated_m else ", in metres"), cure)]
     if stated_m is None:
-        in_feet = frame(x, y, z, FOOT_M, f"{text}, in feet", "--unit east=ft")
+        in_feet = frame(x, y, z, FOOT_M, f"{text}, in feet", "pass --unit east=ft")
         frames.append(replace(in_feet, rescaled=True))
     if first.is_named or "east" in simplified(first.name) or simplified(first.name).startswith("e"):
         return frames
@@ -94,8 +99,8 @@ def _local(source: str, axes: dict[str, Floats], columns: Mapping[str, Column], 
         return [replace(down, needs_courses=True), frames[0]]
     frames.append(frame(y, x, z, unit_m, text, _naming(north=first, east=second)))
     if third and z is not None:
-        option = _naming(east=first, north=third, up=second)
-        frames.append(frame(x, z, y, unit_m, f"{second.name!r} is up and {third.name!r} north", option))
+        cure = _naming(east=first, north=third, up=second)
+        frames.append(frame(x, z, y, unit_m, f"{second.name!r} is up and {third.name!r} north", cure))
     return frames
 
 
@@ -108,4 +113,4 @@ def _extent(values: Floats) -> float:
 
 def _naming(**columns: Column | None) -> str:
     quoted = {ours: repr(each.name) if " " in each.name else each.name for ours, each in columns.items() if each}
-    return " ".join(f"--column {ours}={theirs}" for ours, theirs in quoted.items())
+    return "pass " + " ".join(f"--column {ours}={theirs}" for ours, theirs in quoted.items())

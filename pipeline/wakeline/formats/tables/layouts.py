@@ -10,6 +10,7 @@ from wakeline.geometry.units import FOOT_M, KNOT_MPS, NAUTICAL_MILE_M
 
 # The spellings of each unit, and its size in the traces table's unit.
 _LENGTH = {"m meter meters metre metres": 1.0, "ft feet foot": FOOT_M, "km": 1000.0, "nm nmi": NAUTICAL_MILE_M}
+_LENGTH |= {"cm": 0.01, "mm": 0.001}
 _SPEED = {
     "mps m/s ms-1 meterspersecond metrespersecond": 1.0,
     "kn kt kts knot knots": KNOT_MPS,
@@ -17,6 +18,7 @@ _SPEED = {
     "mph": 5280 * FOOT_M / 3600,
     "ft/s fps": FOOT_M,
     "ft/min fpm": FOOT_M / 60,
+    "cm/s": 0.01,
 }
 _ANGLE = {"deg degree degrees dd decimaldegrees": 1.0, "rad radian radians": 180 / math.pi}
 _RATIO = {"norm ratio": 1.0, "pct percent": 0.01}
@@ -78,7 +80,9 @@ FIELDS = {
     "north_south": Field("ns latns latdir latdirection lathemisphere latitudehemisphere latituderef"),
     "east_west": Field("ew lonew londir londirection lonhemisphere longitudehemisphere longituderef"),
     "alt_m": Field(
-        "alt altitude gpsalt gpsaltitude geoaltitude baroaltitude altbaro elevation ele height", _LENGTH, "msl amsl asl"
+        "alt altitude gpsalt gpsaltitude geoaltitude baroaltitude altbaro elevation ele height flightlevel:fl",
+        _LENGTH | {"fl": 100 * FOOT_M},
+        "msl amsl asl",
     ),
     "speed_mps": Field("speed sog:kn speedoverground groundspeed gndspd gs gpsspeed velocity spd", _SPEED),
     "climb_mps": Field("verticalrate verticalspeed vertrate climbrate climb", _SPEED),
@@ -162,6 +166,14 @@ LAYOUTS = (
         },
         kind="air",
         adsb=True,
+    ),
+    # What `to_traffic` gives carries our other columns along, and our true heading.
+    Layout(
+        "traffic, from wakeline",
+        "icao24 timestamp latitude altitude recording lengthm widthm",
+        _TRAFFIC | {"heading_deg": "heading"},
+        adsb=True,
+        kind="air",
     ),
     Layout("traffic", "icao24 timestamp latitude altitude", _TRAFFIC, kind="air", adsb=True),
     Layout("traffic", "callsign timestamp latitude altitude groundspeed", _TRAFFIC, kind="air", adsb=True),

@@ -370,7 +370,7 @@ class _Table:
         frames = frames_allowed(self.source, numbers, self.columns, self.hints)
         is_noaa = self.layout is NOAA
         readings = Readings(
-            self.source, self.columns, numbers, timing.counts, timing.clocks, self.notes, is_ais, is_noaa
+            self.source, self.columns, numbers, timing.counts, timing.clocks, self.notes, is_ais, is_noaa, self.names
         )
         has_choices = bool(numbers) or len(timing.clocks) > 1
         sample = Sample.of(track, timing.time_us, self.located & (timing.time_us != NO_TIME) & has_choices)

@@ -6,13 +6,14 @@ they cannot tell two readings apart, the table is refused with the options that 
 
 import math
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from wakeline.compiled import Floats, Ints
 from wakeline.errors import WakelineError
+from wakeline.formats.ais import NO_HEADING, are_no_speed
 from wakeline.formats.tables import angles
 from wakeline.formats.tables.columns import Column
 from wakeline.formats.tables.counts import EPOCH, HHMM, HHMMSS, SECONDS, Clock
@@ -20,7 +21,7 @@ from wakeline.formats.tables.frames import Frame
 from wakeline.formats.tables.grid import simplified
 from wakeline.formats.tables.legs import LEAST_LEGS, Legs, Sample, typical
 from wakeline.geometry.units import FOOT_M, KNOT_MPS
-from wakeline.traces.kinds import SLOWEST_AIRCRAFT_MPS
+from wakeline.traces.kinds import HIGHEST_LAKE_M, SLOWEST_AIRCRAFT_MPS
 
 _SPEED_UNITS = {"m/s": 1.0, "knots": KNOT_MPS, "km/h": 1 / 3.6, "mph": 5280 * FOOT_M / 3600}
 _IMPERIAL_MPS = (KNOT_MPS, _SPEED_UNITS["mph"], FOOT_M)
@@ -30,6 +31,7 @@ _NO_UNIT = 0.4  # even an airspeed in a gale comes nearer to the speed over the 
 _ORDERS_APART = 2.0  # beside such a misfit, a rough fit is proof
 _FAR_TOO_SLOW = 0.02  # of the reported speed: no unit of speed explains it, so even one leg faults the clock
 _EXACTLY = 0.03  # a bias so small is no coincidence
+_CLOSER = 3.0  # a reading must fit this many times as closely as the usual one to cast doubt on it
 _STEADIER = 0.5  # in roughness; reading HHMMSS as seconds adds 1 or more at each minute, for steps up to a minute
 _LEG_S = 5.0  # a feed's times may be a second off
 _CRAWLING_MPS, _HYPERSONIC_MPS = 0.35, 3_000.0  # the first is the speed of sound, with milliseconds read as seconds
@@ -37,6 +39,7 @@ _CONVINCING_LEGS = 10
 _CEILING_M, _BALLOON_MPS, _ROCKET_MPS = 20_000.0, 60.0, 700.0  # between these speeds, nothing cruises higher
 _HIGHEST_BOAT_M = 500.0  # the large lakes lie lower
 _GPS_NAMES = re.compile("sog|gps|ele")  # a receiver gives knots beside metres, and an aircraft knots beside feet
+_AVIATION_UNIT = re.compile(r"(?i)(^|[\W_])(kts?|kn|knots|k[icte]as|fpm|ft|feet)\W*$")
 _UNFIT, _FITS_OTHERWISE, _FITS_AS_USUAL = range(3)
 
 
@@ -73,6 +76,7 @@ class Readings:
     notes: list[str]
     is_ais: bool
     is_noaa: bool
+    headers: Sequence[str]  # all of them, since a column that is not read may still show the table's units
 
     def settle(self, frames: list[Frame], sample: Sample, time_us: Ints, origin_m: float) -> Clock:
         """Put positions and converted columns into `numbers`, and return the clock."""
@@ -81,8 +85,8 @@ class Readings:
             least_s = _LEG_S if len(self.clocks) == 1 else 0.0
             trials = (self._trial(frame, sample.legs(frame.positions, time_us, least_s)) for frame in frames)
             usual = next(trials)
-            contradicted = {usual.pace.grade, usual.steering} - {None, _FITS_AS_USUAL} or usual.frame.needs_courses
-            chosen = self._chosen(usual, list(trials)) if contradicted else usual
+            doubted = usual.pace.misfit > _EXACTLY or usual.steering != _FITS_AS_USUAL or usual.frame.needs_courses
+            chosen = self._chosen(usual, list(trials)) if doubted else usual
             frame, legs, pace = chosen.frame, chosen.legs, chosen.pace
             leg_s = self._leg_s(legs, pace.clock)
             self._check_clock(chosen, leg_s)
@@ -127,7 +131,8 @@ class Readings:
         return angles.direction(self.numbers[name], self.columns[name], legs, self.is_noaa)
 
     def _steering(self, name: str, frame: Frame, legs: Legs) -> int | None:
-        if not self.numbers[name][legs.start].any():  # a column of zeros stands for no sensor
+        written = self.numbers[name][legs.start]
+        if np.isin(written, (0, 360, NO_HEADING)).all():  # what stands for no sensor
             return None
         angle = self._direction(name, legs)
         off_deg = angle.off_deg / (2 if name == "heading_deg" else 1)  # wind and current turn the nose off the track
@@ -152,43 +157,30 @@ class Readings:
     def _pace(self, frame: Frame, legs: Legs) -> Pace:
         if "speed_mps" not in self.numbers:
             return Pace(self.clocks[0], "", 1.0)
-        reported, (usual_units, other_units) = legs.mean(self.numbers["speed_mps"]), self._speed_units(frame)
-
+        written, (usual_units, other_units) = self.numbers["speed_mps"], self._speed_units(frame)
+        unavailable = (are_no_speed(written[legs.start]) | are_no_speed(written[legs.end])) & self.is_ais
+        reported = np.where(unavailable, np.nan, legs.mean(written))
         ratios = legs.length_m / self._leg_s(legs, self.clocks[0]) / reported
         least = 1 if typical(ratios, 1) < _FAR_TOO_SLOW else LEAST_LEGS
 
-        def paces(clock: Clock, units: dict[str, float], grade: int) -> list[Pace]:
-            logs = np.log(legs.length_m / self._leg_s(legs, clock) / reported)
-            middle = typical(logs, least)
-            scatter = typical(np.abs(logs - middle))
-            return [
-                Pace(
-                    clock,
-                    name,
-                    mps,
-                    middle - math.log(mps),
-                    typical(np.abs(logs - math.log(mps)), least),
-                    scatter,
-                    grade,
-                )
-                for name, mps in units.items()
-            ]
+        def fit(clock: Clock, unit: str, unit_mps: float, grade: int) -> Pace:
+            logs = np.log(legs.length_m / self._leg_s(legs, clock) / reported / unit_mps)
+            bias = typical(logs, least)
+            return Pace(clock, unit, unit_mps, bias, typical(np.abs(logs), least), typical(np.abs(logs - bias)), grade)
 
-        usual = paces(self.clocks[0], usual_units, _FITS_AS_USUAL)
+        usual = [fit(self.clocks[0], *unit, _FITS_AS_USUAL) for unit in usual_units.items()]
         nearest = min(usual, key=lambda pace: abs(pace.bias))
         if nearest.misfit < _FITS:
             return nearest
         if nearest.misfit > _CONTRADICTS:
-            others = paces(self.clocks[0], other_units, _FITS_OTHERWISE)
-            for clock in self.clocks[1:]:
-                others += paces(clock, usual_units, _FITS_OTHERWISE)
+            others = [fit(self.clocks[0], *unit, _FITS_OTHERWISE) for unit in other_units.items()]
+            others += [fit(clock, *unit, _FITS_OTHERWISE) for clock in self.clocks[1:] for unit in usual_units.items()]
             best = min(others, key=lambda pace: pace.misfit, default=nearest)
             closely = best.misfit < _FITS and abs(best.bias) < 2 * _EXACTLY
             if closely or (best.misfit < _NO_UNIT and nearest.misfit > _ORDERS_APART):
                 return best
         kept = nearest if nearest.scatter < _NO_UNIT else usual[0]
-        grade = _UNFIT if nearest.misfit > _CONTRADICTS else None
-        return Pace(kept.clock, kept.unit, kept.unit_mps, kept.bias, kept.misfit, kept.scatter, grade)
+        return replace(kept, grade=_UNFIT if nearest.misfit > _CONTRADICTS else None)
 
     def _chosen(self, usual: Trial, rivals: list[Trial]) -> Trial:
         """Return the trial that the evidence proves, or else the usual one."""
@@ -199,23 +191,25 @@ class Readings:
         has_unit = "speed_mps" in self.columns and self.columns["speed_mps"].scale is not None
         for rival in rivals:
             pace, steering = _gain(rival.pace.grade, usual.pace.grade), _gain(rival.steering, usual.steering)
-            if min(pace, steering) < 0 or _UNFIT in (rival.pace.grade, rival.steering):
+            exact = rival.pace.grade == _FITS_AS_USUAL and abs(rival.pace.bias) < _EXACTLY
+            varied = rival.legs.are_varied
+            if steering < 0 or (pace < 0 and (usual.pace.misfit < _FITS or not (steering and varied))):
                 continue
             if rival.frame.rescaled:
-                if pace > 0 and rival.pace.grade == _FITS_AS_USUAL and abs(rival.pace.bias) < _EXACTLY:
+                if pace > 0 and exact:
                     return rival
-            elif steering > 0 and (pace > 0 or (usual.steering == _UNFIT and rival.legs.are_varied)):
+            elif steering > 0 and (pace > 0 or (usual.steering == _UNFIT and varied and pace == 0)):
                 return rival
             elif steering > 0:
                 raise self._either(usual, rival, "the directions in the table suggest")
-            elif pace > 0 and has_unit and rival.pace.grade == _FITS_AS_USUAL and abs(rival.pace.bias) < _EXACTLY:
+            elif exact and (has_unit or varied) and usual.pace.misfit > _CLOSER * max(rival.pace.misfit, _EXACTLY):
                 raise self._either(usual, rival, "the speeds in the table suggest")
         return usual
 
     def _either(self, usual: Trial, rival: Trial, why: str) -> WakelineError:
         return WakelineError(
             f"{self.source}: {why} that {rival.frame.text}, but nothing else in it settles that. "
-            f"If so, pass {rival.frame.option}. If not, pass {usual.frame.option}."
+            f"If so, {rival.frame.cure}. If not, {usual.frame.cure}."
         )
 
     def _check_clock(self, trial: Trial, leg_s: Floats) -> None:
@@ -230,7 +224,9 @@ class Readings:
         if not vouched and len(self.clocks) > 1 and clock in (SECONDS, EPOCH) and len(leg_s) >= _CONVINCING_LEGS:
             speed_mps, steps = typical(legs.length_m / leg_s), legs.change(self.counts)
             whole, straight = not (steps % 1).any(), typical(np.abs(legs.turn_deg)) < angles.OFF_COURSE_DEG
-            crawls = speed_mps < _CRAWLING_MPS and whole and (steps % 60).any() | (steps % 100 == 0).all()
+            aloft = "alt_m" in self.numbers and typical(self.numbers["alt_m"][legs.start]) > HIGHEST_LAKE_M
+            slowest_mps = _HYPERSONIC_MPS / 1000 if aloft else _CRAWLING_MPS
+            crawls = speed_mps < slowest_mps and whole and (steps % 60).any() | (steps % 100 == 0).all()
             if straight and (crawls or (speed_mps > _HYPERSONIC_MPS and not whole)):
                 raise WakelineError(
                     f"{self.source}: {self._name('time')} names no unit, and read as {clock.name} it gives a steady "
@@ -296,7 +292,10 @@ class Readings:
             return True
         imperial = "speed_mps" in self.columns and any(math.isclose(trial.pace.unit_mps, mps) for mps in _IMPERIAL_MPS)
         if not imperial or trial.frame.unit_m == 1:
-            return trial.frame.unit_m == FOOT_M or bool(climb and climb.scale == FOOT_M / 60)
+            beside_feet = "speed_mps" not in self.columns and any(map(_AVIATION_UNIT.search, self.headers))
+            beside_feet &= fast_mps > SLOWEST_AIRCRAFT_MPS and not _GPS_NAMES.match(simplified(self._name("alt_m")))
+            by_climb = climb is not None and climb.scale == FOOT_M / 60
+            return trial.frame.unit_m == FOOT_M or by_climb or bool(beside_feet and trial.frame.unit_m is None)
         names = (simplified(self.columns[name].name) for name in ("speed_mps", "alt_m"))
         if not any(map(_GPS_NAMES.match, names)) and not self.is_ais:
             return bool(fast_mps > SLOWEST_AIRCRAFT_MPS or high > _HIGHEST_BOAT_M)
@@ -321,5 +320,5 @@ class Readings:
 def _gain(grade: int | None, other: int | None) -> int:
     """A grade of None is a fit too rough to tell anything, which is worse only than a good one."""
     if grade is None or other is None:
-        return -1 if other else 0
+        return -1 if other or grade == _UNFIT else 0
     return grade - other
