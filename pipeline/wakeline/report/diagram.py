@@ -3,9 +3,12 @@
 import textwrap
 from collections import defaultdict
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import FancyBboxPatch
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
 from wakeline.runtime.parts import Graph
 
@@ -57,11 +60,14 @@ def draw_graph(graph: Graph) -> Figure:
 
 
 def _in_order(graph: Graph) -> list[str]:
-    """Return the boxes depth first, each after all that lead to it. An arrow back to an earlier box closes a loop."""
+    """Return the boxes depth first, each after all that lead to it. A loop begins at its first box."""
     parents, children = defaultdict(set), defaultdict(list)
     listed = {key: place for place, key in enumerate(graph.nodes)}
-    for source, target, _ in graph.edges:
-        if listed[source] < listed[target]:
+    arrows = np.array([(listed[source], listed[target]) for source, target, _ in graph.edges], dtype=int).reshape(-1, 2)
+    joined = coo_array((np.ones(len(arrows)), tuple(arrows.T)), shape=(len(listed),) * 2)
+    loop = connected_components(joined, connection="strong")[1]
+    for (source, target, _), (tail, head) in zip(graph.edges, arrows, strict=True):
+        if tail < head or loop[tail] != loop[head]:
             parents[target].add(source)
             children[source].append(target)
     placed: dict[str, None] = {}
