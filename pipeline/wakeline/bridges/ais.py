@@ -62,7 +62,9 @@ class Transponders:
         states, heading_deg = world.states, world.states.heading_deg[row]
         return {
             "type": 1,
-            "status": _UNDER_WAY if states.hull[row] > 0 else _NOT_UNDER_COMMAND,
+            "status": int(np.nan_to_num(states.nav_status[row], nan=_UNDER_WAY))
+            if states.hull[row] > 0
+            else _NOT_UNDER_COMMAND,
             "lat": states.lat[row],
             "lon": states.lon[row],
             "accuracy": True,
@@ -77,13 +79,18 @@ class Transponders:
     def _static(self, row: int) -> dict[str, Any]:
         states = self._stage.world.states
         length_m, width_m = (round(np.nan_to_num(size_m[row])) for size_m in (states.length_m, states.width_m))
+        to_bow_m, to_port_m = (
+            size_m // 2 if np.isnan(part_m[row]) else min(round(part_m[row]), size_m)
+            for part_m, size_m in ((states.to_bow_m, length_m), (states.to_port_m, width_m))
+        )
         return {
             "type": 5,
+            "ship_type": int(np.nan_to_num(states.ship_type[row])),
             "shipname": _six_bit(self._stage.names[row] or states.ids[row]),
-            "to_bow": min(length_m // 2, 511),
-            "to_stern": min(length_m - length_m // 2, 511),
-            "to_port": min(width_m // 2, 63),
-            "to_starboard": min(width_m - width_m // 2, 63),
+            "to_bow": min(to_bow_m, 511),
+            "to_stern": min(length_m - to_bow_m, 511),
+            "to_port": min(to_port_m, 63),
+            "to_starboard": min(width_m - to_port_m, 63),
             "hour": 24,  # with minute 60: no time of arrival
             "minute": 60,
             "dte": True,  # no terminal that could show a message

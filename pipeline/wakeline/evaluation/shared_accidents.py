@@ -6,15 +6,18 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from wakeline.compiled import Floats
-from wakeline.evaluation.places import at_times
+from wakeline.evaluation.places import at_times, offsets_m
 from wakeline.files import PathLike
 from wakeline.geometry.angles import east_north
-from wakeline.geometry.earth import distance_m, moved, offset_m
+from wakeline.geometry.earth import distance_m, moved
+from wakeline.geometry.identity import centre_from_antenna_m, hull_centre
 from wakeline.geometry.kinds import AIR
 from wakeline.runtime.hulls import in_contact, size_m
 from wakeline.simulation.ground import ground_height_m
 from wakeline.simulation.replay import Drive, Happening
+from wakeline.simulation.vehicles.ship_types import usual_length_m
 from wakeline.traces.demonstration import Demonstration
+from wakeline.traces.recording import Recording
 
 if TYPE_CHECKING:
     from shapely import STRtree
@@ -52,28 +55,33 @@ def _when_the_person_was_there_s(run: Drive, time_s: float) -> list[float]:
     return [float(recording.time_s[rows][apart_m.argmin()])] if apart_m.min() < _SAME_PLACE_M else []
 
 
-def _size_m(part: Demonstration, entity: int) -> tuple[float, float]:
-    length_m, width_m = size_m(*(part.recording.facts[name].to_numpy()[entity] for name in ("length_m", "width_m")))
-    return float(length_m), float(width_m)
+def _hull(recording: Recording, entity: int, time_s: Floats) -> tuple[Floats, tuple[Floats, float, float]]:
+    """Return the places of a recorded hull's centre, and its heading, length and width, as a run takes them."""
+    facts, at = recording.facts.iloc[entity], recording.sample(entity, time_s)
+    length_m = facts.length_m if facts.length_m > 0 else usual_length_m(facts.ship_type)
+    heading_deg = recording.sample_column("heading_deg", entity, time_s)
+    heading_deg = np.where(np.isnan(heading_deg), recording.bow_deg(entity, time_s), heading_deg)
+    centre_m = centre_from_antenna_m(facts.to_bow_m, facts.to_port_m, length_m, facts.width_m)
+    length_m, width_m = size_m(length_m, facts.width_m)
+    place = np.array([*hull_centre(at.lat, at.lon, heading_deg, centre_m), at.alt_m])
+    return place, (heading_deg, float(length_m), float(width_m))
 
 
 def _touches(part: Demonstration, other: int, time_s: Floats) -> bool:
-    recording, pair = part.recording, np.array([[part.entity], [other]])
-    at, heading_deg = recording.sample(pair, time_s), recording.sample_column("heading_deg", pair, time_s)
-    heading_deg = np.where(np.isnan(heading_deg), at.course_deg, heading_deg)
-    ours, hers = (heading_deg[0], *_size_m(part, part.entity)), (heading_deg[1], *_size_m(part, other))
-    close = recording.ids[other] in part.roles.values()
-    touching = in_contact(*offset_m(at.lat[0], at.lon[0], at.lat[1], at.lon[1]), ours, hers, close)
-    level = (part.kind != AIR) | (np.abs(at.alt_m[0] - at.alt_m[1]) <= 0.25 * (ours[1] + hers[1]))
-    return bool(np.any(touching & level))
+    (our_place, ours), (her_place, hers) = (_hull(part.recording, entity, time_s) for entity in (part.entity, other))
+    east_m, north_m, up_m = offsets_m(our_place, her_place)
+    touching = in_contact(east_m, north_m, ours, hers, part.recording.ids[other] in part.roles.values())
+    return bool(np.any(touching & ((part.kind != AIR) | (np.abs(up_m) <= 0.25 * (ours[1] + hers[1])))))
 
 
 def _is_aground(part: Demonstration, shore: "STRtree", time_s: Floats) -> bool:
     import shapely
 
-    at = part.recording.sample(part.entity, time_s)
-    ends_m = east_north(np.array([[0.5], [-0.5]]) * _size_m(part, part.entity)[0], at.course_deg[at.valid])
-    lat, lon = moved(at.lat[at.valid], at.lon[at.valid], *ends_m)
+    place, (heading_deg, length_m, _) = _hull(part.recording, part.entity, time_s)
+    known = np.isfinite(place[0])
+    lat, lon = moved(
+        place[0, known], place[1, known], *east_north(np.array([[0.5], [-0.5]]) * length_m, heading_deg[known])
+    )
     return bool(len(lat.T) and shore.query(shapely.linestrings(lon.T, lat.T), "intersects").size)
 
 

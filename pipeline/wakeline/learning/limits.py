@@ -9,6 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from wakeline.compiled import Floats
 from wakeline.errors import NothingToLearnError
 from wakeline.geometry.angles import wrap_180
+from wakeline.geometry.identity import IDENTITY
 from wakeline.geometry.kinds import AIR, GROUND, KINDS, SEA
 from wakeline.geometry.relative import norm, velocity_mps
 from wakeline.geometry.units import GRAVITY_MPS2
@@ -55,7 +56,7 @@ def estimate_limits(demonstrations: Sequence[Demonstration]) -> Limits:
         if value
     }
     kind = usable[0].kind if usable[0].kind in (AIR, GROUND) else SEA
-    return Limits.model_validate({"kind": KINDS[kind], **rounded})
+    return Limits.model_validate({"kind": KINDS[kind], **rounded, **(_identity(usable) if kind == SEA else {})})
 
 
 def _surface_craft(most: _Seen, length_m: float | None, sparse: bool) -> dict[str, float]:
@@ -91,6 +92,23 @@ def _aircraft(most: _Seen, slowest_mps: float) -> dict[str, float]:
         "load_g": load_g,
         "roll_rate_dps": max(most.roll_rate_dps, 15.0 * load_g),
     }
+
+
+def _identity(demonstrations: Sequence[Demonstration]) -> dict[str, float]:
+    """Return the type, the status and the antenna's place that were most often reported under way."""
+    times_s = [
+        time_s[shown.sample(time_s).under_way] for shown in demonstrations for time_s in [shown.report_times_s()]
+    ]
+    found = {}
+    for name in IDENTITY:
+        stated = [
+            shown.recording.last_stated(name, shown.entity, at_s)
+            for shown, at_s in zip(demonstrations, times_s, strict=True)
+        ]
+        values, counts = np.unique(np.concatenate(stated), return_counts=True)
+        if len(known := np.flatnonzero(values <= MOST_FIGURE)):
+            found[name] = float(values[known[counts[known].argmax()]])
+    return found
 
 
 def _size_m(demonstrations: Sequence[Demonstration], name: str) -> float | None:

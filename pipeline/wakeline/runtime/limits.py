@@ -10,6 +10,8 @@ from wakeline.runtime.documents import Document
 LEAST_FIGURE, MOST_FIGURE = 1e-6, 1e5
 Figure = Annotated[float, Field(ge=LEAST_FIGURE, le=MOST_FIGURE)]
 FigureOrZero = Annotated[float, Field(ge=0, le=MOST_FIGURE)]
+ShipType = Annotated[int, Field(ge=1, le=99)]
+NavStatus = Annotated[int, Field(ge=0, le=14)]
 
 
 class Limits(Document):
@@ -30,3 +32,10 @@ class Limits(Document):
     """In level flight at sea level."""
     length_m: Figure | None = None
     width_m: Figure | None = None
+    ship_type: ShipType | None = None
+    """AIS's code, such as 60 for a passenger ship. With no length, she has the usual one of her type."""
+    nav_status: NavStatus | None = None
+    """AIS's code for what she does under way, such as 7 for fishing."""
+    to_bow_m: FigureOrZero | None = None
+    """From her antenna, whose position is hers. By default it is amidships."""
+    to_port_m: FigureOrZero | None = None

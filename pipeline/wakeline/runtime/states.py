@@ -1,12 +1,14 @@
 """What a controller sees: every entity as a row of columns."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from wakeline.compiled import Bools, Floats, Ints
+from wakeline.geometry.identity import IDENTITY, centre_from_antenna_m, hull_centre
 from wakeline.geometry.kinds import SEA
 
 if TYPE_CHECKING:
@@ -38,10 +40,25 @@ class States:
         self.controls: Floats = np.full((4, count), np.nan)  # elevator, aileron, rudder and throttle as applied
         self.length_m: Floats = np.full(count, np.nan)
         self.width_m: Floats = np.full(count, np.nan)
+        self.identity: Floats = np.full((len(IDENTITY), count), np.nan)
+        self.ship_type, self.nav_status, self.to_bow_m, self.to_port_m = self.identity
+        self.length_assumed: Bools = np.zeros(count, dtype=np.bool_)  # from the type, and so left out of the traces
         self.hull: Floats = np.full(count, 100.0)  # strength left, in per cent
 
     def __len__(self) -> int:
         return len(self.ids)
+
+    def at_hull_centres(self) -> "States":
+        """Return these states with each position moved from the ship's antenna to the centre of her hull."""
+        if not len(rows := np.flatnonzero(self.to_bow_m >= 0.0)):
+            return self
+        centred = copy(self)
+        centred.motion = self.motion.copy()
+        centred.lat, centred.lon = centred.motion[:2]
+        heading_deg = np.where(np.isnan(self.heading_deg[rows]), self.course_deg[rows], self.heading_deg[rows])
+        centre_m = centre_from_antenna_m(*self.identity[2:, rows], self.length_m[rows], self.width_m[rows])
+        centred.motion[:2, rows] = hull_centre(self.lat[rows], self.lon[rows], heading_deg, centre_m)
+        return centred
 
 
 @dataclass

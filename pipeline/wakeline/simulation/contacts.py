@@ -39,7 +39,9 @@ class Contacts:
             return
         hulls = (states.heading_deg, states.length_m, states.width_m)
         touching: set[tuple[int, int]] = set()
-        if _touch(self._pairs, self._close, states.motion, hulls, states.kind, world.step_s, self._met):
+        if _touch(
+            self._pairs, self._close, states.at_hull_centres().motion, hulls, states.kind, world.step_s, self._met
+        ):
             touching.update(zip(*self._pairs[:, self._met].tolist(), strict=True))
         world.events += [Event(world.time_s, row, "contact", other) for row, other in sorted(touching - self._touching)]
         self._touching = touching
@@ -47,7 +49,7 @@ class Contacts:
     def _list_pairs(self, world: "World") -> None:
         states, rows = world.states, world.rows
         self._listed_s, self._present = world.time_s, states.present.copy()
-        reach_m = 0.6 * size_m(states.length_m, states.width_m)[0] + _LISTED_S * (states.speed_mps + _SPEEDING_UP_MPS)
+        reach_m = size_m(states.length_m, states.width_m)[0] + _LISTED_S * (states.speed_mps + _SPEEDING_UP_MPS)
         widest_m = np.zeros(OTHER + 1)
         np.fmax.at(widest_m, states.kind, reach_m)
         places, others = pairs_within(states, rows, reach_m[rows] + widest_m[states.kind[rows]])

@@ -159,7 +159,7 @@ class Groundings:
         self._aground: set[int] = set()
 
     def __call__(self, world: "World") -> None:
-        states, chart = world.states, self._coast.chart
+        states, chart = world.states.at_hull_centres(), self._coast.chart
         if not chart.clearance_m.size:
             return
         rows = world.rows[states.kind[world.rows] == SEA]
@@ -169,7 +169,7 @@ class Groundings:
         near = clearance_m < astern_m + 2 * chart.cell_m
         rows, aground = rows[near], set[int]()
         if len(rows):
-            ends_m = east_north(np.array([states.length_m[rows] / 2, -astern_m[near]]), states.course_deg[rows])
+            ends_m = east_north(np.array([states.length_m[rows] / 2, -astern_m[near]]), states.heading_deg[rows])
             lat, lon = moved(states.lat[rows], states.lon[rows], *ends_m)
             keels = shapely.linestrings(chart.lon + wrap_180(lon.T - chart.lon), lat.T)
             keel, shape = self._tree.query(keels)

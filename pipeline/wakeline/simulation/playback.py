@@ -6,6 +6,7 @@ import numpy as np
 
 from wakeline.compiled import Floats, Ints
 from wakeline.runtime.states import ATTITUDE, MOTION, States
+from wakeline.simulation.vehicles.ship_types import usual_length_m
 from wakeline.traces.recording import Recording
 
 if TYPE_CHECKING:
@@ -50,11 +51,16 @@ class Playback:
             heading_deg,
             *(self._recording.sample_column(name, self._entities, times_s) for name in self._tilts),
         ]
+        world.states.nav_status[self._rows] = self._recording.last_stated("nav_status", self._entities, times_s[:, :1])[
+            :, 0
+        ]
         self._first_tick, self._block = world.ticks, np.ascontiguousarray(np.transpose(quantities, (2, 0, 1)))
 
 
 def describe(states: States, rows: Ints, recording: Recording, entities: Ints) -> None:
-    """Give the rows the kind, side and size of these recorded entities."""
+    """Give the rows the kind, side, size and identity of these recorded entities."""
     states.kind[rows], states.side[rows] = recording.kind[entities], recording.side[entities]
-    states.length_m[rows] = recording.facts["length_m"].to_numpy()[entities]
-    states.width_m[rows] = recording.facts["width_m"].to_numpy()[entities]
+    for name in ("length_m", "width_m", "ship_type", "to_bow_m", "to_port_m"):
+        getattr(states, name)[rows] = recording.facts[name].to_numpy()[entities]
+    states.length_assumed[rows] = assumed = np.isnan(states.length_m[rows])
+    states.length_m[rows[assumed]] = usual_length_m(states.ship_type[rows[assumed]])

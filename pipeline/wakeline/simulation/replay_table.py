@@ -130,6 +130,7 @@ def _about(recording: Recording, driven: int, time_s: Floats) -> tuple[Ints, Flo
 def _between_reports(recording: Recording, who: Ints, when_s: Floats) -> pd.DataFrame:
     track = recording.sample(who, when_s)
     table = _rows(recording, who, when_s).assign(lat=track.lat, lon=track.lon)
+    table["nav_status"] = recording.last_stated("nav_status", who, when_s)
     for column in ("alt_m", "speed_mps", "course_deg", *ATTITUDE, *CONTROLS):
         if recording.table[column].notna().any():
             wrap = {"course_deg": wrap_360, "heading_deg": wrap_360, "roll_deg": wrap_180}.get(column, np.asarray)

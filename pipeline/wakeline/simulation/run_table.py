@@ -10,6 +10,7 @@ import pandas as pd
 from wakeline.compiled import Ints
 from wakeline.files import PathLike
 from wakeline.formats.output import write_table, write_traces
+from wakeline.geometry.identity import IDENTITY
 from wakeline.geometry.kinds import KINDS
 from wakeline.overwriting import claim
 from wakeline.runtime.states import ATTITUDE, MOTION
@@ -40,8 +41,9 @@ def traces_of(
         "kind": _texts(KINDS, states.kind[rows]),
         "name": _texts(names, rows),
         "side": _texts(sides, rows),
-        "length_m": states.length_m[rows],
+        "length_m": np.where(states.length_assumed, np.nan, states.length_m)[rows],
         "width_m": states.width_m[rows],
+        **dict(zip(IDENTITY, states.identity[:, rows], strict=True)),
     }
     for keys, logs in ((MOTION, run.motion), (ATTITUDE, run.attitude), (CONTROLS, run.controls)):
         columns |= {key: log.T[order].ravel()[kept] for key, log in zip(keys, logs, strict=True) if key in DTYPES}

@@ -65,8 +65,9 @@ class Recording:
 
     @cached_property
     def facts(self) -> pd.DataFrame:
-        """Each entity's first stated kind, name, side, length and width."""
-        return pd.DataFrame({name: self.fact(name) for name in ("kind", "name", "side", "length_m", "width_m")})
+        """Each entity's first stated kind, name, side, size, type of ship and place of its antenna."""
+        names = ("kind", "name", "side", "length_m", "width_m", "ship_type", "to_bow_m", "to_port_m")
+        return pd.DataFrame({name: self.fact(name) for name in names})
 
     def fact(self, name: str) -> pd.Series:
         """Return each entity's first stated value of a column."""
@@ -128,6 +129,12 @@ class Recording:
         With `baseline_s`, velocity and acceleration are means over a window of that length around the time.
         """
         return self._smoother.sample(entities, times_s, baseline_s)
+
+    def last_stated(self, name: str, entities: ArrayLike, times_s: ArrayLike) -> Floats:
+        """Return a column as it was in the last report up to each time, for a code that cannot be interpolated."""
+        who, when_s, shape = queries(entities, times_s)
+        stretches, rows = self.positions.locate(who, when_s)
+        return np.where(stretches >= 0, self.column(name)[rows], np.nan).reshape(shape)
 
     def uncertainty(self, entities: ArrayLike, times_s: ArrayLike) -> Uncertainty:
         """Return how far off `sample` may be."""

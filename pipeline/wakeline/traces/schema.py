@@ -5,6 +5,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from wakeline.compiled import Bools, Floats
+from wakeline.geometry.identity import IDENTITY
 from wakeline.geometry.kinds import KINDS
 
 TIME_DTYPE = "datetime64[us, UTC]"
@@ -16,15 +17,16 @@ DTYPES = {
     **dict.fromkeys(("lat", "lon", "alt_m", "speed_mps", "course_deg"), "float64"),
     **dict.fromkeys(("heading_deg", "pitch_deg", "roll_deg", *CONTROLS), "float64"),
     **dict.fromkeys(("kind", "name", "side"), "str"),
-    **dict.fromkeys(("length_m", "width_m"), "float64"),
+    **dict.fromkeys(("length_m", "width_m", *IDENTITY), "float64"),
 }
+FIRST_COLUMNS = [name for name in DTYPES if name not in IDENTITY]  # those that every release has written
 KEY = ["recording", "entity", "time"]
 BEYOND_MEASURE = 1e9  # some formats fill an empty cell with the largest float
 RANGES = {
     "lat": (-90, 90),
     "lon": (-180, 180),
     **dict.fromkeys(("course_deg", "heading_deg"), (0, 360)),
-    **dict.fromkeys(("speed_mps", "length_m", "width_m"), (0, BEYOND_MEASURE)),
+    **dict.fromkeys(("speed_mps", "length_m", "width_m", *IDENTITY), (0, BEYOND_MEASURE)),
     **dict.fromkeys(("alt_m", "pitch_deg", "roll_deg"), (-BEYOND_MEASURE, BEYOND_MEASURE)),
     **dict.fromkeys(CONTROLS, (-1, 1)),
     "throttle": (0, 1),

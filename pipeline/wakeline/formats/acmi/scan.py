@@ -34,6 +34,10 @@ PROPERTIES = {
     "width_m": "Width",
     "speed_mps": "WakelineSpeed",
     "course_deg": "WakelineCourse",
+    "ship_type": "WakelineShipType",
+    "nav_status": "WakelineStatus",
+    "to_bow_m": "WakelineToBow",
+    "to_port_m": "WakelineToPort",
 }
 CHANNELS = (*TRANSFORM, *PROPERTIES)
 TEXTS = ("Type", "Name", "Shape", "Color", "Coalition", "WakelineEntity", "WakelineRecording")

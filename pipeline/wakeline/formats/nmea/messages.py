@@ -27,8 +27,12 @@ _COLUMNS = {
     "course": "course_deg",
     "heading": "heading_deg",
     "alt": "alt_m",
+    "status": "nav_status",
 }
 _TOO_HIGH_M = 4094  # this or higher; one more means not available
+_NO_STATUS = 15
+_SIDES = ("to_bow", "to_stern", "to_port", "to_starboard")
+STATIC_NUMBERS = ("ship_type", *(f"{side}_m" for side in _SIDES))
 _STATIC_TYPES = (21, 19, 24, 5)  # the most trusted last
 _FRAGMENTS_WITHIN = 1000  # sentences; later, the same sequence id belongs to another message
 
@@ -91,6 +95,7 @@ def positions(messages: Messages) -> tuple[Ints, dict[str, Any]]:
             offset += field.metadata["width"]
     coarse, aircraft = types == 27, types == AIRCRAFT_TYPE
     found["speed"][found["speed"] == np.where(coarse, 63, 1023)] = np.nan
+    found["status"][found["status"] == _NO_STATUS] = np.nan
     if "alt" in found:
         found["alt"][found["alt"] >= _TOO_HIGH_M] = np.nan
     for name in ("lat", "lon"):
@@ -101,7 +106,7 @@ def positions(messages: Messages) -> tuple[Ints, dict[str, Any]]:
 
 
 def particulars(messages: Messages) -> dict[int, dict[str, Any]]:
-    """Return by MMSI the name, length and width that it last gave."""
+    """Return by MMSI the name, type and dimensions that it last gave."""
     everything = np.arange(len(messages.start))
     types = messages.field(everything, 0, 6)
     known: dict[int, dict[str, Any]] = {}
@@ -120,15 +125,12 @@ def particulars(messages: Messages) -> dict[int, dict[str, Any]]:
 
 
 def _facts(message: Any) -> dict[str, Any]:
-    def total(*names: str) -> int:
-        return sum(getattr(message, name, None) or 0 for name in names)
-
+    sides = {f"{side}_m": getattr(message, side, None) or 0 for side in _SIDES}
     facts = {
         "name": (getattr(message, "shipname", None) or getattr(message, "full_name", None) or "").strip("@ "),
-        "length_m": total("to_bow", "to_stern"),
-        "width_m": total("to_port", "to_starboard"),
+        "ship_type": int(getattr(message, "ship_type", None) or 0),
     }
-    return {name: value for name, value in facts.items() if value}
+    return {name: value for name, value in facts.items() if value} | (sides if any(sides.values()) else {})
 
 
 @kernel

@@ -15,6 +15,7 @@ from wakeline.formats.containers import Content
 from wakeline.formats.nmea import messages as decode
 from wakeline.formats.nmea.own_ship import own_fixes, rmc_times_s
 from wakeline.formats.nmea.scan import PGHP, RMC, VDO, ZDA, Sentences, of_kind, scan
+from wakeline.formats.ship_codes import settle_dimensions
 from wakeline.formats.tables.counts import epoch_s
 from wakeline.formats.tables.numbers import numbers
 from wakeline.formats.tables.times import DateOrder, text_times_us
@@ -145,8 +146,9 @@ def _reports(table: Columns, particulars: dict[int, dict[str, Any]], stem: str, 
         kinds[mmsis == _OWN] = None
     facts = [particulars.get(mmsi, {}) for mmsi in mmsis.tolist()]
     episodes, time_us = table.pop("episode"), microseconds(table.pop("time_s"))
-    for name in ("length_m", "width_m"):
-        table[name] = np.array([fact.get(name, np.nan) for fact in facts], dtype=np.float64)[codes]
+    static = {name: np.array([fact.get(name, np.nan) for fact in facts], np.float64) for name in decode.STATIC_NUMBERS}
+    settle_dimensions(static)
+    table |= {name: values[codes] for name, values in static.items()}
     labels = {
         "recording": Labels.of(episodes, (episode_name(stem, at) for at in range(episodes.max(initial=0) + 1))),
         "entity": Labels.of(codes, ids),

@@ -103,6 +103,12 @@ FIELDS = {
     "side": Field("side coalition team"),
     "length_m": Field("length loa", _LENGTH),
     "width_m": Field("width beam", _LENGTH),
+    "ship_type": Field("shiptype vesseltype aistype aisshiptype typeofship"),
+    "nav_status": Field("navstatus navigationalstatus navigationstatus"),
+    **{
+        f"to_{side}_m": Field(f"to{side} dim{side} dimto{side} dimensionto{side}", _LENGTH)
+        for side in ("bow", "stern", "port", "starboard")
+    },
     # Only layouts name these.
     "seconds_since_year_1": Field(""),  # dates a time that counts from the start of the log
     "sent": Field(""),  # when the row was written, where `time` is when its position was measured
@@ -135,10 +141,15 @@ _TRAFFIC = {
     "heading_deg": "trueheading",
     "magnetic_deg": "heading",  # from Mode S register 6,0
 }
-NOAA = Layout("NOAA AIS", "mmsi basedatetime", {"time": "basedatetime"})
+NOAA = Layout("NOAA AIS", "mmsi basedatetime", {"time": "basedatetime", "nav_status": "status"})
 LAYOUTS = (
     NOAA,
-    Layout("Danish Maritime Authority AIS", "mmsi typeofmobile", {"kind": "typeofmobile"}, date_order="dmy"),
+    Layout(
+        "Danish Maritime Authority AIS",
+        "mmsi typeofmobile",
+        {"kind": "typeofmobile", "to_bow_m": "a", "to_stern_m": "b", "to_port_m": "c", "to_starboard_m": "d"},
+        date_order="dmy",
+    ),
     Layout(
         "OpenSky",
         "icao24 lat velocity",

@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from wakeline.compiled import Bools, Floats, Ints
 from wakeline.errors import WakelineError
 from wakeline.formats import ais
+from wakeline.formats.ship_codes import CODED, codes_of, settle_dimensions
 from wakeline.formats.tables import numbers as cell
 from wakeline.formats.tables import runs
 from wakeline.formats.tables.columns import LOCAL_AXES, Hints, absent_notes, find_columns, unit_scale
@@ -25,7 +26,7 @@ from wakeline.formats.tables.times import times_us
 from wakeline.formats.tables.timing import Timing
 from wakeline.formats.text import matches
 from wakeline.traces.cleaning.reports import BROKEN, NO_POSITION, NO_TIME, OWN_ENTITY, Labels, Reports
-from wakeline.traces.schema import CONTROLS, DTYPES
+from wakeline.traces.schema import CONTROLS, FIRST_COLUMNS
 
 _COORDINATES = ("lat", "lon", "east_m", "north_m")
 _NUMBERS = [name for name, field in FIELDS.items() if field.units and name not in ("time", "zone", "lat", "lon")]
@@ -80,7 +81,7 @@ class _Table:
         if "\0" in self.columns["time"].name:
             raise WakelineError(f"{self.source}: has zero bytes among the letters of its header. Save it as UTF-8.")
         self.by_mmsi = self._header("entity") == "mmsi"
-        self.own = set(DTYPES) <= set(grid.names) and not hints.columns and not hints.units
+        self.own = set(FIRST_COLUMNS) <= set(grid.names) and not hints.columns and not hints.units
         self.notes = [*absent_notes(grid, hints), *notes]
         modes = self._modes()
         self.unused = [place for place, name in enumerate(grid.names) if name and place not in modes]
@@ -158,7 +159,9 @@ class _Table:
         self._check_times()
         numbers, labels, time_us = self.numbers, self.labels, self.timing.time_us
         numbers |= {name: self._numbers(name) for name in _NUMBERS if name in self.cells}
+        numbers |= {name: codes_of(name, cell.distinct(self.cells.pop(name))) for name in CODED if name in self.cells}
         if not self.own:
+            settle_dimensions(numbers)
             time_us = self._interpret()
         layout = "wakeline traces" if self.own else self.layout.name
         reports = Reports(f"{self.format} ({layout})", time_us, numbers, labels, self.own, "recording" in self.columns)

@@ -27,8 +27,15 @@ _PARTICULARS = {
     "tanker": (320, 58, 8, 0.008, 3200, 1000, 0.08, 160, 0.5),  # KVLCC2
     "carrier": (333, 41, 16, 0.06, 2200, 1200, 0.1, 50, 0.3),
 }
+_AIS_TYPES = {
+    **dict.fromkeys(("rhib", "speedboat"), 37),
+    **dict.fromkeys(("frigate", "destroyer", "carrier"), 35),
+    **dict.fromkeys(("cargo_ship", "container_ship"), 70),
+    **{"sailboat": 36, "tug": 52, "patrol_boat": 55, "ferry": 60, "tanker": 80},
+}
 SHIPS = {
-    name: Ship.model_construct(None, **dict(zip(_COLUMNS, row, strict=True))) for name, row in _PARTICULARS.items()
+    name: Ship.model_construct(None, ship_type=_AIS_TYPES[name], **dict(zip(_COLUMNS, row, strict=True)))
+    for name, row in _PARTICULARS.items()
 }
 _AIRCRAFT = ("fighter", "warbird")
 _UNKNOWN_SHIP = Limits(kind="sea", max_speed_mps=40, acceleration_mps2=0.5, turn_rate_dps=6)

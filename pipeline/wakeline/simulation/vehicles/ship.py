@@ -4,14 +4,17 @@ import math
 from collections.abc import Sequence
 from typing import Annotated, Any, ClassVar, Self
 
+import numpy as np
 from pydantic import Field
 
 from wakeline.compiled import Floats, Ints
+from wakeline.geometry.identity import IDENTITY
 from wakeline.runtime.hulls import UNKNOWN_LENGTH_M, size_m
-from wakeline.runtime.limits import Limits
+from wakeline.runtime.limits import FigureOrZero, Limits, NavStatus, ShipType
 from wakeline.runtime.states import States
 from wakeline.simulation.vehicles.base import Fleet, Vehicle
 from wakeline.simulation.vehicles.ship_motion import HARD_OVER_DEG, ShipFleet
+from wakeline.simulation.vehicles.ship_types import usual_length_m
 
 Positive = Annotated[float, Field(ge=1e-4, le=1e6)]
 
@@ -39,13 +42,18 @@ class Ship(Vehicle):
     """The share of her speed that she loses in the tightest turn."""
     steerage: float = Field(default=0.35, gt=0, le=1)
     """Below this share of full speed, propeller wash and thrusters keep up her rate of turn."""
+    ship_type: ShipType | None = None
+    nav_status: NavStatus | None = None
+    to_bow_m: FigureOrZero | None = None
+    to_port_m: FigureOrZero | None = None
 
     @classmethod
     def within(cls, limits: Limits) -> "Ship":
         """Return a ship that can do all that the limits say, at any speed and with little lag."""
         speed_mps, rate_dps = limits.max_speed_mps, limits.turn_rate_dps
         return cls.model_construct(
-            length_m=limits.length_m or UNKNOWN_LENGTH_M,
+            length_m=limits.length_m
+            or float(np.nan_to_num(usual_length_m(limits.ship_type or 0), nan=UNKNOWN_LENGTH_M)),
             width_m=limits.width_m,
             max_speed_mps=speed_mps,
             acceleration_mps2=limits.acceleration_mps2,
@@ -56,6 +64,7 @@ class Ship(Vehicle):
             rudder_time_s=1.0,
             turn_speed_loss=0.0,
             steerage=1.0,
+            **{name: getattr(limits, name) for name in IDENTITY},
         )
 
     def handling(self) -> dict[str, float]:
@@ -88,5 +97,9 @@ class Ship(Vehicle):
 
     @classmethod
     def fleet(cls, vehicles: Sequence[Self], states: States, rows: Ints, ground_m: Floats) -> Fleet:
-        handlings = {key: ship.handling() for key, ship in {id(ship): ship for ship in vehicles}.items()}
+        distinct = {id(ship): ship for ship in vehicles}
+        identities = {key: [getattr(ship, name) for name in IDENTITY] for key, ship in distinct.items()}
+        own = np.array([identities[id(ship)] for ship in vehicles], dtype=np.float64).T
+        states.identity[:, rows] = np.where(np.isnan(states.identity[:, rows]), own, states.identity[:, rows])
+        handlings = {key: ship.handling() for key, ship in distinct.items()}
         return ShipFleet([handlings[id(ship)] for ship in vehicles], states, rows)
