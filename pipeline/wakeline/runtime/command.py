@@ -26,7 +26,7 @@ class Command:
     """One value per driven entity in each field, NaN where nothing is asked.
 
     There are three levels: orders, rates and stick. A vehicle follows the lowest that is given and that it can use, and
-    holds its course, speed and height with none.
+    holds its course, speed and height with none. A negative speed sends a ship astern, with her head on the course.
     """
 
     def __init__(self, count: int) -> None:

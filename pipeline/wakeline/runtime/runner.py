@@ -16,6 +16,7 @@ from wakeline.runtime.cockpit import Cockpit, PilotedBatch
 from wakeline.runtime.command import Command, Event
 from wakeline.runtime.filters.chain import Filters
 from wakeline.runtime.limits import Limits
+from wakeline.runtime.progress import Progress
 from wakeline.runtime.records import Table
 from wakeline.runtime.sequencer.building import Occasion, TableBuilder
 from wakeline.runtime.sequencer.fusion import fuse
@@ -46,6 +47,7 @@ class Runner:
         self.filters = Filters(tables, self.batches)
         self.clock_s = np.full(1, np.nan)  # of the last call
         self._joins = any(spec.join for spec in specs)
+        self._progress = Progress(len(specs))
         self._command = Command(len(specs))
 
     def _batch(self, kind: str, orders: Table, briefings: Sequence[Briefing[Any]]) -> Batch[Any]:
@@ -70,6 +72,8 @@ class Runner:
         command.events = [*self.sequencer.report(observation), *events] if news else events
         for batch in self.batches.values():
             batch.complete(command)
+        if stuck := self._progress.check(helms, observation):
+            command.events = [*command.events, *stuck]
         self.filters.apply(view, observation, command)
         if self.cockpit:
             self.cockpit.fly(helms, observation, command)

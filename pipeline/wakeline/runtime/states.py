@@ -44,6 +44,7 @@ class States:
         self.ship_type, self.nav_status, self.to_bow_m, self.to_port_m = self.identity
         self.length_assumed: Bools = np.zeros(count, dtype=np.bool_)  # from the type, and so left out of the traces
         self.hull: Floats = np.full(count, 100.0)  # strength left, in per cent
+        self._centred: States | None = None
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -52,9 +53,12 @@ class States:
         """Return these states with each position moved from the ship's antenna to the centre of her hull."""
         if not len(rows := np.flatnonzero(self.to_bow_m >= 0.0)):
             return self
-        centred = copy(self)
-        centred.motion = self.motion.copy()
-        centred.lat, centred.lon = centred.motion[:2]
+        if self._centred is None:  # always the same object, since kernels hold on to its arrays
+            self._centred = copy(self)
+            self._centred.motion = np.empty_like(self.motion)
+            self._centred.lat, self._centred.lon = self._centred.motion[:2]
+        centred = self._centred
+        centred.motion[:] = self.motion
         heading_deg = np.where(np.isnan(self.heading_deg[rows]), self.course_deg[rows], self.heading_deg[rows])
         centre_m = centre_from_antenna_m(*self.identity[2:, rows], self.length_m[rows], self.width_m[rows])
         centred.motion[:2, rows] = hull_centre(self.lat[rows], self.lon[rows], heading_deg, centre_m)

@@ -10,12 +10,14 @@ import numpy as np
 from wakeline.compiled import Floats, Ints
 from wakeline.progress import progress
 from wakeline.runtime.command import Command, Event
+from wakeline.runtime.limits import Limits
 from wakeline.runtime.roles import Binder
 from wakeline.runtime.runner import Runner
 from wakeline.runtime.sequencer.building import Occasion
 from wakeline.runtime.spec import ControllerSpec
 from wakeline.runtime.states import Observation, States
-from wakeline.simulation.vehicles.base import Vehicle
+from wakeline.simulation.drift import Drifting
+from wakeline.simulation.vehicles.base import Fleet, Vehicle
 
 if TYPE_CHECKING:
     from wakeline.runtime.land import Land
@@ -72,8 +74,9 @@ class World:
         seed: int = 0,
         max_step_s: float = 1.0,
         epoch_s: float | Floats = np.nan,
+        drift_mps: Floats | None = None,
     ) -> None:
-        """`ground_m` and `epoch_s`, the UTC time of the start, may be given for each arena."""
+        """`ground_m` and `epoch_s`, the UTC time of the start, may be given for each arena. `drift_mps` is by kind."""
         self.states, self.hooks = states, list(hooks)
         self.overrides: list[Hook] = []  # called after the controllers, and may change the command
         self.actors = {actor.row: actor for actor in actors}
@@ -93,17 +96,19 @@ class World:
             by_vehicle[type(actor.vehicle)].append(actor)
             if actor.controller is not None:
                 by_cycle[actor.vehicle.step_s].append(actor)
-        self._fleets = [
-            model.fleet([actor.vehicle for actor in batch], states, _rows(batch), self.ground_m)
-            for model, batch in by_vehicle.items()
-        ]
+        self._fleets = [self._fleet(batch, drift_mps) for batch in by_vehicle.values()]
         self._drivers = [self._driver(batch, cycle_s) for cycle_s, batch in by_cycle.items()]
         self._call_hooks()
 
+    def _fleet(self, actors: list[Actor], drift_mps: Floats | None) -> Fleet:
+        vehicles, rows = [actor.vehicle for actor in actors], _rows(actors)
+        fleet = type(vehicles[0]).fleet(vehicles, self.states, rows, self.ground_m)
+        if drift_mps is None or not drift_mps[:, self.states.kind[rows]].any():
+            return fleet
+        return Drifting(fleet, self.states, rows, _limits(actors), drift_mps, self.ground_m)
+
     def _driver(self, actors: list[Actor], cycle_s: float) -> _Driver:
         specs = [actor.controller for actor in actors if actor.controller is not None]
-        limits = {id(actor.vehicle): actor.vehicle for actor in actors}  # most actors share a vehicle
-        known = {key: vehicle.limits() for key, vehicle in limits.items()}
         own = _rows(actors)
         binder = Binder(self.states, own, [spec.roles for spec in specs], [actor.roles for actor in actors])
         arenas = self.states.arena[own]
@@ -113,7 +118,7 @@ class World:
             for start, actor, epoch_s in zip(starts.tolist(), actors, self.epoch_s[arenas].tolist(), strict=True)
         ]
         return _Driver(
-            Runner(specs, [known[id(actor.vehicle)] for actor in actors], self._seed, occasions),
+            Runner(specs, _limits(actors), self._seed, occasions),
             binder,
             Observation(
                 0.0, self.states, own, binder.rows, self.flags, self.ground_m, self._land, self.scheduled_flags
@@ -208,6 +213,12 @@ class World:
 def awaited_flags(actors: Iterable[Actor]) -> list[str]:
     """Return the names of the instructor's flags that their controllers wait for."""
     return sorted({name for actor in actors if actor.controller for name in actor.controller.flags()})
+
+
+def _limits(actors: Sequence[Actor]) -> list[Limits]:
+    vehicles = {id(actor.vehicle): actor.vehicle for actor in actors}  # most actors share one
+    known = {key: vehicle.limits() for key, vehicle in vehicles.items()}
+    return [known[id(actor.vehicle)] for actor in actors]
 
 
 def _rows(actors: Sequence[Actor]) -> Ints:

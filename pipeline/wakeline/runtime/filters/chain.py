@@ -2,7 +2,10 @@
 
 import math
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from wakeline.runtime.action import Batch
 from wakeline.runtime.command import Command
@@ -43,7 +46,13 @@ class Filters:
                 fairways["count"], fairways["sailed"], fairways["moored"] = 0, False, False
                 for batch in self._in_lanes:
                     batch.show_lanes(view, fairways)
-            self.lookout.filter(helms, self._orders, observation, command)
+            # Going astern and turning short are ordered in tight water, where avoidance would only prevent them.
+            handled = np.flatnonzero(
+                (command.speed_mps <= 0.0) & ((command.speed_mps < 0.0) | np.isnan(command.course_deg))
+            )
+            orders = command.values[:, handled]
+            self.lookout.filter(helms, self._orders, replace(observation, states=states.at_hull_centres()), command)
+            command.values[:, handled] = orders
         if self.air_lookout:
             self.air_lookout.filter(helms, self._orders["avoid_entities"], observation, command)
         if "avoid_ground" in self._orders:

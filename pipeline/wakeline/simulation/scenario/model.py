@@ -81,6 +81,17 @@ class Outside(Document):
         return {"id": outside} if isinstance(outside, str) else outside
 
 
+class Current(Document):
+    speed_mps: float = Field(ge=0, le=10)
+    toward_deg: Direction
+    """Its set."""
+
+
+class Wind(Document):
+    speed_mps: float = Field(ge=0, le=150)
+    from_deg: Direction
+
+
 class Scenario(Document):
     duration_s: float = Field(gt=0, le=MAX_DURATION_S)
     seed: NonNegativeInt = 0
@@ -89,6 +100,8 @@ class Scenario(Document):
     """In UTC. By default the background's, or else the start of the year 2000."""
     land: str | None = None
     ground_m: Height = 0.0
+    current: Current = Current(speed_mps=0, toward_deg=0)
+    wind: Wind = Wind(speed_mps=0, from_deg=0)
     background: Background | None = None
     flags: dict[str, NonNegativeFloat] = Field(default_factory=dict)
     """Seconds into the run at which the instructor raises each."""

@@ -17,7 +17,7 @@ from wakeline.errors import WakelineError
 from wakeline.files import PathLike
 from wakeline.formats.moments import resolve_time
 from wakeline.formats.options import Reading
-from wakeline.geometry.angles import wrap_360
+from wakeline.geometry.angles import east_north, wrap_360
 from wakeline.geometry.kinds import KINDS
 from wakeline.geometry.sides import SideNumbers
 from wakeline.runtime.command import Event
@@ -26,6 +26,7 @@ from wakeline.runtime.limits import Limits
 from wakeline.runtime.parts import PlacedError
 from wakeline.runtime.states import States
 from wakeline.simulation.contacts import Contacts
+from wakeline.simulation.drift import drift_by_kind_mps
 from wakeline.simulation.playback import Playback
 from wakeline.simulation.scenario.casting import Casting, placed
 from wakeline.simulation.scenario.model import MAX_ROWS, Placement, Scenario
@@ -150,6 +151,10 @@ def _staged(
             scheduled_flags=scenario.flags,
             seed=seed,
             epoch_s=start_s,
+            drift_mps=drift_by_kind_mps(
+                np.array(east_north(scenario.current.speed_mps, scenario.current.toward_deg)),
+                np.array(east_north(-scenario.wind.speed_mps, scenario.wind.from_deg)),
+            ),
             max_step_s=every_s / math.ceil(every_s / longest_s - 1e-9),  # a whole number of steps between records
         )
     return Stage(path.stem, scenario, world, start_s, names, sides, coast)

@@ -14,6 +14,7 @@ from wakeline.runtime.records import Record, Table, filled, layout
 from wakeline.runtime.states import States
 
 HARD_OVER_DEG = 35.0
+_ASTERN_SHARE = 0.35  # of her full speed; a screw and a hull are both poor backwards
 _DESIGN = layout(
     "length_m width_m max_speed_mps acceleration_mps2 deceleration_mps2 turn_rate_dps gain_per_s time_s rudder_time_s "
     "turn_speed_loss steerage"
@@ -62,16 +63,19 @@ def _sail(
     to_course_deg, to_speed_mps, to_rate_dps, to_rudder, to_throttle = orders
     for place in range(len(rows)):
         row, ship = rows[place], designs[design_of[place]]
-        speed_mps, course_deg, rate_dps = motion[3, row], motion[4, row], turn_rate_dps[place]
-        flow = max(speed_mps / ship.max_speed_mps, ship.steerage)
+        speed_mps, course_deg, rate_dps = motion[3, row], heading_deg[row], turn_rate_dps[place]
+        speed_mps = -speed_mps if abs(wrap_180(motion[4, row] - course_deg)) > 90.0 else speed_mps
+        flow = max(abs(speed_mps) / ship.max_speed_mps, ship.steerage)
         wanted_dps = to_rate_dps[row]
-        if not math.isnan(to_course_deg[row]):
+        # Told to stop while she has sternway, she keeps her head and does not turn to the way that she is moving.
+        if not (math.isnan(to_course_deg[row]) or (speed_mps < 0.0 and to_speed_mps[row] == 0.0)):
             wanted_dps = _rate_for_course(ship, flow, wrap_180(to_course_deg[row] - course_deg), rate_dps, step_s)
         if math.isnan(wanted_dps) or hull[row] <= 0.0:
             wanted_dps = 0.0
         rudder, new_rate_dps = _swing(ship, flow, rate_dps, wanted_dps, controls[2, row], to_rudder[row], step_s)
         wanted_mps = to_speed_mps[row] if math.isnan(to_throttle[row]) else to_throttle[row] * ship.max_speed_mps
-        wanted_mps = speed_mps if math.isnan(wanted_mps) else clip(wanted_mps, 0.0, ship.max_speed_mps)
+        least_mps = -_ASTERN_SHARE * ship.max_speed_mps
+        wanted_mps = speed_mps if math.isnan(wanted_mps) else clip(wanted_mps, least_mps, ship.max_speed_mps)
         wanted_mps *= hull[row] > 0.0
         kept = 1.0 - ship.turn_speed_loss * (new_rate_dps / (ship.turn_rate_dps * flow)) ** 2
         change_mps = wanted_mps * max(kept, 1.0 - ship.turn_speed_loss) - speed_mps
@@ -81,9 +85,10 @@ def _sail(
         lat, lon = motion[0, row], motion[1, row]
         motion[0, row], motion[1, row] = stepped(lat, lon, run_m * east, run_m * north)
         turn_deg += polar_turn_deg(lat, lon, motion[0, row], motion[1, row])
-        motion[3, row], motion[4, row] = speed_mps + change_mps, wrap_360(course_deg + turn_deg)
-        heading_deg[row], turn_rate_dps[place] = motion[4, row], new_rate_dps
-        controls[2, row], controls[3, row] = rudder, min(wanted_mps / ship.max_speed_mps, 1.0)
+        speed_mps, heading_deg[row] = speed_mps + change_mps, wrap_360(course_deg + turn_deg)
+        motion[3, row], motion[4, row] = abs(speed_mps), wrap_360(heading_deg[row] + 180.0 * (speed_mps < 0.0))
+        turn_rate_dps[place] = new_rate_dps
+        controls[2, row], controls[3, row] = rudder, min(abs(wanted_mps) / ship.max_speed_mps, 1.0)
 
 
 @inner_kernel

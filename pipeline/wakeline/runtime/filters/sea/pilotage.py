@@ -13,9 +13,10 @@ from wakeline.runtime.command import Command
 from wakeline.runtime.filters.sea.escape import CREEPING_MPS, keep_afloat
 from wakeline.runtime.filters.sea.routes import find_route
 from wakeline.runtime.filters.sea.shore import clearance_m, in_sight, least_offing_m, wanted_offing_m
+from wakeline.runtime.filters.sea.slips import SLIP, leave_slips
 from wakeline.runtime.filters.sea.watch import ROUTE_POINTS
 from wakeline.runtime.land import Land, chart_position
-from wakeline.runtime.records import Record, Table
+from wakeline.runtime.records import Record, Table, blank
 from wakeline.runtime.states import Observation
 from wakeline.runtime.tables import BRAKING_SHARE
 
@@ -28,6 +29,7 @@ _ROUTE_SLACK = 1.2  # a route keeps this much more than the least offing, since 
 class Pilotage:
     def __init__(self, count: int) -> None:
         self.routes = np.zeros((count, ROUTE_POINTS, 3))
+        self.slips = blank(SLIP, count)
         self._asked = np.zeros((count, 4))  # of the planner: the start, and the least and the wanted offing
         self._parents = np.zeros(0, dtype=np.int32)
 
@@ -49,6 +51,7 @@ class Pilotage:
         own, motion = observation.own, observation.states.motion
         _unberth(helms, own, motion, land, command.values)
         keep_afloat(helms, watches, own, motion, land, command.values)
+        leave_slips(self.slips, helms, own, motion, observation.states.heading_deg, land, command.values)
 
 
 @lean_kernel
