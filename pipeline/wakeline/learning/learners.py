@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 ROUTES, NETWORK, RULES, KNOWLEDGE = "routes", "behaviour network", "rules", "hit from the knowledge base"
 
+ORBIT = "orbit"
+
 _SHORT_S = {AIR: 120.0, SEA: 900.0}  # in all; more than this is enough to learn from without the knowledge base
 
 
@@ -50,6 +52,24 @@ def _network(shown: Sequence[Demonstration], options: Options) -> ControllerSpec
     from wakeline.learning.network.extract import extract_network
 
     return extract_network(shown, literal=options.literal)
+
+
+def _circles(shown: Sequence[Demonstration], options: Options) -> bool:
+    from wakeline.learning.circling.learn import circles
+
+    return not options.literal and circles(shown)
+
+
+def _orbit(shown: Sequence[Demonstration], options: Options) -> ControllerSpec:
+    from wakeline.learning.circling.learn import learn_circling
+
+    return learn_circling(shown)
+
+
+def _orbit_settles(shown: Sequence[Demonstration], spec: ControllerSpec) -> bool:
+    from wakeline.learning.circling.learn import only_circles
+
+    return only_circles(shown)
 
 
 def _may_be_a_duel(shown: Sequence[Demonstration], options: Options) -> bool:
@@ -94,6 +114,7 @@ def _best_hit(shown: Sequence[Demonstration], options: Options) -> ControllerSpe
 
 
 LEARNERS = {
+    ORBIT: Learner(_circles, _orbit, _orbit_settles),
     ROUTES: Learner(lambda shown, options: not any(OPPONENT in each.roles for each in shown), _routes, _routes_settle),
     NETWORK: Learner(lambda shown, options: True, _network),
     RULES: Learner(_may_be_a_duel, _rules),

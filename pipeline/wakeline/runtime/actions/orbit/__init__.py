@@ -1,0 +1,1 @@
+"""Circling: an orbit, a racetrack, or the drifting climb in a thermal."""

@@ -1,0 +1,217 @@
+"""Circling in a track: where it is, and the circle or racetrack that it follows.
+
+A lap is the time in which the course goes once round the compass. The track is resampled at equal steps of course, so
+a glider's 20-second turn and a tanker's 20-minute lap are treated alike, and four fixes a turn are enough.
+
+A level vector is a complex number, north + i·east, so that its angle is a compass bearing.
+"""
+
+from itertools import pairwise
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from wakeline.compiled import Floats, Ints, Numbers
+from wakeline.errors import NothingToLearnError
+from wakeline.motion.under_way import UNDER_WAY_MPS
+
+LEAST_LAPS = 1.4  # one turn may be a manoeuvre. This much shows both ends of a racetrack, wherever it begins
+
+_STEPS = 24  # of course in a lap
+_STEP = 2 * np.pi / _STEPS
+_REVERSAL = np.radians(120.0)  # turning back by more than this ends a spell; less is a correction
+_MOST_DRIFT = 0.7  # of the distance run in a lap. At 1 the track no longer loops
+_LAP_TIMES = 2.0  # a lap that is longer or shorter than the usual by this factor holds something else
+_SLOWEST = 0.4  # of the usual speed in the pattern: one that slows below this in every lap is making a stop
+_MOST_SWING_M = 100.0  # of height within a lap: more is an airfield's circuit, or aerobatics
+_LEAST_LEG = 0.5  # radii; a circle that is flown by eye seems to have shorter ones
+_TOO_FEW = "Once its drift is taken out, the track goes round too few times to show a pattern."
+
+
+class Track(NamedTuple):
+    time_s: Floats
+    place_m: Numbers
+    alt_m: Floats
+
+    def between(self, start_s: float, end_s: float) -> Self:
+        """Return the reports in this span, and the one on either side."""
+        first, stop = np.searchsorted(self.time_s, [start_s, end_s])
+        return type(self)(*(part[max(first - 1, 0) : stop + 1] for part in self))
+
+    def seen_from(self, drift_mps: complex) -> Self:
+        return self._replace(place_m=self.place_m - drift_mps * (self.time_s - self.time_s[0]))
+
+
+class Spell(NamedTuple):
+    """Laps of one hand, one after another."""
+
+    track: Track
+    hand: int  # 1 to the right, -1 to the left
+    drift_mps: complex  # the mean velocity over whole laps
+    lap_m: float  # the distance run in one
+
+    @property
+    def duration_s(self) -> float:
+        return float(self.track.time_s[-1] - self.track.time_s[0])
+
+    @property
+    def size_m(self) -> float:
+        """The radius of a circle as long as a lap."""
+        return self.lap_m / (2 * np.pi)
+
+
+class Pattern(NamedTuple):
+    """A spell as a racetrack, whose legs may have no length."""
+
+    laps: float
+    radius_m: float
+    leg_m: complex  # from one turn's centre to the other's
+    speed_mps: float
+    centres_m: Numbers  # of its turns, one for each half lap
+    radii_m: Floats
+    misshape: float  # the share of the distance that is run on other courses than the pattern's
+
+
+class _Path(NamedTuple):
+    """A track at the middle of each arc between two reports, or at each step of course."""
+
+    course: Floats  # unwrapped
+    time_s: Floats
+    place_m: Numbers
+    run_m: Floats
+
+
+def find_spells(track: Track) -> list[Spell]:
+    """Return the spells of circling in a track."""
+    if len(track.time_s) < 5:
+        return []
+    path, spells = _path(track), []
+    for first, last in pairwise(_reversals(path.course)):
+        if abs(turned := path.course[last] - path.course[first]) < 2 * np.pi * LEAST_LAPS:
+            continue
+        hand = int(np.sign(turned))
+        steps = _by_course(_Path(*(part[first : last + 1] for part in path)), hand)
+        steps = _Path(*(part[1:-1] for part in steps))  # the first and last may lie on the straight ways in and out
+        _, lap_s, moved_m, lap_m = (part[_STEPS:] - part[:-_STEPS] for part in steps)
+        loops = (np.abs(moved_m) < _MOST_DRIFT * lap_m) & (lap_m - np.abs(moved_m) > UNDER_WAY_MPS * lap_s)
+        usual = loops & (np.abs(np.log(lap_s / np.median(lap_s))) < np.log(_LAP_TIMES))
+        for begin, stop in np.flatnonzero(np.diff(usual, prepend=False, append=False)).reshape(-1, 2):
+            if stop - begin > (LEAST_LAPS - 1) * _STEPS:
+                part = track.between(steps.time_s[begin], steps.time_s[stop - 1 + _STEPS])
+                drift_mps = complex(moved_m[begin:stop].sum() / lap_s[begin:stop].sum())
+                spell = Spell(part, hand, drift_mps, float(np.median(lap_m[begin:stop])))
+                spells += [spell] * _is_steady(spell, steps.time_s[begin : stop + _STEPS : _STEPS])
+    return spells
+
+
+def _is_steady(spell: Spell, laps_s: Floats) -> bool:
+    """Return whether most laps, which begin at these times, have no stop and no climb that is given back."""
+    track, slowest_mps, swings_m = spell.track.seen_from(spell.drift_mps), [], []
+    for start_s, end_s in pairwise(laps_s):
+        time_s, place_m, alt_m = track.between(start_s, end_s)
+        slowest_mps.append((np.abs(np.diff(place_m)) / np.diff(time_s)).min() * (end_s - start_s) / spell.lap_m)
+        swings_m.append(min(np.max(each - np.minimum.accumulate(each)) for each in (alt_m, -alt_m)))
+    return bool(np.median(slowest_mps) > _SLOWEST and np.median(swings_m) < _MOST_SWING_M)
+
+
+def has_legs(tracks: list[Track], hands: list[int]) -> bool:
+    """Return whether most are racetracks: legs account for over half of what is uneven in their turning."""
+    found = []
+    for track, hand in zip(tracks, hands, strict=True):
+        steps = _by_course(_path(track), hand)
+        leg_m, radius_m = _shape(steps)
+        found.append(abs(leg_m) > _LEAST_LEG * radius_m and 2 * _misshape(steps, leg_m) < _misshape(steps, 0j))
+    return 2 * sum(found) > len(found)
+
+
+def fit_pattern(track: Track, hand: int, legs: bool) -> Pattern:
+    """Return the pattern of a spell, in the frame that its track is given in."""
+    path = _path(track)
+    steps = _by_course(path, hand)
+    turned, lasted_s, _, run_m = (part[-1] - part[0] for part in steps)
+    leg_m = _shape(steps)[0] if legs else 0j
+    # A turn is judged by its middle two thirds, since a racetrack's is entered and left in many ways.
+    steps = _by_course(path, hand, float(np.angle(leg_m)))
+    middles = np.flatnonzero(np.round(hand * (steps.course - np.angle(leg_m)) / _STEP) % (_STEPS // 2) == _STEPS // 4)
+    reach = _STEPS // 6
+    turns = middles[(middles >= reach) & (middles < len(steps.course) - reach), None] + np.arange(-reach, reach + 1)
+    if len(turns) < 2:
+        raise NothingToLearnError(_TOO_FEW)
+    radii_m = np.ptp(steps.run_m[turns], axis=1) / (2 * reach * _STEP)
+    inward = 1j * hand * np.exp(1j * steps.course[turns])
+    centres_m = (steps.place_m[turns] + inward * radii_m[:, None]).mean(axis=1)
+    radius_m = np.median(radii_m) if legs else run_m / abs(turned)
+    figures = abs(turned) / (2 * np.pi), float(radius_m), leg_m, float(run_m / lasted_s)
+    return Pattern(*figures, centres_m, radii_m, _misshape(steps, leg_m))
+
+
+def wind_mps(track: Track) -> complex:
+    """Return the wind in a spell of circling: the centre of the circle that the velocities over the ground lie on.
+
+    It supposes that the airspeed does not depend on the heading. The circle is fitted by Kåsa's least squares.
+    """
+    velocity_mps = np.diff(track.place_m) / np.diff(track.time_s)
+    terms = np.column_stack([2 * velocity_mps.real, 2 * velocity_mps.imag, np.ones(len(velocity_mps))])
+    return complex(*np.linalg.lstsq(terms, np.abs(velocity_mps) ** 2)[0][:2])
+
+
+def _path(track: Track) -> _Path:
+    """Take each chord for an arc that turns as much as the chords on either side suggest."""
+    chord_m = np.diff(track.place_m)
+    course = np.unwrap(np.angle(chord_m))
+    time_s = (track.time_s[:-1] + track.time_s[1:]) / 2
+    turned = np.clip(np.gradient(course, time_s) * np.diff(track.time_s), -np.pi, np.pi)
+    arc_m = np.abs(chord_m) / np.sinc(turned / (2 * np.pi))
+    middle_m = track.place_m[:-1] + chord_m / 2 * (1 - 1j * np.tan(turned / 4))
+    return _Path(course, time_s, middle_m, np.cumsum(arc_m) - arc_m / 2)
+
+
+def _reversals(course: Floats) -> Ints:
+    """Return the places at which turning one way gives way to turning the other, between the first and the last."""
+    found, lowest, highest, hand = [], 0, 0, 0
+    values = course.tolist()
+    for place, value in enumerate(values):
+        lowest, highest = place if value < values[lowest] else lowest, place if value >= values[highest] else highest
+        if hand <= 0 and value > values[lowest] + _REVERSAL:
+            found, hand, highest = [*found, lowest], 1, place
+        elif hand >= 0 and value < values[highest] - _REVERSAL:
+            found, hand, lowest = [*found, highest], -1, place
+    return np.array([*found, highest if hand > 0 else lowest])
+
+
+def _by_course(path: _Path, hand: int, through: float | None = None) -> _Path:
+    """Return the path where it first comes to each step of course. By default they count from its first."""
+    turned = hand * path.course
+    first = int(turned[: turned.argmax() + 1].argmin())
+    furthest = np.maximum.accumulate(turned[first:])
+    start = furthest[0] + (0.0 if through is None else (hand * through - furthest[0]) % _STEP)
+    wanted = np.arange(start, furthest[-1], _STEP)
+    after = first + np.searchsorted(furthest, wanted, side="right")
+    share = (wanted - turned[after - 1]) / (turned[after] - turned[after - 1])
+    return _Path(*(part[after - 1] + share * (part[after] - part[after - 1]) for part in path))
+
+
+def _whole_laps(steps: _Path) -> tuple[Floats, Floats]:
+    """Return the course of each step of a lap, and the mean distance run on it."""
+    run_m = np.diff(steps.run_m)
+    if len(run_m) < _STEPS:
+        raise NothingToLearnError(_TOO_FEW)
+    which = np.arange(len(run_m)) % _STEPS
+    course = (steps.course[:-1] + steps.course[1:])[:_STEPS] / 2
+    return course, np.bincount(which, run_m) / np.bincount(which)
+
+
+def _shape(steps: _Path) -> tuple[complex, float]:
+    """Return a leg and the radius. With courses doubled, the two legs add up and the turns cancel."""
+    course, run_m = _whole_laps(steps)
+    doubled_m = (run_m * np.exp(2j * course)).sum()
+    leg_m = abs(doubled_m) / 2
+    return complex(leg_m * np.exp(0.5j * np.angle(doubled_m))), float((run_m.sum() - 2 * leg_m) / (2 * np.pi))
+
+
+def _misshape(steps: _Path, leg_m: complex) -> float:
+    """Return the total variation distance between the courses run and the pattern's, which finds a patrol's corners."""
+    course, run_m = _whole_laps(steps)
+    on_legs = (np.abs(np.sin(course - np.angle(leg_m))) < np.sin(2 * _STEP)) & bool(leg_m)
+    turning_m = run_m[~on_legs]
+    return float(np.abs(turning_m - np.median(turning_m)).sum() / run_m.sum())
