@@ -106,6 +106,12 @@ NO_ORBITS = {
     "figure of eight": drawn("own", 100, laps([(60, 360), (60, -360)], 4), at=(0, 0, 900)),
     "square patrol": drawn("own", 6, laps([(200, 0), (20, 90)] * 4, 3), step_s=5),
     "triangle patrol": drawn("own", 6, laps([(200, 0), (20, 120)] * 3, 3), step_s=5),
+    "up and down a bent channel": drawn(
+        "own",
+        6,
+        laps([(300, 0), (20, 30), (300, 0), (40, -180), (300, 0), (20, -30), (300, 0), (40, -180)], 3),
+        step_s=5,
+    ),
     "circuits": drawn("own", 40, laps(RACETRACK, 3), at=(0, 0, 300), climb=CIRCUIT_DEG),
     "ferry": drawn("own", STOPS_MPS, laps(RACETRACK, 3), step_s=5),
     "at anchor": drawn("own", 0.1, [(0, 0), (9000, 1440)], step_s=30, noise_m=2),

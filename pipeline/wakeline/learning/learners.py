@@ -16,7 +16,6 @@ if TYPE_CHECKING:
     from wakeline.learning.knowledge.store import Base
 
 ROUTES, NETWORK, RULES, KNOWLEDGE = "routes", "behaviour network", "rules", "hit from the knowledge base"
-
 ORBIT = "orbit"
 
 _SHORT_S = {AIR: 120.0, SEA: 900.0}  # in all; more than this is enough to learn from without the knowledge base

@@ -1,7 +1,7 @@
 """A controller from demonstrations that circle."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from wakeline.learning.circling.seen import Seen, find_circling, has_company, is
 from wakeline.learning.limits import estimate_limits
 from wakeline.learning.provenance import stamped
 from wakeline.runtime.actions.orbit.action import LEAST_RADIUS_M, MOST_SIZE_M, Orbit
-from wakeline.runtime.actions.orbit.fit import climbs, fit_orbit
+from wakeline.runtime.actions.orbit.fit import fit_orbit
 from wakeline.runtime.actions.orbit.laps import Spell, wind_mps
 from wakeline.runtime.limits import Limits
 from wakeline.runtime.parts import Evidence
@@ -28,8 +28,15 @@ CENTRE = "centre"  # the role of one that is circled, if the user gave it no nam
 _MOST_DEMONSTRATIONS = 200  # more would add nothing to a dozen figures, so they are sampled
 _GLANCED_AT = 12  # demonstrations, to tell whether they circle
 _MOST_MISSHAPE = 0.3  # a patrol between waypoints has more
+_CLEAN_MISSHAPE = 0.15  # with more, a route may describe the laps better
 _NEARLY_ALL = 0.75  # of the time; the rest is no more than the way in and out
 _IN_HAND = 1.4  # the limits allow this much more than the usual turn and climb, since runs vary
+
+
+class _Fitted(NamedTuple):
+    orbit: Orbit
+    laps: float  # that show it
+    misshape: float
 
 
 def circles(demonstrations: Sequence[Demonstration]) -> bool:
@@ -42,15 +49,15 @@ def circles(demonstrations: Sequence[Demonstration]) -> bool:
 
 
 def only_circles(demonstrations: Sequence[Demonstration]) -> bool:
-    """Of demonstrations that circle, return whether that is most of what they do, and is for no other's sake."""
+    """Of demonstrations that circle, return whether an orbit is plainly what they show, so that nothing else could."""
     seen = find_circling(sample := spread(demonstrations, _GLANCED_AT))
-    return _share(seen, sample) > 0.5 and not all(map(has_company, seen))
+    return _share(seen, sample) > 0.5 and _orbit(seen).misshape < _CLEAN_MISSHAPE and not all(map(has_company, seen))
 
 
 def learn_circling(demonstrations: Sequence[Demonstration]) -> ControllerSpec:
     """Return a controller that circles as the demonstrations do."""
     seen = find_circling(sample := spread(demonstrations, _MOST_DEMONSTRATIONS))
-    orbit, laps = _orbit(seen)
+    orbit, laps, _ = _orbit(seen)
     evidence = Evidence(demonstrations=len(seen), of=len(sample), note=f"{laps:.1f} laps in all")
     steps = [{"id": "orbit", "orbit": orbit, "evidence": evidence}]
     notes = []
@@ -67,8 +74,7 @@ def learn_circling(demonstrations: Sequence[Demonstration]) -> ControllerSpec:
     return stamped(spec, demonstrations)
 
 
-def _orbit(seen: Sequence[Seen]) -> tuple[Orbit, float]:
-    """Return the orbit, and the number of laps that show it."""
+def _orbit(seen: Sequence[Seen]) -> _Fitted:
     first, spells = seen[0], [(each, spell) for each in seen for spell in each.spells]
     keys: dict[str, Any]
     if first.circled is not None:
@@ -88,13 +94,14 @@ def _orbit(seen: Sequence[Seen]) -> tuple[Orbit, float]:
     if first.shown.kind != AIR:
         keys = {name: value for name, value in keys.items() if name not in ("alt_m", "climb_mps")}
     # One that climbs goes where the lift is, whatever shape that makes.
-    if not climbs([spell for _, spell in spells]) and np.median([p.misshape for p in fit.patterns]) > _MOST_MISSHAPE:
-        raise NothingToLearnError("The laps have corners, so they are neither a circle nor a racetrack.")
+    misshape = 0.0 if keys.get("climb_mps") else float(np.median([each.misshape for each in fit.patterns]))
+    if misshape > _MOST_MISSHAPE:
+        raise NothingToLearnError("The laps have corners or bends, so they are neither a circle nor a racetrack.")
     if max(spell.lap_m for _, spell in spells) > 2 * MOST_SIZE_M or keys["radius_m"] < LEAST_RADIUS_M:
         raise NothingToLearnError("The laps are too long or too small for an orbit.")
     if keys.get("drift_mps", 0.0) >= keys["speed_mps"]:
         raise NothingToLearnError("The laps drift faster than they are run.")
-    return Orbit(**keys), sum(each.laps for each in fit.patterns)
+    return _Fitted(Orbit(**keys), sum(each.laps for each in fit.patterns), misshape)
 
 
 def _share(seen: Sequence[Seen], demonstrations: Sequence[Demonstration]) -> float:

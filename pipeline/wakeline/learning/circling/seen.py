@@ -20,7 +20,8 @@ _GLANCES = 25  # times at which the other entities are looked at
 _NEAREST = 3  # of those, tried as the centre
 _SLOWER = 0.75  # one that is circled makes at most this share of our speed; a faster one is circling too
 _CENTRAL = 0.5  # and she is within this share of the pattern's size from its middle
-_COMPANY = 3.0  # one that flies with us is within so many sizes,
+_COMPANY = 3.0  # one that we may be heeding is within so many sizes,
+_COMPANY_S = 60.0  # or within the distance that we run in this time,
 _KEEPS_UP = 0.25  # and makes at least this share of our speed
 
 
@@ -78,7 +79,9 @@ def has_company(seen: Seen) -> bool:
         return False
     spell = max(seen.spells, key=lambda each: each.duration_s)
     others, range_m, pace = _others(seen.shown.between(spell.track.time_s[0], spell.track.time_s[-1]))
-    near = (range_m < _COMPANY * spell.size_m) & (pace > _KEEPS_UP) & (seen.shown.recording.kind[others] != OTHER)
+    speed_mps = np.abs(np.diff(spell.track.place_m)).sum() / spell.duration_s
+    within_m = max(_COMPANY * spell.size_m, _COMPANY_S * speed_mps)
+    near = (range_m < within_m) & (pace > _KEEPS_UP) & (seen.shown.recording.kind[others] != OTHER)
     return bool(seen.shown.roles) or bool(near.any())
 
 

@@ -199,7 +199,7 @@ def _lay_out(
         order.lat, order.lon = stepped(view.motion[0, row], view.motion[1, row], -offset_m.imag, -offset_m.real)
         order.next_north_m, order.next_east_m, order.next_m = centre_m.real, centre_m.imag, order.radius_m
         _take_next_turn(helm, order)
-        return offset_m
+        return complex(offset_m)
 
     on_leg = fits and order.leg_m > 0.0 and not turning and abs(bearing.imag) < math.sin(WORST_FIT * _NEAR_RAD)
     order.end = math.copysign(1.0, bearing.real if on_leg else (offset_m / axis).real)

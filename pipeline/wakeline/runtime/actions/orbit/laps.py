@@ -69,7 +69,7 @@ class Pattern(NamedTuple):
     speed_mps: float
     centres_m: Numbers  # of its turns, one for each half lap
     radii_m: Floats
-    misshape: float  # the share of the distance that is run on other courses than the pattern's
+    misshape: float  # the share of the distance that is run on other courses, or the share of the radius strayed
 
 
 class _Path(NamedTuple):
@@ -142,7 +142,8 @@ def fit_pattern(track: Track, hand: int, legs: bool) -> Pattern:
     centres_m = (steps.place_m[turns] + inward * radii_m[:, None]).mean(axis=1)
     radius_m = np.median(radii_m) if legs else run_m / abs(turned)
     figures = abs(turned) / (2 * np.pi), float(radius_m), leg_m, float(run_m / lasted_s)
-    return Pattern(*figures, centres_m, radii_m, _misshape(steps, leg_m))
+    strayed = _strayed(path, steps.time_s[turns[:, reach]], centres_m, radii_m) if legs else 0.0
+    return Pattern(*figures, centres_m, radii_m, max(_misshape(steps, leg_m), strayed))
 
 
 def wind_mps(track: Track) -> complex:
@@ -168,7 +169,8 @@ def _path(track: Track) -> _Path:
 
 def _reversals(course: Floats) -> Ints:
     """Return the places at which turning one way gives way to turning the other, between the first and the last."""
-    found, lowest, highest, hand = [], 0, 0, 0
+    found: list[int] = []
+    lowest = highest = hand = 0
     values = course.tolist()
     for place, value in enumerate(values):
         lowest, highest = place if value < values[lowest] else lowest, place if value >= values[highest] else highest
@@ -207,6 +209,15 @@ def _shape(steps: _Path) -> tuple[complex, float]:
     doubled_m = (run_m * np.exp(2j * course)).sum()
     leg_m = abs(doubled_m) / 2
     return complex(leg_m * np.exp(0.5j * np.angle(doubled_m))), float((run_m.sum() - 2 * leg_m) / (2 * np.pi))
+
+
+def _strayed(path: _Path, turns_s: Floats, centres_m: Numbers, radii_m: Floats) -> float:
+    """Return the mean distance from the straight legs between these turns, in radii. A channel's bends show in it."""
+    between = (path.time_s >= turns_s[0]) & (path.time_s < turns_s[-1])
+    leg = np.searchsorted(turns_s, path.time_s[between], side="right") - 1
+    offset_m, leg_m = path.place_m[between] - centres_m[leg], np.diff(centres_m)[leg]
+    share = np.clip((offset_m / leg_m).real, 0.0, 1.0)
+    return float(np.abs(np.abs(offset_m - share * leg_m) / (radii_m[leg] + share * np.diff(radii_m)[leg]) - 1).mean())
 
 
 def _misshape(steps: _Path, leg_m: complex) -> float:
