@@ -10,8 +10,8 @@ from targets.tally import Tally
 from wakeline import api
 from wakeline.compiled import Floats
 from wakeline.learning.rules.agreement import agreement
+from wakeline.learning.rules.cycles import Cycles, cycles_of
 from wakeline.learning.rules.induce import find_duels
-from wakeline.learning.rules.lesson import Lesson, lesson_of
 from wakeline.runtime.composing import rules_of
 from wakeline.runtime.spec import ControllerSpec
 from wakeline.selection.demonstrations import select
@@ -38,9 +38,9 @@ def between_teachers_m(teacher: type[Script], flown_m: dict[type[Script], Floats
 
 
 @cache
-def _decisions(teacher: type[Script], seed: int, count: int) -> Lesson:
+def _decisions(teacher: type[Script], seed: int, count: int) -> Cycles:
     duels, _ = find_duels(select(recordings(teacher, seed, 10, count), entity=PILOT))
-    return lesson_of(duels).delayed(teacher.reaction_s)
+    return cycles_of(duels).delayed(teacher.reaction_s)
 
 
 def decisions_agreeing(clone: ControllerSpec, teacher: type[Script], seed: int, count: int = 10) -> float:

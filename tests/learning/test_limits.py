@@ -46,3 +46,9 @@ def test_an_aircrafts_load_is_that_of_its_tightest_turn():
     circle = 1020 * np.exp(1j * np.arange(120) * 200 / 1020)  # 200 m/s on this radius is 4 g sideways
     shown = demonstration({"boat": circle}, every_s=1, noise_m=0, heights_m={"boat": 5000})
     assert estimate_limits([shown]).load_g == pytest.approx(np.hypot(4, 1), rel=0.05)
+
+
+def test_a_glider_that_circles_in_four_reports_keeps_its_speed():
+    circle = 130 * np.exp(1j * np.arange(400) * 30 / 130)
+    shown = demonstration({"boat": circle}, every_s=7, noise_m=0, heights_m={"boat": 900})
+    assert estimate_limits([shown]).max_speed_mps == pytest.approx(30, rel=0.15)

@@ -77,3 +77,11 @@ def test_a_ship_begins_in_the_turn_that_she_was_in():
 
 def test_an_aircraft_begins_at_the_bank_of_its_turn():
     assert turning(100, 3000).attitude[2, 0] == pytest.approx(-28.1, rel=0.05)  # a standard turn at 100 m/s
+
+
+@pytest.mark.parametrize("step_s", [4, 8])
+def test_the_start_stays_on_a_circle_that_takes_only_a_few_reports(step_s):
+    glider = drawn("a", 30, [(0, 0), (360, -13 * 360)], climb=3, at=(0, 0, 900), step_s=step_s, noise_m=0.5)
+    start = start_of(select(glider, entity="a", start=200)[0])
+    assert (start.speed_mps, start.turn_rate_dps) == pytest.approx((30, -13), rel=0.2)
+    assert abs(wrap_180(start.course_deg + 13 * 200)) < 10

@@ -139,7 +139,9 @@ def _seen_over(shown: Demonstration, window_s: float, step_s: float, noise_m: fl
     valid = before.valid & after.valid
     if not valid.any():
         return None
-    steady_mps = shown.sample(time_s, window_s * (1 if step_s > SPARSE_S else 2)).speed_mps[valid]
+    # The mean of the speed, not of the velocity: a glider may turn half a circle in the window.
+    lags_s = np.linspace(-0.4, 0.4, 5)[:, None] * window_s * (1 if step_s > SPARSE_S else 2)
+    steady_mps = np.nanmean(shown.sample(time_s[valid] + lags_s).speed_mps, axis=0)
     speed_mps = _peak(steady_mps)
     jitter_mps = np.sqrt(2.0) * noise_m / window_s
     under_way = np.minimum(before.speed_mps, after.speed_mps)[valid] > max(0.15 * speed_mps, 5 * jitter_mps, 0.5)

@@ -11,7 +11,7 @@ from wakeline.geometry.kinds import AIR, SEA
 from wakeline.motion.under_way import UNDER_WAY_MPS
 from wakeline.progress import progress
 from wakeline.recognition.calibration import resampled, shape_tolerances
-from wakeline.recognition.clustering import k_means
+from wakeline.recognition.clustering import warped_clusters
 from wakeline.recognition.company import flies, gets_about
 from wakeline.recognition.dtw import Singles
 from wakeline.recognition.examples import LEAST_REPORTS, Example
@@ -145,12 +145,11 @@ def _patterns(bouts: list[Bout], most: int, seed: int) -> list[Pattern]:
     """Cluster the bouts' paths, and keep of each cluster those that the recogniser would call alike."""
     paths = np.array([bout.values[[EAST, NORTH, UP]].T for bout in bouts], dtype=float) / RADIAN_DEG
     count = int(np.clip(len(np.unique(paths.round(1), axis=0)) // _LEAST_INSTANCES, 1, 3 * most))
-    clusters, centres = k_means(paths, count, seed)
+    clusters, off_centre = warped_clusters(paths, count, seed)
     values, firsts = np.concatenate([bout.values for bout in bouts], axis=1), np.arange(len(bouts)) * _POINTS
     lasts_s = np.array([bout.example.duration_s for bout in bouts])
     patterns, free = [], np.ones(len(bouts), dtype=bool)
     for cluster in np.argsort(-np.bincount(clusters), kind="stable"):
-        off_centre = ((paths - centres[cluster]) ** 2).sum(axis=(1, 2))
         central = int(np.argmin(np.where(clusters == cluster, off_centre, np.inf)))
         template = Template("", bouts[central].values, shape_tolerances(bouts[central].values))
         distance = template.fit(values, firsts, firsts + _POINTS, 2).distance

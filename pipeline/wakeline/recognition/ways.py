@@ -7,7 +7,7 @@ import numpy as np
 
 from wakeline.errors import WakelineError
 from wakeline.recognition.calibration import averaged, learn_template
-from wakeline.recognition.clustering import k_means
+from wakeline.recognition.clustering import aligned_clusters
 from wakeline.recognition.examples import LEAST_REPORTS, Example, Field, Shown, excerpt
 from wakeline.recognition.series import BEND
 from wakeline.recognition.spells import CIRCLES_DEG, Spells, circles_in, circling, going_slow, slowing_in
@@ -83,7 +83,7 @@ def _clusters(examples: Sequence[Example], mirror: bool) -> list[Sequence[Exampl
     paths = fits.warped[counted] * np.sqrt(fits.template.weights[counted, None, None])
     wholes = np.repeat(2 * np.array([paces, left_out])[:, :, None], fits.template.points, axis=2)
     paths = np.concatenate([paths, wholes]).transpose(1, 2, 0)
-    second = np.array([False, True]) if len(examples) == 2 else k_means(paths, 2, seed=0)[0] == 1
+    second = np.array([False, True]) if len(examples) == 2 else aligned_clusters(paths, 2, seed=0) == 1
     if second.all() or not second.any():
         return [examples]
     parts = ([each for each, there in zip(examples, second, strict=True) if there == side] for side in (False, True))

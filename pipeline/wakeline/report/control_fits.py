@@ -6,8 +6,8 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from wakeline.errors import NothingToLearnError
+from wakeline.learning.controls.flying import flying_in
 from wakeline.learning.controls.functions import compared
-from wakeline.learning.controls.motion import flying_in
 from wakeline.runtime.flight.inputs import INPUTS, MAX_DEGREE
 from wakeline.runtime.flight.mapping import ControlMapping
 from wakeline.traces.demonstration import Demonstration

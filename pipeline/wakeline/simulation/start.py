@@ -1,24 +1,28 @@
 """The state in which a replay takes an entity over: the Kalman filter's estimate, from its reports up to then."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from wakeline.compiled import Floats
-from wakeline.geometry.angles import bearing_deg, wrap_360
+from wakeline.geometry.angles import bearing_deg, wrap_180, wrap_360
 from wakeline.geometry.attitude import axes_of
-from wakeline.geometry.earth import moved
+from wakeline.geometry.earth import moved, offset_m
+from wakeline.geometry.kinds import AIR
 from wakeline.geometry.relative import elevation_deg, norm, velocity_mps
 from wakeline.motion.kalman import predicted, singer
 from wakeline.motion.positions import ROUNDING_S, filled, read_only
 from wakeline.motion.samples import Estimate, Uncertainty
-from wakeline.motion.tracks import BRISK_MPS2, estimate
+from wakeline.motion.tracks import BRISK_MPS2, Smoother, estimate
+from wakeline.motion.under_way import UNDER_WAY_MPS
 from wakeline.runtime.states import ATTITUDE
 from wakeline.traces.demonstration import Demonstration
 
 _MOST_REPORTS = 256  # older ones no longer bear on the filter or on its noises
 _FIRST_REPORTS, _FIRST_S = 8, 10.0  # with none before the start, the first two are used, and up to this many this soon
 _SAID_MPS, _SAID_SHARE = 0.1, 0.02  # the error of a reported velocity: AIS's rounding, and about a degree of course
+_CIRCLING_DEG = 30.0  # between reports, twice running; beyond this the filter overstates the speed by a tenth
 _GATE = 3.0  # standard deviations
 
 
@@ -43,6 +47,9 @@ def start_of(demonstration: Demonstration) -> Start:
     alt_m = filled(time_s, recording.column("alt_m")[rows], np.array([0, len(time_s)]))
     track = estimate(time_s, recording.lat[rows], recording.lon[rows], alt_m, demonstration.kind)
     then, doubt = track.sample(0, recording.time_s[latest]), track.uncertainty(0, recording.time_s[latest])
+    last_s = time_s[time_s <= recording.time_s[latest]][-4:]
+    if demonstration.kind == AIR and (circling := _on_a_circle(track, last_s)):  # a ship's turns do not last so
+        then, doubt = replace(then, **circling), doubt._replace(acceleration_mps2=np.zeros(()))
     said_mps, said_deg, heading_deg, *tilts_deg = (
         float(recording.column(name)[latest]) for name in ("speed_mps", "course_deg", *ATTITUDE)
     )
@@ -79,6 +86,31 @@ def _reports(demonstration: Demonstration) -> tuple[slice, int]:
         return slice(max(first, latest + 1 - _MOST_REPORTS), latest + 1), latest
     soon = int(np.searchsorted(recording.time_s[first:stop], recording.time_s[first] + _FIRST_S, side="right"))
     return slice(first, min(first + min(max(soon, 2), _FIRST_REPORTS), stop)), first
+
+
+def _on_a_circle(track: Smoother, time_s: Floats) -> dict[str, Any]:
+    """Return the motion on the circle through the last reports, if it is going round in only a few. Else nothing.
+
+    The filter's polynomial would run off such a circle: a thermalling glider would start at twice its speed.
+    """
+    if len(time_s) < 4:
+        return {}
+    at, steps_s = track.sample(0, time_s), np.diff(time_s)
+    east_m, north_m = offset_m(at.lat[:-1], at.lon[:-1], at.lat[1:], at.lon[1:])
+    chords_deg, chords_mps = bearing_deg(east_m, north_m), np.hypot(east_m, north_m) / steps_s
+    turns_deg = wrap_180(np.diff(chords_deg))
+    if not (np.abs(turns_deg).min() > _CIRCLING_DEG and turns_deg.prod() > 0 and chords_mps.min() > UNDER_WAY_MPS):
+        return {}
+    rate_dps = turns_deg.sum() / np.convolve(steps_s, [0.5, 0.5], "valid").sum()
+    half_deg = rate_dps * steps_s[-1] / 2
+    climb_mps = (at.alt_m[-1] - at.alt_m[0]) / steps_s.sum()
+    return {
+        "speed_mps": np.hypot(chords_mps[-1] / np.sinc(min(abs(half_deg), 90.0) / 180.0), climb_mps),
+        "course_deg": wrap_360(chords_deg[-1] + half_deg),
+        "climb_mps": climb_mps,
+        "turn_rate_dps": rate_dps,
+        "pitch_rate_dps": np.zeros(()),
+    }
 
 
 def _with_reported(

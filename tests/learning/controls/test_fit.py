@@ -5,8 +5,8 @@ import pytest
 from synthetic.checkride import checkride
 from synthetic.sortie import ENTITY, mapping_for, mapping_from, sortie
 from wakeline.errors import NothingToLearnError
+from wakeline.learning.controls.flying import flying_in
 from wakeline.learning.controls.functions import compared
-from wakeline.learning.controls.motion import flying_in
 from wakeline.simulation.vehicles.aircraft import aircraft_named
 from wakeline.traces.demonstration import Demonstration
 from wakeline.traces.recording import Recording

@@ -11,9 +11,9 @@ from targets.rules_style import TEACHERS, between_teachers_m, decisions_agreeing
 from wakeline import api
 from wakeline.errors import NothingToLearnError
 from wakeline.learning.learners import LEARNERS, RULES, Options
+from wakeline.learning.rules.cycles import cycles_of
 from wakeline.learning.rules.habits import is_handed, reaction_delay_s
 from wakeline.learning.rules.induce import find_duels, induce_rules
-from wakeline.learning.rules.lesson import lesson_of
 from wakeline.runtime.actions.rules.channels import NAMED
 from wakeline.runtime.composing import rules_of
 from wakeline.runtime.flight.tasks import IMMELMANN
@@ -80,18 +80,18 @@ def test_the_seconds_per_situation_add_up_to_what_was_shown():
 
 @pytest.mark.parametrize("teacher", [Extender, Zoomer])
 def test_the_reaction_delay_is_found(teacher):
-    lesson = lesson_of(duels_in(recordings(teacher, 1, count=4))[0])
-    assert reaction_delay_s(lesson) == pytest.approx(teacher.reaction_s, abs=0.25)
+    cycles = cycles_of(duels_in(recordings(teacher, 1, count=4))[0])
+    assert reaction_delay_s(cycles) == pytest.approx(teacher.reaction_s, abs=0.25)
 
 
 @pytest.mark.parametrize(("teacher", "handed"), [(Extender, False), (LeftHander, True)])
 def test_the_mirror_is_used_unless_the_pilot_is_one_sided(teacher, handed):
-    assert is_handed(lesson_of(duels_in(recordings(teacher, 1, count=4))[0]).delayed(teacher.reaction_s)) == handed
+    assert is_handed(cycles_of(duels_in(recordings(teacher, 1, count=4))[0]).delayed(teacher.reaction_s)) == handed
 
 
 @pytest.mark.parametrize(("teacher", "figures"), [(Looper, {NAMED + IMMELMANN}), (Zoomer, set())])
 def test_a_pull_over_the_top_is_an_immelmann_and_a_zoom_is_none(teacher, figures):
-    labels = lesson_of(duels_in(recordings(teacher, 1, count=2))[0]).figure
+    labels = cycles_of(duels_in(recordings(teacher, 1, count=2))[0]).figure
     assert set(labels[labels >= 0]) == figures
 
 

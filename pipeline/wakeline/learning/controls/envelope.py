@@ -3,8 +3,8 @@
 import numpy as np
 
 from wakeline.compiled import Floats
+from wakeline.learning.controls.flying import Flying
 from wakeline.learning.controls.functions import rounded
-from wakeline.learning.controls.motion import Flying
 from wakeline.runtime.flight.inputs import AILERON, RUDDER
 from wakeline.runtime.flight.mapping import Envelope, Performance
 

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 
 from wakeline.compiled import Floats
+from wakeline.learning.controls.flying import Flying
 from wakeline.learning.controls.functions import Form, rounded
-from wakeline.learning.controls.motion import Flying
 from wakeline.learning.controls.regression import Blocks, Score, powers
 from wakeline.runtime.flight.inputs import INPUTS, MAX_DEGREE
 from wakeline.runtime.flight.mapping import ErrorRow

@@ -7,8 +7,8 @@ import numpy as np
 from wakeline.errors import NothingToLearnError
 from wakeline.learning.controls.envelope import envelope_of, performance_of, pulls_aside
 from wakeline.learning.controls.errors import error_table
+from wakeline.learning.controls.flying import Flying, flying_in, reports_of
 from wakeline.learning.controls.functions import Form, best_form, control_of
-from wakeline.learning.controls.motion import Flying, flying_in, reports_of
 from wakeline.runtime.flight.inputs import INPUTS
 from wakeline.runtime.flight.mapping import ControlMapping
 from wakeline.runtime.states import ATTITUDE
@@ -39,20 +39,21 @@ def fit_controls(demonstrations: Sequence[Demonstration]) -> ControlMapping:
         form = best_form(name, rows)
         control = control_of(form, rows)
         slopes = form.slopes(rows)
-        fault = _fault(name, control.r2 or 0.0, slopes)
-        if fault and name in _ESSENTIAL:
-            raise NothingToLearnError(
-                f"{who}: the {name} cannot be mapped, as {fault}. Check that its column is this aircraft's and on "
-                "the same clock, and choose a stretch of manoeuvring flight with --start and --end."
-            )
-        if fault:
+        try:
+            _check_function(name, control.r2 or 0.0, slopes)
+        except NothingToLearnError as fault:
+            if name in _ESSENTIAL:
+                raise NothingToLearnError(
+                    f"{who}: the {name} cannot be mapped, as {fault}. Check that its column is this aircraft's and on "
+                    "the same clock, and choose a stretch of manoeuvring flight with --start and --end."
+                ) from None
             notes.append(f"The {name} has no function, as {fault}.")
-        else:
-            forms[name], controls[name] = form, control
-            if name in _ESSENTIAL and (control.r2 or 0.0) < _GOOD_R2:
-                notes.append(f"The {name}'s fit is rough, so flying will lean on the pilot's adapting. Record more.")
-            if name != "rudder" and np.median(slopes) < 0:
-                notes.append(f"The {name} acts the other way round from usual, and the mapping keeps it so.")
+            continue
+        forms[name], controls[name] = form, control
+        if name in _ESSENTIAL and (control.r2 or 0.0) < _GOOD_R2:
+            notes.append(f"The {name}'s fit is rough, so flying will lean on the pilot's adapting. Record more.")
+        if name != "rudder" and np.median(slopes) < 0:
+            notes.append(f"The {name} acts the other way round from usual, and the mapping keeps it so.")
     envelope = envelope_of(flying)
     if 0.0 in controls["elevator"].travel:
         notes.append("The stick was only ever moved one way from neutral, so the pilot will not move it the other way.")
@@ -98,10 +99,10 @@ def _usable_flying(demonstrations: Sequence[Demonstration], who: str) -> Flying:
     return flying
 
 
-def _fault(name: str, r2: float, slopes: np.ndarray) -> str:
-    """Return what is wrong with a control's function, if anything."""
+def _check_function(name: str, r2: float, slopes: np.ndarray) -> None:
     if r2 < _LEAST_R2[name]:
-        return f"the motion explains too little of it (R² {r2:.2f} on blocks left out, and {_LEAST_R2[name]} is needed)"
+        raise NothingToLearnError(
+            f"the motion explains too little of it (R² {r2:.2f} on blocks left out, and {_LEAST_R2[name]} is needed)"
+        )
     if name != "rudder" and not np.mean(np.sign(slopes) != np.sign(np.median(slopes))) < 0.02:
-        return "it seems to act one way at some times and the other way at others"
-    return ""
+        raise NothingToLearnError("it seems to act one way at some times and the other way at others")

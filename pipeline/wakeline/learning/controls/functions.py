@@ -8,7 +8,7 @@ import numpy as np
 
 from wakeline.compiled import Floats
 from wakeline.geometry.units import GRAVITY_MPS2
-from wakeline.learning.controls.motion import DELAYS_S, Flying
+from wakeline.learning.controls.flying import DELAYS_S, Flying
 from wakeline.learning.controls.regression import Blocks, Score, fitted, powers
 from wakeline.runtime.flight.inputs import (
     INPUTS,

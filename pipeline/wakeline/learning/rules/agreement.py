@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from wakeline.compiled import Bools, Floats, Ints, kernel
+from wakeline.learning.rules.cycles import Cycles
 from wakeline.learning.rules.figures import NO_FIGURE
-from wakeline.learning.rules.lesson import Lesson
 from wakeline.learning.rules.repertoire import pace_limits, peak_of, predict
 from wakeline.runtime.actions.rules.action import Rules
 from wakeline.runtime.actions.rules.channels import CHANNELS, MODE, NAMED, PITCHING, TURNING
@@ -30,32 +30,32 @@ class Agreement:
         return float(self.agrees[:, [TURNING, PITCHING]].all(axis=1).mean())
 
 
-def agreement(rule_set: Rules, lesson: Lesson, limits: Limits) -> Agreement:
-    """The lesson must already be delayed."""
+def agreement(rule_set: Rules, cycles: Cycles, limits: Limits) -> Agreement:
+    """The cycles must already be delayed."""
     program = program_of([rule_set])
-    chosen = _choices(program, lesson.percepts)
+    chosen = _choices(program, cycles.percepts)
     agrees = np.zeros(chosen.shape, dtype=bool)
     for channel in range(len(CHANNELS)):
-        least = _DECIDED_SHARE * peak_of(lesson, channel)
+        least = _DECIDED_SHARE * peak_of(cycles, channel)
         for rule in np.unique(chosen[chosen[:, channel] >= 0, channel]):
             rows, action = np.flatnonzero(chosen[:, channel] == rule), program.actions[rule, channel]
-            asked = predict(channel, action[None], lesson.percepts, lesson.flown, rows, pace_limits(limits))[:, 0]
-            same = _way(asked, least) == _way(lesson.flown[rows, channel], least)
+            asked = predict(channel, action[None], cycles.percepts, cycles.flown, rows, pace_limits(limits))[:, 0]
+            same = _way(asked, least) == _way(cycles.flown[rows, channel], least)
             if channel == TURNING:
                 same = (
-                    lesson.figure[rows] == action[MODE]
+                    cycles.figure[rows] == action[MODE]
                     if action[MODE] >= NAMED
-                    else same & (lesson.figure[rows] == NO_FIGURE)
+                    else same & (cycles.figure[rows] == NO_FIGURE)
                 )
             agrees[rows, channel] = same
-    begun = lesson.figure != NO_FIGURE
+    begun = cycles.figure != NO_FIGURE
     agrees[begun] = agrees[begun, TURNING, None]
     return Agreement(chosen, agrees)
 
 
-def with_support(rule_set: Rules, lesson: Lesson, limits: Limits) -> Rules:
+def with_support(rule_set: Rules, cycles: Cycles, limits: Limits) -> Rules:
     """Return the rules with each rule's support and accuracy, and without any rule that has none."""
-    found = agreement(rule_set, lesson, limits)
+    found = agreement(rule_set, cycles, limits)
     rules = [
         rule.model_copy(
             update={"support_s": round(len(agrees) * CYCLE_S, 1), "accuracy": round(float(agrees.mean()), 2)}

@@ -7,7 +7,7 @@ from itertools import product
 
 import numpy as np
 
-from wakeline.learning.rules.lesson import Lesson
+from wakeline.learning.rules.cycles import Cycles
 from wakeline.learning.rules.likeness import unlikeness_m, windows_in
 from wakeline.learning.rules.recipes import FEATURE_SETS, LEAF_PRICES, Fit, Fitter, Recipe
 from wakeline.progress import progress
@@ -32,13 +32,13 @@ _LEAST_RULE_COST = 0.004
 @dataclass(frozen=True)
 class Fold:
     fitter: Fitter
-    left_out: Lesson
+    left_out: Cycles
     windows: list[Demonstration]
 
 
 def folds_of(duels: Sequence[Demonstration], whole: Fitter) -> list[Fold]:
     """Return ways to leave a third out: whole duels where there are enough, and else blocks of time."""
-    lesson, total_s = whole.lesson, len(whole.lesson) * CYCLE_S
+    cycles, total_s = whole.cycles, len(whole.cycles) * CYCLE_S
     blocks = []
     for place, duel in enumerate(duels):
         count = max(round(duel.duration_s / min(_BLOCK_S, total_s / _FOLDS)), 1)
@@ -46,12 +46,12 @@ def folds_of(duels: Sequence[Demonstration], whole: Fitter) -> list[Fold]:
         blocks += [(place, duel.between(*edges_s[block : block + 2])) for block in range(count)]
     folds = []
     for fold in range(_FOLDS) if whole.scant else (1,):
-        held, out = blocks[fold::_FOLDS], np.zeros(len(lesson), dtype=bool)
+        held, out = blocks[fold::_FOLDS], np.zeros(len(cycles), dtype=bool)
         for place, block in held:
-            out |= (lesson.duel == place) & (lesson.time_s >= block.start_s) & (lesson.time_s <= block.end_s)
+            out |= (cycles.duel == place) & (cycles.time_s >= block.start_s) & (cycles.time_s <= block.end_s)
         if 0.1 < out.mean() < 0.7:
-            fitter = Fitter(lesson.rows(np.flatnonzero(~out)), whole.limits, whole.handed, whole.scant)
-            folds.append(Fold(fitter, lesson.rows(np.flatnonzero(out)), windows_in(held, lesson)))
+            fitter = Fitter(cycles.rows(np.flatnonzero(~out)), whole.limits, whole.handed, whole.scant)
+            folds.append(Fold(fitter, cycles.rows(np.flatnonzero(out)), windows_in(held, cycles)))
     return folds
 
 
@@ -85,7 +85,7 @@ def refitted(
     A tree that is grown again can differ from the one that was tried, so it has to outfly that one; or, where
     several were tried, one that knows the geometry alone.
     """
-    windows = windows_in(list(enumerate(duels)), whole.lesson, _FINAL_WINDOWS)
+    windows = windows_in(list(enumerate(duels)), whole.cycles, _FINAL_WINDOWS)
     plain = recipe._replace(fits=tuple(fit and fit._replace(features=0) for fit in recipe.fits))
     rival = built(base, folds[0].fitter, recipe) if len(folds) == 1 else built(base, whole, plain)
     finalists = [built(base, whole, recipe), rival]

@@ -7,7 +7,7 @@ import numpy as np
 from wakeline.compiled import Floats
 from wakeline.geometry.units import GRAVITY_MPS2
 from wakeline.learning.limits import estimate_limits
-from wakeline.learning.rules.lesson import CLIMB_DEG, GAIN_MPS2, RIGHT_DPS, SPEED_MPS, UP_DPS, Lesson
+from wakeline.learning.rules.cycles import CLIMB_DEG, GAIN_MPS2, RIGHT_DPS, SPEED_MPS, UP_DPS, Cycles
 from wakeline.runtime.actions.rules.features import CYCLE_S
 from wakeline.runtime.limits import Limits
 from wakeline.traces.demonstration import Demonstration
@@ -18,8 +18,8 @@ _SPARE_LOAD = 1.04  # without it, the hardest turn shown could not be flown whil
 _FREE_RISE = 0.3  # the point mass climbs this steeply at no cost in speed
 
 
-def limits_shown(duels: Sequence[Demonstration], lesson: Lesson) -> Limits:
-    limits, flown = estimate_limits(duels), lesson.flown.T
+def limits_shown(duels: Sequence[Demonstration], cycles: Cycles) -> Limits:
+    limits, flown = estimate_limits(duels), cycles.flown.T
     rise = np.sin(np.radians(flown[CLIMB_DEG]))
     pushed_mps2 = flown[GAIN_MPS2] + GRAVITY_MPS2 * (rise - np.clip(rise, -_FREE_RISE, _FREE_RISE))
     shown = {

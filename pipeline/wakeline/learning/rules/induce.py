@@ -11,10 +11,10 @@ from wakeline.learning.controls.fit import fit_controls
 from wakeline.learning.provenance import stamped
 from wakeline.learning.rules.agreement import agreement, with_support
 from wakeline.learning.rules.choice import PLENTY_S, Fold, built, chosen_recipe, first_recipe, folds_of, refitted
+from wakeline.learning.rules.cycles import Cycles, cycles_of
 from wakeline.learning.rules.endings import before_the_end
 from wakeline.learning.rules.envelope import limits_shown
 from wakeline.learning.rules.habits import is_handed, reaction_delay_s
-from wakeline.learning.rules.lesson import Lesson, lesson_of
 from wakeline.learning.rules.opponent import FARTHEST_M, duels_in
 from wakeline.learning.rules.recipes import FEATURE_SETS, Fitter, Recipe
 from wakeline.runtime.actions.rules.action import OPPONENT, Rules
@@ -37,21 +37,21 @@ _FLOORS_M = (30.0, 300.0)
 def induce_rules(demonstrations: Sequence[Demonstration], controls: ControlMapping | None = None) -> ControllerSpec:
     """Return rules that fly like the pilot. With `controls` they move the stick; without, they command rates."""
     duels, notes = find_duels(demonstrations)
-    lesson = lesson_of(duels)
-    if len(lesson) * CYCLE_S < _LEAST_S:
-        raise _too_short(len(lesson) * CYCLE_S)
-    limits, delay_s = limits_shown(duels, lesson), reaction_delay_s(lesson)
-    whole = Fitter(lesson, limits, is_handed(lesson.delayed(delay_s)), scant=len(lesson) * CYCLE_S <= PLENTY_S)
+    cycles = cycles_of(duels)
+    if len(cycles) * CYCLE_S < _LEAST_S:
+        raise _too_short(len(cycles) * CYCLE_S)
+    limits, delay_s = limits_shown(duels, cycles), reaction_delay_s(cycles)
+    whole = Fitter(cycles, limits, is_handed(cycles.delayed(delay_s)), scant=len(cycles) * CYCLE_S <= PLENTY_S)
     recipe = first_recipe(delay_s, whole.scant)
     unlearned = Rules(
-        floor_m=float(np.clip(np.round(0.7 * np.quantile(lesson.percepts[:, HEIGHT], 0.01), -1), *_FLOORS_M)),
-        shown_s=_shown_s(lesson),
+        floor_m=float(np.clip(np.round(0.7 * np.quantile(cycles.percepts[:, HEIGHT], 0.01), -1), *_FLOORS_M)),
+        shown_s=_shown_s(cycles),
         fallback=general_rules(limits, recipe.reaction_s),
     )
     base = duelling(unlearned, limits=limits, roles={OPPONENT: _role(duels)})
     folds = folds_of(duels, whole)
     recipe = chosen_recipe(base, folds, recipe) if folds else recipe
-    rules = with_support(refitted(base, duels, whole, folds, recipe), lesson.delayed(recipe.delay_s), limits)
+    rules = with_support(refitted(base, duels, whole, folds, recipe), cycles.delayed(recipe.delay_s), limits)
     notes += [
         f"The pilot reacts in about {delay_s:g} s, of which the clone's own cycle and roll are a part."
         if delay_s
@@ -59,7 +59,7 @@ def induce_rules(demonstrations: Sequence[Demonstration], controls: ControlMappi
         "Left and right differ, so no mirror image was used." if whole.handed else "Left and right are mirror images.",
         *_choice_notes(base, folds, recipe, delay_s, limits),
     ]
-    update = {"notes": [_source_note(duels, lesson), *notes], "controls": controls and controls.without_errors()}
+    update = {"notes": [_source_note(duels, cycles), *notes], "controls": controls and controls.without_errors()}
     return stamped(with_rules(base, rules).model_copy(update=update), demonstrations)
 
 
@@ -115,18 +115,18 @@ def _role(duels: Sequence[Demonstration]) -> Role:
     return Role(kind="air", side="any" if any(friendly) else "other", entities=entities)
 
 
-def _shown_s(lesson: Lesson) -> dict[str, float]:
-    seconds = np.bincount(lesson.percepts[:, SITUATION].astype(np.int64), minlength=len(SITUATIONS)) * CYCLE_S
+def _shown_s(cycles: Cycles) -> dict[str, float]:
+    seconds = np.bincount(cycles.percepts[:, SITUATION].astype(np.int64), minlength=len(SITUATIONS)) * CYCLE_S
     return {
         name: round(float(shown_s), 1) for name, shown_s in zip(SITUATIONS, seconds, strict=True) if shown_s >= _SHOWN_S
     }
 
 
-def _source_note(duels: Sequence[Demonstration], lesson: Lesson) -> str:
+def _source_note(duels: Sequence[Demonstration], cycles: Cycles) -> str:
     rivals = _role(duels).entities
     against = ", ".join(rivals[:5]) + (f" and {len(rivals) - 5} more" if len(rivals) > 5 else "")
     return (
-        f"Learned from {len(lesson) * CYCLE_S:,.0f} s in {len(duels)} duel{'s' * (len(duels) > 1)} against {against}."
+        f"Learned from {len(cycles) * CYCLE_S:,.0f} s in {len(duels)} duel{'s' * (len(duels) > 1)} against {against}."
     )
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from wakeline.compiled import Floats
 from wakeline.evaluation.score import gaps_m
-from wakeline.learning.rules.lesson import Lesson
+from wakeline.learning.rules.cycles import Cycles
 from wakeline.runtime.actions.rules.action import OPPONENT
 from wakeline.runtime.actions.rules.features import CLOSEST, OFF_NOSE, RANGE
 from wakeline.runtime.spec import ControllerSpec
@@ -20,25 +20,25 @@ _MOST_WINDOWS = 36
 
 
 def windows_in(
-    stretches: Sequence[tuple[int, Demonstration]], lesson: Lesson, most: int = _MOST_WINDOWS
+    stretches: Sequence[tuple[int, Demonstration]], cycles: Cycles, most: int = _MOST_WINDOWS
 ) -> list[Demonstration]:
-    """Return overlapping spans spread over these stretches, each of which comes with its duel's place in the lesson.
+    """Return overlapping spans spread over these stretches, each of which comes with its place among the duels.
 
     A replay begins with no memory. So a long one begins where none is needed, if it can: running in on the opponent.
     """
     durations_s = np.array([stretch.duration_s for _, stretch in stretches])
     length_s = min(float(np.clip(np.median(durations_s) / 3, _SHORTEST_S, _LONGEST_S)), durations_s.max())
     stride_s = max(np.maximum(durations_s - length_s, 0.0).sum() / most, 2.0)
-    seen = lesson.percepts
+    seen = cycles.percepts
     running_in = (seen[:, OFF_NOSE] < 60.0) & (seen[:, RANGE] <= seen[:, CLOSEST]) & (length_s > 2 * _EXACT_S)
     windows: list[Demonstration] = []
     for place, stretch in stretches:
         starts_s = np.arange(stretch.start_s, stretch.end_s - length_s + 1e-3, stride_s)
-        fresh_s = lesson.time_s[running_in & (lesson.duel == place)]
+        fresh_s = cycles.time_s[running_in & (cycles.duel == place)]
         fresh_s = np.append(fresh_s[(fresh_s >= stretch.start_s) & (fresh_s <= stretch.end_s - length_s)], np.inf)
         nearest_s = fresh_s[np.abs(fresh_s - starts_s[:, None]).argmin(axis=1)]
         movable = (np.abs(nearest_s - starts_s) < length_s / 2) & (
-            starts_s > lesson.time_s[lesson.duel == place].min(initial=np.inf)
+            starts_s > cycles.time_s[cycles.duel == place].min(initial=np.inf)
         )
         spans = [
             stretch.heard_between(start_s, start_s + length_s)

@@ -9,8 +9,8 @@ from wakeline.compiled import Floats, Ints
 from wakeline.geometry.angles import bearing_deg, wrap_180
 from wakeline.geometry.earth import offset_m
 from wakeline.geometry.kinds import AIR
+from wakeline.learning.rules.cycles import RIGHT_DPS, flown_by
 from wakeline.learning.rules.habits import explained
-from wakeline.learning.rules.lesson import RIGHT_DPS, flown_by
 from wakeline.runtime.actions.rules.action import OPPONENT
 from wakeline.traces.demonstration import Demonstration
 

@@ -1,12 +1,12 @@
-"""The ways in which rules can be fitted to one lesson. Closed-loop flight chooses among them."""
+"""The ways in which rules can be fitted to a pilot's cycles. Closed-loop flight chooses among them."""
 
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
+from wakeline.learning.rules.cycles import Cycles
 from wakeline.learning.rules.figures import NO_FIGURE
-from wakeline.learning.rules.lesson import Lesson
 from wakeline.learning.rules.merging import rules_of
 from wakeline.learning.rules.repertoire import Channel, pace_limits, peak_of
 from wakeline.learning.rules.trees import FIRST_POSITION, Grower, Tree
@@ -42,9 +42,9 @@ class Recipe(NamedTuple):
 
 @dataclass
 class Fitter:
-    """Fits rules to one lesson by any recipe, and never does the same work twice."""
+    """Fits rules to one set of cycles by any recipe, and never does the same work twice."""
 
-    lesson: Lesson
+    cycles: Cycles
     limits: Limits
     handed: bool
     scant: bool  # too little was shown to tell a habit from an accident, unless it is a plain one
@@ -68,12 +68,12 @@ class Fitter:
 
     def _grower(self, delay_s: float, which: int, squared: bool) -> Grower:
         if (delay_s, which, squared) not in self._growers:
-            lesson = self.lesson.delayed(delay_s)
+            cycles = self.cycles.delayed(delay_s)
             if which != TURNING:  # a figure sets the pitch and the speed too
-                lesson = lesson.rows(np.flatnonzero(lesson.figure == NO_FIGURE))
-            lesson = lesson.thinned(_MOST_ROWS)
-            pace, peak = pace_limits(self.limits), peak_of(lesson, which)
-            channel = Channel(which, lesson, pace, peak, squared, self.handed, self.scant)
+                cycles = cycles.rows(np.flatnonzero(cycles.figure == NO_FIGURE))
+            cycles = cycles.thinned(_MOST_ROWS)
+            pace, peak = pace_limits(self.limits), peak_of(cycles, which)
+            channel = Channel(which, cycles, pace, peak, squared, self.handed, self.scant)
             self._growers[delay_s, which, squared] = Grower(channel, _MOST_LEAVES[which])
         return self._growers[delay_s, which, squared]
 

@@ -6,8 +6,8 @@ from itertools import product
 import numpy as np
 
 from wakeline.compiled import Floats, Ints, kernel
+from wakeline.learning.rules.cycles import CLIMB_DEG, SPEED_MPS, UP_DPS, Cycles
 from wakeline.learning.rules.figures import NO_FIGURE
-from wakeline.learning.rules.lesson import CLIMB_DEG, SPEED_MPS, UP_DPS, Lesson
 from wakeline.runtime.actions.rules import channels as act
 from wakeline.runtime.actions.rules.channels import AMOUNT, EASE, MODE, PACING, PITCHING, RATE, REACH, TURNING
 from wakeline.runtime.actions.rules.features import ABOVE, HEIGHT, RANGE
@@ -69,17 +69,17 @@ def pace_limits(limits: Limits) -> Floats:
     return np.array([limits.min_speed_mps, limits.max_speed_mps, slowing_mps2, limits.acceleration_mps2])
 
 
-def peak_of(lesson: Lesson, channel: int) -> float:
+def peak_of(cycles: Cycles, channel: int) -> float:
     """Return the hardest that the pilot usually flew this channel."""
-    return max(float(np.quantile(np.abs(lesson.flown[:, channel]), 0.99)), _LEAST_PEAK[channel])
+    return max(float(np.quantile(np.abs(cycles.flown[:, channel]), 0.99)), _LEAST_PEAK[channel])
 
 
 @dataclass(frozen=True)
 class Channel:
-    """One channel of a lesson, as losses in shares of its peak."""
+    """One channel of the cycles, as losses in shares of its peak."""
 
     which: int
-    lesson: Lesson
+    cycles: Cycles
     pace: Floats
     peak: float
     squared: bool  # fit the mean of what was flown, and not its median
@@ -88,15 +88,15 @@ class Channel:
 
     def losses(self, actions: Floats, rows: Ints) -> Floats:
         """Return the loss by (row, action)."""
-        lesson = self.lesson
-        errors = predict(self.which, actions, lesson.percepts, lesson.flown, rows, self.pace)
-        errors -= lesson.flown[rows, self.which, None]
+        cycles = self.cycles
+        errors = predict(self.which, actions, cycles.percepts, cycles.flown, rows, self.pace)
+        errors -= cycles.flown[rows, self.which, None]
         errors = np.abs(errors, out=errors)
         if self.which == PACING:  # a metre a second is no habit
             errors -= 0.9 * np.minimum(errors, _SLIGHT_MPS2)
         errors /= self.peak
-        if self.which == TURNING and ((lesson.figure[rows] != NO_FIGURE).any() or actions[:, MODE].max() >= act.NAMED):
-            begun, named = lesson.figure[rows, None], actions[:, MODE] >= act.NAMED
+        if self.which == TURNING and ((cycles.figure[rows] != NO_FIGURE).any() or actions[:, MODE].max() >= act.NAMED):
+            begun, named = cycles.figure[rows, None], actions[:, MODE] >= act.NAMED
             errors = np.where(named | (begun != NO_FIGURE), 2.0 * (begun != actions[:, MODE]), errors)
         return np.square(errors) if self.squared else errors
 
@@ -133,23 +133,23 @@ class Channel:
         grid += [(act.TOWARD, side, rate, 1.5, 0.0) for side, rate in product((45.0, 90.0, 135.0), rates[:3:2])]
         grid += [(mode, 0.0, rate, 1.0, 0.0) for mode, rate in product((act.LEFT, act.RIGHTWARD), rates) if self.handed]
         if not self.scant:
-            ranges_m = np.maximum(np.quantile(self.lesson.percepts[:, RANGE], [0.25, 0.5]), 1000.0)
+            ranges_m = np.maximum(np.quantile(self.cycles.percepts[:, RANGE], [0.25, 0.5]), 1000.0)
             grid += [(act.CIRCLE, range_m, self.peak, 1.5, 0.7 * range_m) for range_m in ranges_m]
-        figures = np.unique(self.lesson.figure[self.lesson.figure != NO_FIGURE])
-        pull_dps = np.abs(self.lesson.flown[:, UP_DPS])
+        figures = np.unique(self.cycles.figure[self.cycles.figure != NO_FIGURE])
+        pull_dps = np.abs(self.cycles.flown[:, UP_DPS])
         return grid + [
-            (mode, 0.0, np.quantile(pull_dps[self.lesson.figure == mode], 0.75), 0.0, 0.0) for mode in figures
+            (mode, 0.0, np.quantile(pull_dps[self.cycles.figure == mode], 0.75), 0.0, 0.0) for mode in figures
         ]
 
     def _pitches(self) -> list[tuple[float, ...]]:
-        climbs_deg = np.quantile(self.lesson.flown[:, CLIMB_DEG], [0.01, 0.05, 0.15, 0.3, 0.7, 0.85, 0.95, 0.99])
+        climbs_deg = np.quantile(self.cycles.flown[:, CLIMB_DEG], [0.01, 0.05, 0.15, 0.3, 0.7, 0.85, 0.95, 0.99])
         steepest_deg = max(np.abs(climbs_deg).max(), 5.0)
         shapes = list(product((self.peak,), (4.0, 12.0), (steepest_deg, steepest_deg / 2)))
         heights = [
-            (act.STACK, above_m) for above_m in (0.0, *np.quantile(self.lesson.percepts[:, ABOVE], [0.1, 0.5, 0.9]))
+            (act.STACK, above_m) for above_m in (0.0, *np.quantile(self.cycles.percepts[:, ABOVE], [0.1, 0.5, 0.9]))
         ]
         if not self.scant:  # one fight that sinks to the ground shows where it ended, and no height that was wanted
-            heights += [(act.LEVEL_AT, each) for each in np.quantile(self.lesson.percepts[:, HEIGHT], [0.1, 0.5, 0.9])]
+            heights += [(act.LEVEL_AT, each) for each in np.quantile(self.cycles.percepts[:, HEIGHT], [0.1, 0.5, 0.9])]
         grid = [
             (act.PATH, climb, rate, 1.0, 0.0) for climb, rate in product((0.0, *climbs_deg), (self.peak, self.peak / 2))
         ]
@@ -157,8 +157,8 @@ class Channel:
         return grid + [(*height, *shape) for height, shape in product(heights, shapes)]
 
     def _paces(self) -> list[tuple[float, ...]]:
-        speeds_mps = np.quantile(self.lesson.flown[:, SPEED_MPS], [0.5, 0.01, 0.1, 0.25, 0.75, 0.9, 0.99])
-        ranges_m = np.quantile(self.lesson.percepts[:, RANGE], [0.05, 0.25, 0.5, 0.75])
+        speeds_mps = np.quantile(self.cycles.flown[:, SPEED_MPS], [0.5, 0.01, 0.1, 0.25, 0.75, 0.9, 0.99])
+        ranges_m = np.quantile(self.cycles.percepts[:, RANGE], [0.05, 0.25, 0.5, 0.75])
         grid = [(act.HOLD, speed_mps, 0.0, 1.0, 0.0) for speed_mps in speeds_mps]
         grid += [(act.OVERTAKE, over_mps, 0.0, 1.0, 0.0) for over_mps in (0.0, 20.0, -20.0)]
         return grid + [

@@ -77,7 +77,7 @@ def table_of(percepts: Floats) -> Floats:
 
 class Grower:
     def __init__(self, channel: Channel, most_leaves: int) -> None:
-        self.channel, self.table = channel, table_of(channel.lesson.percepts)
+        self.channel, self.table = channel, table_of(channel.cycles.percepts)
         self.rows, self._most_leaves = np.arange(len(self.table)), most_leaves
         self._fitted: dict[bytes, Floats] = {}
         self._library = channel.library()

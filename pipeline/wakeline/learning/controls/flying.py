@@ -9,7 +9,7 @@ import numpy as np
 from wakeline.compiled import Bools, Floats
 from wakeline.geometry.angles import right_ahead, wrap_180
 from wakeline.geometry.attitude import Axes, angles_of, axes_of, cross, rotation_between, unit
-from wakeline.geometry.earth import offset_m, polar_turn_deg
+from wakeline.geometry.earth import polar_turn_deg
 from wakeline.geometry.relative import dot, norm
 from wakeline.geometry.units import GRAVITY_MPS2
 from wakeline.runtime.flight.air import density_ratio, pressure_ratio
@@ -115,7 +115,7 @@ def _flying(shown: Demonstration) -> Flying | None:
     noise_m = float(recording.noise_m[shown.entity])
     path_steps = max(2 * min(int(np.sqrt(noise_m / 0.02)), 15) + 1, _WINDOW_STEPS)
     with np.errstate(invalid="ignore"):
-        columns = _motion(reported_s, posed, time_s, path_steps)
+        columns = _motion(shown, reported_s, posed, time_s, path_steps)
     stick = _stick(shown, time_s)
     flying = Flying(time_s=time_s + shown.start_s, stick=stick, **columns)
     usable = np.isfinite(sum(columns.values())) & np.isfinite(stick[:2]).all(axis=(0, 1))
@@ -135,17 +135,21 @@ def _on_the_ground(flying: Flying) -> Bools:
     return np.asarray((level & np.isin(band, runways)) | (flying.speed_mps < _SLOWEST_MPS))
 
 
-def _motion(reported_s: Floats, posed: Floats, time_s: Floats, path_steps: int) -> dict[str, Floats]:
+def _motion(
+    shown: Demonstration, reported_s: Floats, posed: Floats, time_s: Floats, path_steps: int
+) -> dict[str, Floats]:
     lat, lon, alt_m, heading_deg, pitch_deg, roll_deg = posed
-    legs = lat[:-1], lon[:-1], lat[1:], lon[1:]
-    swung_deg = np.cumulative_sum(polar_turn_deg(*legs), include_initial=True)  # north's swing is not the aircraft's
+    # Near a pole north swings, and that swing is not the aircraft's.
+    swung_deg = np.cumulative_sum(polar_turn_deg(lat[:-1], lon[:-1], lat[1:], lon[1:]), include_initial=True)
     body: Floats = np.array(axes_of(*_with_our_signs(alt_m, heading_deg - swung_deg, pitch_deg, roll_deg)))
     turns = rotation_between(_as_axes(body[..., :-1]), _as_axes(body[..., 1:]))
-    # Sums of the steps between reports are continuous, so they can be interpolated through the vertical and anywhere.
-    changes = [*right_ahead(*offset_m(*legs), swung_deg[:-1]), np.diff(alt_m), *turns]
-    sums = _resampled(reported_s, np.cumulative_sum(np.array(changes), axis=1, include_initial=True), time_s)
-    velocity = _mean(_slope(sums[:3]), path_steps)
-    rates = _mean(_slope(sums[3:]), _WINDOW_STEPS)
+    # Sums of the turns between reports are continuous, so they can be interpolated through the vertical.
+    turned = _resampled(reported_s, np.cumulative_sum(np.array(turns), axis=1, include_initial=True), time_s)
+    rates = _mean(_slope(turned), _WINDOW_STEPS)
+    path = shown.sample(shown.start_s + time_s, (_WINDOW_STEPS + 1) * STEP_S)
+    east_mps, north_mps, climb_mps = path.velocity_mps
+    velocity = np.array([*right_ahead(east_mps, north_mps, np.interp(time_s, reported_s, swung_deg)), climb_mps])
+    velocity[:, np.isnan(rates[0])] = np.nan
     axes = _as_axes(_mean(_resampled(reported_s, body, time_s), _WINDOW_STEPS))
     speed_mps, forward = norm(tuple(velocity)), unit(tuple(velocity))
     up = unit(cross(axes[1], forward))
@@ -153,10 +157,10 @@ def _motion(reported_s: Floats, posed: Floats, time_s: Floats, path_steps: int) 
     force = (east, north, rising + 1.0)
     load_g, attack = dot(force, up), np.arctan2(-dot(forward, axes[2]), dot(forward, axes[0]))
     if path_steps > _WINDOW_STEPS:
-        load_g = _quietened(load_g, attack * pressure_ratio(density_ratio(sums[2] + alt_m[0]), speed_mps), path_steps)
+        load_g = _quietened(load_g, attack * pressure_ratio(density_ratio(path.alt_m), speed_mps), path_steps)
     _, pitch, bank = angles_of(axes)
     return {
-        "alt_m": sums[2] + alt_m[0],
+        "alt_m": path.alt_m,
         "speed_mps": speed_mps,
         "climb_mps": velocity[2],
         "acceleration_mps2": _slope(speed_mps),
@@ -201,7 +205,7 @@ def _quietened(load_g: Floats, lifting: Floats, steps: int) -> Floats:
 
 
 def _resampled(reported_s: Floats, values: Floats, time_s: Floats) -> Floats:
-    """Return a smooth curve through the reports, and NaN in the gaps between them and at the breaks of the clock."""
+    """Return a smooth curve through the reported attitudes, and NaN in their gaps and at the breaks of the clock."""
     from scipy.interpolate import CubicSpline
 
     curve: Floats = CubicSpline(reported_s, values, axis=-1, extrapolate=False)(time_s)

@@ -15,12 +15,12 @@ from wakeline.runtime.actions.rules.timeline import motion_of, perceive
 from wakeline.simulation.ground import ground_height_m
 from wakeline.traces.demonstration import Demonstration
 
-# The columns of `Lesson.flown`. The first three are the channels' own.
+# The columns of `Cycles.flown`. The first three are the channels' own.
 RIGHT_DPS, UP_DPS, GAIN_MPS2, CLIMB_DEG, SPEED_MPS = range(5)
 
 
 @dataclass(frozen=True)
-class Lesson:
+class Cycles:
     duel: Ints  # each row's place among the duels
     time_s: Floats
     percepts: Floats
@@ -30,13 +30,13 @@ class Lesson:
     def __len__(self) -> int:
         return len(self.time_s)
 
-    def rows(self, chosen: Ints | slice) -> "Lesson":
-        return Lesson(*(np.ascontiguousarray(column[chosen]) for column in vars(self).values()))
+    def rows(self, chosen: Ints | slice) -> "Cycles":
+        return Cycles(*(np.ascontiguousarray(column[chosen]) for column in vars(self).values()))
 
-    def thinned(self, most: int) -> "Lesson":
+    def thinned(self, most: int) -> "Cycles":
         return self if len(self) <= most else self.rows(np.linspace(0, len(self) - 1, most).astype(np.int64))
 
-    def delayed(self, delay_s: float) -> "Lesson":
+    def delayed(self, delay_s: float) -> "Cycles":
         """Return each percept beside what was flown this much later. Rows inside a figure decide nothing, and go."""
         whole, share = divmod(delay_s / CYCLE_S + 1e-9, 1.0)
         now = np.arange(max(len(self) - int(whole) - 1, 0))
@@ -44,24 +44,24 @@ class Lesson:
         figure = self.figure[late if share > 0.5 else early]
         unbroken = np.abs(self.time_s[late] - self.time_s[now] - (whole + 1) * CYCLE_S) < CYCLE_S / 2
         flown = (1.0 - share) * self.flown[early] + share * self.flown[late]
-        moved = Lesson(self.duel[now], self.time_s[now], self.percepts[now], flown, figure)
+        moved = Cycles(self.duel[now], self.time_s[now], self.percepts[now], flown, figure)
         return moved.rows(np.flatnonzero(unbroken & (self.duel[late] == self.duel[now]) & ~np.isnan(figure)))
 
 
-def lesson_of(duels: Sequence[Demonstration]) -> Lesson:
+def cycles_of(duels: Sequence[Demonstration]) -> Cycles:
     """Each duel names its opponent in its roles."""
-    parts = [_lesson(place, duel) for place, duel in enumerate(duels)]
-    return Lesson(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
+    parts = [_cycles(place, duel) for place, duel in enumerate(duels)]
+    return Cycles(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
 
 
 def flown_by(shown: Demonstration, time_s: Floats) -> Floats:
-    """Return the columns of `Lesson.flown`, each a mean over one cycle."""
+    """Return the columns of `Cycles.flown`, each a mean over one cycle."""
     at = shown.sample(time_s, CYCLE_S)
     climb_deg = elevation_deg(at.velocity_mps)
     return np.column_stack([at.turn_rate_dps, at.pitch_rate_dps, at.acceleration_mps2, climb_deg, at.speed_mps])
 
 
-def _lesson(place: int, duel: Demonstration) -> Lesson:
+def _cycles(place: int, duel: Demonstration) -> Cycles:
     recording, time_s = duel.recording, duel.clock_s(CYCLE_S)
     other = recording.index(duel.roles[OPPONENT])
     own = duel.sample(time_s)
@@ -69,8 +69,8 @@ def _lesson(place: int, duel: Demonstration) -> Lesson:
     _see_missiles(duel, time_s, motion_of(own), percepts)
     flown = flown_by(duel, time_s)
     figure = label_figures(flown[:, RIGHT_DPS], flown[:, UP_DPS], flown[:, CLIMB_DEG])
-    lesson = Lesson(np.full(len(time_s), place), time_s, percepts, flown, figure)
-    return lesson.rows(np.flatnonzero(np.isfinite(percepts[:, 0] + flown[:, 0])))
+    cycles = Cycles(np.full(len(time_s), place), time_s, percepts, flown, figure)
+    return cycles.rows(np.flatnonzero(np.isfinite(percepts[:, 0] + flown[:, 0])))
 
 
 def _see_missiles(duel: Demonstration, time_s: Floats, own: Floats, percepts: Floats) -> None:
