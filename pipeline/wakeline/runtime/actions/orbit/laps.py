@@ -10,6 +10,7 @@ from itertools import pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from wakeline.compiled import Floats, Ints, Numbers
 from wakeline.errors import NothingToLearnError
@@ -25,6 +26,7 @@ _LAP_TIMES = 2.0  # a lap that is longer or shorter than the usual by this facto
 _SLOWEST = 0.4  # of the usual speed in the pattern: one that slows below this in every lap is making a stop
 _MOST_SWING_M = 100.0  # of height within a lap: more is an airfield's circuit, or aerobatics
 _LEAST_LEG = 0.5  # radii; a circle that is flown by eye seems to have shorter ones
+_LEAST_LEG_S = 8.0  # a briefer one only moves the circle, as a glider does to find the lift
 _TOO_FEW = "Once its drift is taken out, the track goes round too few times to show a pattern."
 
 
@@ -120,7 +122,8 @@ def has_legs(tracks: list[Track], hands: list[int]) -> bool:
     for track, hand in zip(tracks, hands, strict=True):
         steps = _by_course(_path(track), hand)
         leg_m, radius_m = _shape(steps)
-        found.append(abs(leg_m) > _LEAST_LEG * radius_m and 2 * _misshape(steps, leg_m) < _misshape(steps, 0j))
+        least_m = max(_LEAST_LEG * radius_m, _LEAST_LEG_S * np.ptp(steps.run_m) / np.ptp(steps.time_s))
+        found.append(abs(leg_m) > least_m and 2 * _misshape(steps, leg_m) < _misshape(steps, 0j))
     return 2 * sum(found) > len(found)
 
 
@@ -159,12 +162,19 @@ def wind_mps(track: Track) -> complex:
 def _path(track: Track) -> _Path:
     """Take each chord for an arc that turns as much as the chords on either side suggest."""
     chord_m = np.diff(track.place_m)
-    course = np.unwrap(np.angle(chord_m))
+    course = _unwrapped(np.angle(chord_m))
     time_s = (track.time_s[:-1] + track.time_s[1:]) / 2
     turned = np.clip(np.gradient(course, time_s) * np.diff(track.time_s), -np.pi, np.pi)
     arc_m = np.abs(chord_m) / np.sinc(turned / (2 * np.pi))
     middle_m = track.place_m[:-1] + chord_m / 2 * (1 - 1j * np.tan(turned / 4))
     return _Path(course, time_s, middle_m, np.cumsum(arc_m) - arc_m / 2)
+
+
+def _unwrapped(course: Floats) -> Floats:
+    """Take each change of course the way that is nearest to those around it. Into wind, one can exceed 180°."""
+    changes = np.diff(np.unwrap(course))
+    usual = np.median(sliding_window_view(np.pad(changes, 3, mode="reflect"), 7), axis=1)
+    return np.cumsum([course[0], *(usual + (changes - usual + np.pi) % (2 * np.pi) - np.pi)])
 
 
 def _reversals(course: Floats) -> Ints:
