@@ -104,3 +104,11 @@ def test_a_version_1_knowledge_base_lends_its_controller_to_a_search(tmp_path):
     assert [step.maneuver.name for step in whole["controller"].steps] == ["straight", "turn_left"]
     assert whole["track_error_m"] < 200
     assert api.kb_show(whole["entries"], base=folder / "base")["controller"].steps[1].maneuver.turn_rate_dps == 6
+
+
+@pytest.mark.parametrize("extension", ["parquet", "csv", "acmi", "geojson"])
+def test_released_traces_open_whole(extension):
+    file = Path(__file__).parent / "fixtures" / "format_1" / "traces" / f"run.{extension}"
+    traces, written = api.ingest(file).traces, pd.read_parquet(file.with_suffix(".parquet"))
+    pd.testing.assert_frame_equal(traces[written.columns], written)
+    assert traces.drop(columns=written.columns).isna().all(axis=None)

@@ -18,6 +18,8 @@ rows = st.fixed_dictionaries(
     {
         **{name: st.none() | st.floats(-1e6, 1e6) for name, dtype in DTYPES.items() if dtype == "float64"},
         **{name: st.none() | st.floats(low, min(high, 1e6)) for name, (low, high) in RANGES.items()},
+        "ship_type": st.none() | st.integers(1, 99),
+        "nav_status": st.none() | st.integers(0, 14),
         **{name: st.none() | texts for name in ("name", "side")},
         "recording": st.sampled_from(["run", "run 2", "007"]),
         "entity": st.just("ferry") | texts,

@@ -41,7 +41,7 @@ class Drifting:
 
     def step(self, command: Command, time_s: float, step_s: float) -> list[Event]:
         states, rows = self._states, self._rows
-        aloft = states.alt_m[rows] > self._ground_m + _AIRBORNE_M
+        aloft = states.alt_m[rows] > np.fmax(self._ground_m, command.surface_m[rows]) + _AIRBORNE_M
         drift_mps = self._drift_mps * (aloft | (states.kind[rows] != AIR))
         place, orders = states.motion[:2, rows], command.values[:2, rows]
         self._carry(-drift_mps)

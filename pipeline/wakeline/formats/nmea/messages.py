@@ -30,7 +30,7 @@ _COLUMNS = {
     "status": "nav_status",
 }
 _TOO_HIGH_M = 4094  # this or higher; one more means not available
-_NO_STATUS = 15
+_NO_STATUS, _FIRST_REGIONAL_TYPE = 15, 100
 _SIDES = ("to_bow", "to_stern", "to_port", "to_starboard")
 STATIC_NUMBERS = ("ship_type", *(f"{side}_m" for side in _SIDES))
 _STATIC_TYPES = (21, 19, 24, 5)  # the most trusted last
@@ -128,7 +128,7 @@ def _facts(message: Any) -> dict[str, Any]:
     sides = {f"{side}_m": getattr(message, side, None) or 0 for side in _SIDES}
     facts = {
         "name": (getattr(message, "shipname", None) or getattr(message, "full_name", None) or "").strip("@ "),
-        "ship_type": int(getattr(message, "ship_type", None) or 0),
+        "ship_type": code if (code := int(getattr(message, "ship_type", None) or 0)) < _FIRST_REGIONAL_TYPE else 0,
     }
     return {name: value for name, value in facts.items() if value} | (sides if any(sides.values()) else {})
 
