@@ -134,3 +134,25 @@ def test_a_person_who_changes_sides_does_not_make_every_bearing_right(tmp_path):
 def test_it_does_not_claim_that_there_was_no_grounding_without_a_coast(tmp_path):
     text = checks(escorted(tmp_path, station_keeper()), True)["accidents"]["text"]
     assert text == "It had no contact in any of 8 runs. Groundings were not checked, because no coast was given."
+
+
+def test_a_wrong_station_does_not_pass_for_want_of_its_training_tracks(tmp_path):
+    days = [escort(seed) for seed in (1, 2, 3)]
+    right = station_keeper()
+    wrong = json.loads(json.dumps(right))
+    wrong["steps"][0]["maintain_station"]["bearing_deg"] += 30
+    assert [judged(tmp_path, each, days, "boat", 0)["verdict"] for each in (right, wrong)] == ["pass", "fail"]
+
+
+def test_a_controller_is_not_failed_where_its_leader_was_never_heard(tmp_path):
+    alone = escort(2).query("entity == 'boat'")
+    judgement = judged(tmp_path, station_keeper(), [escort(1), alone], "boat")
+    assert (judgement["verdict"], "hardly heard" in judgement["checks"][0]["text"]) == ("insufficient data", True)
+
+
+def test_a_flight_is_not_judged_against_heights_that_were_never_recorded(tmp_path):
+    station = {"target": "leader", "range_m": 60, "bearing_deg": 180, "above_m": -10}
+    controller = doing({"maintain_station": station}) | {"limits": JET, "roles": {"leader": {"entities": ["tanker"]}}}
+    blind = refuelling(2).assign(alt_m=lambda traces: traces.alt_m.where(traces.entity == "tanker"))
+    judgement = judged(tmp_path, controller, [refuelling(1), blind], "jet")
+    assert (judgement["verdict"], "have none" in judgement["checks"][0]["text"]) == ("insufficient data", True)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from wakeline.compiled import Floats
+from wakeline.evaluation.holdout import overlap
 from wakeline.evaluation.places import displaced, lengths
 from wakeline.evaluation.replays import FRAMES, Replays, faded, from_reference, in_reference_frame
 from wakeline.evaluation.score import energy_m
@@ -56,6 +57,22 @@ def add_baselines(windows: Sequence[Window], shown: Sequence[Window], horizon_s:
         ]
         ways = [[places[:, :count] for places in each] for each in replayed for count in _REPLAY_COUNTS]
         _add_best(windows, NEAREST_REPLAYS, ways)
+
+
+def add_cross_fitted(windows: Sequence[Window], persons: Sequence[Window], horizon_s: float, duel: bool) -> None:
+    """With no training tracks at hand, teach the baselines of each half of the held-out ones from the other half.
+
+    `persons` is the person in each held-out demonstration.
+    """
+    ordered = sorted(persons, key=lambda each: (each.demonstration.recording.name, each.demonstration.start_s))
+    early, late = ordered[: len(ordered) // 2], ordered[len(ordered) // 2 :]
+    is_early = [any(overlap(window.demonstration, each.demonstration) for each in early) for window in windows]
+    for wanted, teachers in ((True, late), (False, early)):
+        half = [window for window, each in zip(windows, is_early, strict=True) if each == wanted]
+        add_baselines(half, teachers if half else [], horizon_s, duel)
+    for name in TAUGHT:
+        for window in windows if any(name not in each.places for each in windows) else ():
+            window.places.pop(name, None)
 
 
 def baseline_errors_m(trained_on: Sequence[Demonstration], judged_on: Demonstration) -> dict[str, float]:

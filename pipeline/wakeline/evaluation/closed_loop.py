@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wakeline.evaluation.baselines import GENERAL_PURPOSE, add_baselines, named_reference
+from wakeline.evaluation.baselines import GENERAL_PURPOSE, add_baselines, add_cross_fitted, named_reference
 from wakeline.evaluation.holdout import runs_into
 from wakeline.evaluation.perturbation import starts_of
 from wakeline.evaluation.places import at_times, lengths, offsets_m, places_of
@@ -34,9 +34,10 @@ class Effort(NamedTuple):
     long_parts: int = 20
     general_purpose: bool = True
     contacts: bool = True
+    cross_fitting: bool = False
 
 
-FULL = Effort()
+FULL = Effort(cross_fitting=True)
 
 
 @dataclass(frozen=True)
@@ -93,7 +94,11 @@ def run_cases(
         bound = [each.demonstration.recording.ids[each.reference] for each in windows if each.reference is not None]
         shown = [Window(each, _reference(case.spec, each, bound)) for each in case.shown]
         deal_blocks(shown, case.shown)
-        add_baselines(windows, shown if case.held_out else [], horizon_s, case.duel)
+        if case.held_out and not shown and effort.cross_fitting:
+            persons = [Window(each, _reference(case.spec, each, bound)) for each in case.judged_on]
+            add_cross_fitted(windows, persons, horizon_s, case.duel)
+        else:
+            add_baselines(windows, shown if case.held_out else [], horizon_s, case.duel)
         outcomes.append(Outcome(case, horizon_s, windows, long_runs, shown))
     return outcomes
 

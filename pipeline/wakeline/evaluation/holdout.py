@@ -47,7 +47,7 @@ def trained_on(
 
 def _roles_listed(part: Demonstration, listed: Sequence[Demonstration]) -> dict[str, str]:
     """Return the roles of the row most like the part. Rows overlap where an escort passes from one ship to the next."""
-    rows = [each for each in listed if _same_track(each, part) and _overlap(each, part)]
+    rows = [each for each in listed if overlap(each, part)]
     return min(rows, key=lambda row: abs(row.start_s - part.start_s) + abs(row.end_s - part.end_s), default=part).roles
 
 
@@ -108,5 +108,5 @@ def _same_track(first: Demonstration, second: Demonstration) -> bool:
     return first.recording is second.recording and first.entity == second.entity
 
 
-def _overlap(first: Demonstration, second: Demonstration) -> bool:
-    return first.start_s < second.end_s and second.start_s < first.end_s
+def overlap(first: Demonstration, second: Demonstration) -> bool:
+    return _same_track(first, second) and first.start_s < second.end_s and second.start_s < first.end_s

@@ -1,5 +1,6 @@
 """Whether a controller can stand in for the person, why, and what to try if not."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
@@ -12,12 +13,15 @@ from wakeline.evaluation.fidelity import FLOOR, STRAY, Figures, trait_pool
 from wakeline.evaluation.safety import CONTACT, GROUND_STRIKE, GROUNDING, Safety, greatest
 from wakeline.evaluation.settings import Thresholds
 from wakeline.evaluation.standing import Standing, travel_m
-from wakeline.evaluation.windows import CONTROLLER, PERSON
+from wakeline.evaluation.windows import CONTROLLER, PERSON, Window
 from wakeline.evaluation.wording import MANEUVERS, MEASURES, in_words, metres, rounded
+from wakeline.geometry.kinds import AIR
+from wakeline.traces.demonstration import Demonstration
 
 Verdict: TypeAlias = Literal["pass", "fail", "insufficient data"]
 
 _DOUBTFUL_FACTOR = 2.0  # a controller that may be this much worse than the best baseline cannot be passed
+_HOPELESS_RATIO = 100  # beyond it, the digits only show how near to nothing the baseline scored
 _GREATEST = {"bearing_deg": 180.0, MANEUVERS: 1.0}
 _MORE_DATA = "Add demonstrations marked test, from other days if you can."
 _VERBS = {
@@ -70,14 +74,15 @@ def judge(
 
 
 def comparison(scored: Standing, baseline: str) -> str:
-    ratio, (ours, theirs) = (
-        scored.ratios[baseline],
-        (metres(scored.scores_m[who].value) for who in (CONTROLLER, baseline)),
+    ours, theirs = (metres(scored.scores_m[who].value) for who in (CONTROLLER, baseline))
+    ratio = scored.ratios[baseline]
+    value, low, high = (
+        f"{each:.2f}" if each < _HOPELESS_RATIO else f"over {_HOPELESS_RATIO}"
+        for each in (ratio.value, ratio.low, ratio.high)
     )
-    return (
-        f"{_VERBS[scored.results[baseline]].format(BASELINES[baseline])}: {ours} against {theirs}, "
-        f"a ratio of {ratio.value:,.2f} ({ratio.low:,.2f} to {ratio.high:,.2f})."
-    )
+    interval = f" ({low} to {high})" if ratio.low < _HOPELESS_RATIO else ""
+    verb = _VERBS[scored.results[baseline]].format(BASELINES[baseline])
+    return f"{verb}: {ours} against {theirs}, a ratio of {value}{interval}."
 
 
 def _lack(outcome: Outcome, thresholds: Thresholds) -> Check | None:
@@ -92,7 +97,23 @@ def _lack(outcome: Outcome, thresholds: Thresholds) -> Check | None:
             f"{thresholds.min_held_out_s:g} s and {thresholds.min_held_out_reports}."
         )
         return Check("held_out", None, text, _MORE_DATA)
+    shown = outcome.case.shown
+    if parts[0].kind == AIR and any(map(_has_heights, shown)) and not any(map(_has_heights, parts)):
+        text = "It was shown flights with heights, but the held-out ones have none."
+        return Check("held_out", None, text, "Test it on a recording with heights.")
+    if outcome.shown and _accompanied_share(outcome.windows) < _accompanied_share(outcome.shown) / 2:
+        text = "The entity that it keeps to is hardly heard in the held-out demonstrations."
+        return Check("held_out", None, text, "Test it on a time when both are recorded, and name the other in roles.")
     return None
+
+
+def _has_heights(part: Demonstration) -> bool:
+    return bool(np.isfinite(part.recording.column("alt_m")[part.recording.rows(part.entity)]).any())
+
+
+def _accompanied_share(windows: Sequence[Window]) -> float:
+    """Return for what share of the person's reports the reference is heard too."""
+    return float(np.isfinite(trait_pool(windows, PERSON, "range_m").values).mean())
 
 
 def _against_untaught(scored: Standing, baseline: str) -> Check:
@@ -111,7 +132,8 @@ def _against_untaught(scored: Standing, baseline: str) -> Check:
 def _against_taught(scored: Standing) -> list[Check]:
     """It must not be clearly worse than the best of them."""
     if not (known := [baseline for baseline in TAUGHT if baseline in scored.results]):
-        return []
+        text = "It was not compared with replays of other trips, as none was given. Give its training recordings too."
+        return [Check("taught", True, text)]
     best = min(known, key=lambda baseline: scored.scores_m[baseline].value)
     result, text = scored.results[best], comparison(scored, best)
     if result == "loses":

@@ -46,8 +46,8 @@ def spans_of(
         shown += filter(None, [_narrowed(whole, start, end, place)])
     if not shown:
         raise WakelineError(
-            f"{place}{entity!r} has fewer than two reports in that time. It was heard as {_some(heard)}. "
-            "Choose a start and an end within that, or another entity."
+            f"{place}{entity!r} has fewer than two reports in that time, or only ones too far apart to join. "
+            f"It was heard as {_some(heard)}. Choose a start and an end within that, or another entity."
         )
     _check_alike(shown, place)
     return [replace(each, roles=_filled(each, roles, place)) for each in shown]
@@ -100,9 +100,10 @@ def _filled(shown: Demonstration, roles: Mapping[str, str], place: str) -> dict[
     for name, entity in roles.items():
         found = _spelling(shown.recording.ids, entity)
         if found is None or found == shown.entity_id:
+            others = _some(id_ for id_ in shown.recording.ids if id_ != shown.entity_id)
             raise WakelineError(
                 f"{place}role {name!r} names {entity!r}, which is no other entity of {shown.recording.name}. "
-                f"Name one of its ids: {_some(id_ for id_ in shown.recording.ids if id_ != shown.entity_id)}."
+                + (f"Name one of its ids: {others}." if others else "It has no other, so give one that holds both.")
             )
         filled[name] = found
     return filled
