@@ -123,7 +123,7 @@ def _rows_near_ticks(
         row, stop, window_s = rows[stretch], rows[stretch + 1], windows_s[stretch]
         for tick in range(offsets[stretch + 1] - offsets[stretch]):
             now_s = starts_s[stretch] + tick * step_s
-            while row + 1 < stop and time_s[row + 1] <= now_s and time_s[row] < now_s - window_s:
+            while row + 1 < stop and time_s[row + 1] <= now_s and time_s[row] <= now_s - window_s:
                 row += 1
             while row < stop and (time_s[row] < now_s + window_s or count == bounds[place] or time_s[row - 1] < now_s):
                 near[count] = row
