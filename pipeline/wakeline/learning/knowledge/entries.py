@@ -16,9 +16,10 @@ from wakeline.geometry.kinds import KINDS
 from wakeline.learning.knowledge.course import TRAITS, Course
 from wakeline.learning.knowledge.seeds import OWN, Data
 from wakeline.learning.knowledge.story import ENCOUNTERS, LABELS, RELATIVE, names, story
+from wakeline.motion.positions import Track
 from wakeline.motion.samples import Samples
 from wakeline.partitions.code import code_digest
-from wakeline.recognition.labels import Track, label_track
+from wakeline.recognition.labels import label_track
 from wakeline.recognition.matches import Match
 from wakeline.runtime.command import Event
 from wakeline.runtime.spec import ControllerSpec
