@@ -213,6 +213,22 @@ def test_a_supersonic_jet_timed_in_milliseconds_is_no_boat_on_a_lake(refusal):
     assert "--unit time=ms" in refusal(table(true, time=1000 * true.s, alt_m=9000))
 
 
+def test_seconds_of_the_gps_week_run_on_past_its_end(read):
+    true = track()
+    assert_close(seconds(read(table(true, time=(604_780 + true.s) % 604_800))), 604_780 + true.s)
+
+
+def test_an_entity_that_enters_a_long_simulation_late_has_passed_no_midnight(read):
+    true = track()
+    text = table(true, time=true.s) + table(true, id="b", time=85_000 + true.s).partition("\n")[2]
+    assert_close(seconds(read(text)), [*true.s, *(85_000 + true.s)])
+
+
+def test_an_airspeed_in_a_wind_is_no_sign_of_a_swap(read):
+    true = track(100, turn_dps=0, course_deg=25, at=(48, 11))
+    assert_placed(read(table(true, speed_kt=1.1 * true.kn)), true)
+
+
 def test_a_magnetic_heading_is_made_true_or_left_out(read, saved):
     true = track(200)
     assert_close(read(table(true, magnetic_heading=true.course + 7, magvar=-7)).heading_deg, true.course)

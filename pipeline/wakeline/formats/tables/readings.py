@@ -192,7 +192,7 @@ class Readings:
         for rival in rivals:
             pace, steering = _gain(rival.pace.grade, usual.pace.grade), _gain(rival.steering, usual.steering)
             exact = rival.pace.grade == _FITS_AS_USUAL and abs(rival.pace.bias) < _EXACTLY
-            varied = rival.legs.are_varied
+            varied, closer = rival.legs.are_varied, usual.pace.misfit > _CLOSER * max(rival.pace.misfit, _EXACTLY)
             if steering < 0 or (pace < 0 and (usual.pace.misfit < _FITS or not (steering and varied))):
                 continue
             if rival.frame.rescaled:
@@ -202,7 +202,7 @@ class Readings:
                 return rival
             elif steering > 0:
                 raise self._either(usual, rival, "the directions in the table suggest")
-            elif exact and (has_unit or varied) and usual.pace.misfit > _CLOSER * max(rival.pace.misfit, _EXACTLY):
+            elif exact and ((has_unit and pace > 0) or (varied and closer)):
                 raise self._either(usual, rival, "the speeds in the table suggest")
         return usual
 

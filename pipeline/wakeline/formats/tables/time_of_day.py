@@ -71,32 +71,29 @@ def _stopwatch_s(text: Cells) -> Floats:
 
 
 def past_midnight(time_us: Ints, is_time_of_day: bool, track: Ints, recording: Ints) -> Ints:
-    """Return a clock with no date with a day added after each midnight, in each recording."""
+    """Return a clock with no date carried on past each midnight, or each end of a GPS week, in each recording."""
     time_us = time_us.copy()
     timed = np.flatnonzero(time_us != NO_TIME)
-    if time_us.max() > _DAY_US or np.ptp(time_us[timed]) < _DAY_US / 2:
+    period_us = _DAY_US if is_time_of_day or time_us.max() <= _DAY_US else 7 * _DAY_US
+    if time_us.max() > period_us or np.ptp(time_us[timed]) < period_us / 2:
         return time_us
     for _, rows in pd.Series(timed).groupby(recording[timed]):
-        time_us[rows] += _DAY_US * _days_passed(time_us[rows], is_time_of_day, track[rows])
+        time_us[rows] += period_us * _periods_passed(time_us[rows], period_us, is_time_of_day, track[rows])
     return time_us
 
 
-def _days_passed(time_us: Ints, is_time_of_day: bool, track: Ints) -> Ints:
+def _periods_passed(time_us: Ints, period_us: int, is_time_of_day: bool, track: Ints) -> Ints:
     """Rows in order of time show each midnight, if an entity is on both sides. In any other order, a silence does.
 
-    A bare count may be a stopwatch, so it must also have run until nearly midnight and on from there.
+    A bare count may be a stopwatch, so one entity must also have run until nearly midnight and on from there.
     """
     steps_us = np.diff(time_us)
-    wraps = steps_us < _NEAR_MIDNIGHT_US - _DAY_US
-    days = np.append(0, wraps.cumsum())
-    if wraps.any() and (steps_us[~wraps] >= 0).all() and np.isin(track[days == 0], track[days == 1]).any():
-        return days
+    wraps = steps_us < _NEAR_MIDNIGHT_US - period_us
+    passed = np.append(0, wraps.cumsum())
+    if wraps.any() and (steps_us[~wraps] >= 0).all() and np.isin(track[passed == 0], track[passed == 1]).any():
+        return passed
     known_us = np.unique(time_us)
-    gaps_us = np.diff(known_us)
-    if (
-        len(gaps_us)
-        and gaps_us.max() > _DAY_US / 2
-        and (is_time_of_day or np.ptp(known_us) > _DAY_US - _NEAR_MIDNIGHT_US)
-    ):
-        return np.asarray(time_us <= known_us[gaps_us.argmax()], dtype=np.int64)
-    return np.zeros_like(time_us)
+    gaps_us = np.diff(known_us, append=known_us[-1])
+    after = time_us <= known_us[gaps_us.argmax()]
+    runs_on = np.ptp(known_us) > period_us - _NEAR_MIDNIGHT_US and np.isin(track[after], track[~after]).any()
+    return np.asarray(after & (gaps_us.max() > period_us / 2 and (is_time_of_day or runs_on)), dtype=np.int64)
