@@ -1,5 +1,10 @@
-"""Random routines of three to six phases, each performed in a new geometry among bystanders."""
+"""Random routines of three to six phases, each performed in a new geometry among bystanders.
 
+Some draws are thrown back, and each is counted in the `tally` that the caller passes. A performance that does not end
+within the hour shows no routine. One with a brief phase is a hard case, which `keep_brief` keeps.
+"""
+
+from collections import Counter
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -7,6 +12,8 @@ import numpy as np
 from synthetic.routines.script import Boat, Order, compass, perform, ship_track
 
 LONGEST_S = 3600
+KEPT, ENDLESS, BRIEF = "performances kept", "performances that did not end", "performances with a brief phase"
+REDRAWN = "routines that could seldom be performed"
 
 
 @dataclass(frozen=True)
@@ -15,9 +22,9 @@ class Routine:
     boat: Boat
 
 
-def random_routine(seed):
+def random_routine(seed, tally=None, keep_brief=False):
     """Return a routine that can be performed: its distances do come about, and only after its goals are reached."""
-    random = np.random.default_rng([seed, 1])
+    random, tally = np.random.default_rng([seed, 1]), Counter() if tally is None else tally
     while True:
         boat = Boat(
             acceleration_mps2=random.uniform(0.4, 1.0),
@@ -27,8 +34,9 @@ def random_routine(seed):
             wander_m=random.choice([0.0, 4.0, 8.0]),
         )
         routine = Routine(_orders(random), boat)
-        if sum(_attempt(routine, random, 0) is not None for _ in range(8)) >= 2:
+        if sum(_attempt(routine, random, 0, keep_brief)[0] == KEPT for _ in range(8)) >= 2:
             return routine
+        tally[REDRAWN] += 1
 
 
 def _orders(random):
@@ -64,15 +72,17 @@ def _ending(order, later, random):
     return ("flag",) if kind == "flag" else ("time", random.uniform(120, 420))
 
 
-def performance(routine, seed, bystanders=6):
+def performance(routine, seed, bystanders=6, tally=None, keep_brief=False):
     """Return the routine as performed in a geometry of this seed. An instructor raises each flag when he pleases."""
-    random = np.random.default_rng([seed, 2])
-    while (shown := _attempt(routine, random, bystanders)) is None:
-        pass
-    return shown
+    random, tally = np.random.default_rng([seed, 2]), Counter() if tally is None else tally
+    while True:
+        outcome, shown = _attempt(routine, random, bystanders, keep_brief)
+        tally[outcome] += 1
+        if outcome == KEPT:
+            return shown
 
 
-def _attempt(routine, random, bystanders):
+def _attempt(routine, random, bystanders, keep_brief):
     def crossing(near_m, speed_mps, turns):
         course_deg, at_s = random.uniform(0, 360), random.uniform(300, 1200)
         start = compass(random.uniform(0, near_m), random.uniform(0, 360)) - compass(speed_mps * at_s, course_deg)
@@ -88,12 +98,12 @@ def _attempt(routine, random, bystanders):
     shown = perform(orders, ships, start, heading_deg, LONGEST_S, routine.boat, seed=random.integers(2**31))
     ends_s = [*shown.began_s[1:], len(shown.tracks["boat"]) - 1]
     if ends_s[-1] >= LONGEST_S:
-        return None
-    for number, order in enumerate(orders):  # each phase lasts long enough to be seen
+        return ENDLESS, shown
+    for number, order in enumerate(orders):
         since_s = shown.began_s[number] if order.until == ("goal",) else shown.reached_s[number]
-        if ends_s[number] - since_s < (20 if order.do == "ram" else 50):
-            return None
+        if ends_s[number] - since_s < (20 if order.do == "ram" else 50) and not keep_brief:
+            return BRIEF, shown
     for number in range(bystanders):
         track = crossing(4000, random.choice([0.0, *random.uniform(2, 10, 4)]), 2)
         shown.tracks[f"traffic_{number}"] = track[: ends_s[-1] + 1]
-    return shown
+    return KEPT, shown

@@ -10,6 +10,7 @@ import numpy as np
 from wakeline.compiled import Floats, Ints
 from wakeline.runtime.command import Command, Event
 from wakeline.runtime.documents import Document
+from wakeline.runtime.laws import Law
 from wakeline.runtime.limits import Limits
 from wakeline.runtime.parts import Graph
 from wakeline.runtime.records import Table, fill_blanks
@@ -40,6 +41,7 @@ class Action(Document):
     FAMILY: ClassVar[str] = "network"  # what a report calls a controller that is made of it
     TRAITS: ClassVar[tuple[str, ...]] = ("takes_helm", "has_goal")  # flags of `tables.STEP`
     ORDER: ClassVar[np.dtype[np.void]] = order_layout()  # the keys that `steer` reads, and its memory
+    LAWS: ClassVar[tuple[Law, ...]] = ()  # the ways in which it steers that can be learned from tracks
 
     @abstractmethod
     def words(self, airborne: bool) -> str:

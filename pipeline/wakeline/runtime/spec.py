@@ -65,8 +65,9 @@ class ControllerSpec(Document):
     """Steps that are active together add their velocities as vectors."""
     join: bool = True
     """Begin at the step that fits the entity's start state. If false, always begin at the beginning."""
-    variety: float = Field(default=0.0, ge=0, le=10)
-    """Above 0, each run draws its stations and thresholds from their `spread`, scaled by this."""
+    variety: float | None = Field(default=None, ge=0, le=10)
+    """Above 0, each run draws its stations and thresholds from their `spread`, scaled by this. By default it is 1 when
+    there are several runs from one start, and 0 for a single run."""
     controls: ControlMapping | None = None
     """With a mapping it moves an aircraft's stick and throttle."""
 

@@ -1,14 +1,18 @@
+import re
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
 import pytest
 from pyproj import Geod
 
+from synthetic.routines import random_routines
 from synthetic.routines.exercises import awaited_ferry, close_company, ferry, passage, refuelling, sneak_attack, zig_zag
 from synthetic.routines.marking import cued, demonstration, faults, replay_errors_m
 from synthetic.routines.random_routines import performance, random_routine
 from synthetic.routines.script import ORIGIN, Boat, Order, compass, perform, ship_track
 from wakeline.errors import NothingToLearnError, WakelineError
+from wakeline.learning.network import extract
 from wakeline.learning.network.extract import extract_network
 from wakeline.traces.recording import Recording
 
@@ -226,7 +230,7 @@ def test_an_errand_that_one_demonstration_runs_is_left_out_and_noted():
     errand = Order("move_to", ("time", 150), point=600 - 600j)
     spec = learn([escort([errand, BEAM], 0), escort([BEAM], 1), escort([BEAM], 2)])
     assert kinds(spec) == ["maintain_station"]
-    assert "Left out a stop" in spec.notes[0]
+    assert re.match("Left out “(proceed to|lie stopped).* only in boat in day_0", spec.notes[0])
 
 
 def test_stations_on_opposite_sides_are_a_contradiction():
@@ -312,3 +316,45 @@ def test_a_run_to_a_berth_is_kept_though_few_reports_show_it():
     (goal,) = (step.move_to for step in spec.steps if step.kind == "move_to")
     bearing_deg, _, range_m = Geod(ellps="WGS84").inv(ORIGIN[1], ORIGIN[0], goal.lon, goal.lat)
     assert abs(compass(range_m, bearing_deg) - berth) < 20
+
+
+def test_routines_are_recovered_from_a_report_every_70_s():
+    routines = {seed: random_routine(seed) for seed in range(1000, 1005)}
+    for seed, routine in routines.items():
+        shown = [performance(routine, 10 * seed + number) for number in range(3)]
+        assert faults(learn(shown, every_s=70), routine.orders) == []
+
+
+def test_every_performance_that_the_generator_throws_back_is_counted(monkeypatch):
+    drawn, tally, routine = [], Counter(), random_routine(1000)
+    monkeypatch.setattr(random_routines, "perform", lambda *given, **named: drawn.append(1) or perform(*given, **named))
+    for seed in range(5):
+        performance(routine, seed, tally=tally)
+    assert tally.total() == len(drawn) > tally[random_routines.KEPT] == 5
+
+
+def test_a_run_on_one_course_from_different_places_is_steered():
+    orders = [Order("steer", ("time", 300), point=compass(1, 70), speed_mps=8)]
+    days = [perform(orders, {}, start_m, 70, 900, speed_mps=8) for start_m in (0j, 1500j, 900 - 2000j)]
+    (step,) = learn(days).steps
+    assert (step.steer.course_deg, step.steer.speed_mps) == pytest.approx((70, 8), abs=0.5)
+
+
+def test_one_short_and_ragged_demonstration_shrinks_towards_following_astern():
+    ferry_m, time_s = ship_track(0j, 0, 6, 400)[:400], np.arange(400)
+    ragged_m = 300 + 250 * np.exp(2j * np.pi * time_s / 400)
+    stations = []
+    for offset_m in (300, ragged_m):
+        shown = demonstration({"boat": ferry_m + offset_m, "ferry": ferry_m}, every_s=60)
+        stations.append(extract_network([replace(shown, roles={"leader": "ferry"})]).steps[0].maintain_station)
+    steady, ragged = stations
+    assert (steady.range_m, steady.bearing_deg) == pytest.approx((300, 90), abs=10)
+    assert ragged.bearing_deg == pytest.approx(180, abs=30)
+    assert ragged.spread.across_m > 100 > 30 > steady.spread.across_m
+
+
+def test_very_many_demonstrations_are_sampled_and_the_notes_say_so(monkeypatch):
+    monkeypatch.setattr(extract, "MOST_DEMONSTRATIONS", 3)
+    spec = learn([escort([BEAM], day % 3) for day in range(7)])
+    assert (spec.steps[0].evidence.of, len(spec.learned_from)) == (3, 7)
+    assert spec.notes == ["Learned from 3 of the 7 demonstrations, evenly spread."]

@@ -2,41 +2,51 @@
 
 from collections.abc import Collection, Sequence
 
+import numpy as np
+
 from wakeline.errors import NothingToLearnError, WakelineError
 from wakeline.geometry.kinds import AIR, KINDS
-from wakeline.learning.limits import SPARSE_S, estimate_limits
-from wakeline.learning.network.cast import Cast
+from wakeline.learning.limits import estimate_limits
+from wakeline.learning.network.likelihood import Intervals
 from wakeline.learning.network.literal import literal_steps
-from wakeline.learning.network.merging import merge
-from wakeline.learning.network.scene import Scene
-from wakeline.learning.network.writing import write_steps
-from wakeline.learning.noise import position_noise_m
+from wakeline.learning.network.roles import Roles
+from wakeline.learning.network.routine import Found, located, shared_routine
+from wakeline.learning.network.search import STEP_PENALTY, Search
+from wakeline.learning.network.surroundings import INTERVAL_S, Surroundings
+from wakeline.learning.network.swerves import Swerve, find_swerves, unseen_passes_m
+from wakeline.learning.network.writing import Writer
 from wakeline.learning.provenance import stamped
 from wakeline.progress import progress
+from wakeline.runtime.catalogue import ACTIONS
 from wakeline.runtime.limits import Limits
+from wakeline.runtime.parts import Evidence
 from wakeline.runtime.spec import ControllerSpec
 from wakeline.runtime.steps import MAX_STEPS, Step
 from wakeline.traces.demonstration import Demonstration
 
+MOST_DEMONSTRATIONS = 30  # more would add little to a routine, so they are sampled
 _FEWEST_REPORTS = 5
 _NOISIEST_M = 100.0  # on the surface
+_HIDDEN_MPS = 5.0  # what a boat does between reports looks like noise, up to this times their interval
 
 
 def extract_network(
-    demonstrations: Sequence[Demonstration], *, literal: bool = False, ignored: Collection[str] = ()
+    demonstrations: Sequence[Demonstration],
+    *,
+    literal: bool = False,
+    ignored: Collection[str] = (),
+    step_penalty: float = STEP_PENALTY,
 ) -> ControllerSpec:
     """Return the simplest network that accounts for the demonstrations.
 
     With `literal` it keeps to the path that was shown. Entities whose ids are `ignored` are never references.
     """
-    check_suitable(demonstrations)
-    scenes = [Scene(shown, ignored) for shown in progress(demonstrations, "Reading demonstrations")]
-    limits = estimate_limits(demonstrations)
-    if literal:
-        steps, cast, notes = literal_steps(scenes), Cast([]), []
-    else:
-        routine = merge(scenes)
-        steps, cast, notes = write_steps(routine, scenes, limits), routine.cast, routine.notes
+    picks = np.unique(np.linspace(0, len(demonstrations) - 1, min(len(demonstrations), MOST_DEMONSTRATIONS)).round())
+    sample = [demonstrations[int(pick)] for pick in picks]
+    check_suitable(sample)
+    everywhere = [Surroundings(shown, ignored) for shown in progress(sample, "Reading demonstrations")]
+    limits, roles = estimate_limits(sample), Roles(everywhere)
+    steps, notes = (literal_steps(everywhere), []) if literal else _searched(everywhere, roles, limits, step_penalty)
     if all(step.kind in ("wait", "avoid_entities") for step in steps):
         if notes:
             raise NothingToLearnError(
@@ -47,7 +57,47 @@ def extract_network(
             f"There is nothing to learn from {demonstrations[0]}: it goes nowhere and keeps station on nobody. "
             "Choose another entity, or a time when it is under way."
         )
-    return network_of(steps, cast, demonstrations, limits, notes)
+    if len(sample) < len(demonstrations):
+        notes.append(f"Learned from {len(sample)} of the {len(demonstrations)} demonstrations, evenly spread.")
+    return network_of(steps, roles, demonstrations, limits, notes)
+
+
+def _searched(
+    everywhere: Sequence[Surroundings], roles: Roles, limits: Limits, step_penalty: float
+) -> tuple[list[Step], list[str]]:
+    """Return the steps that the demonstrations share, and a note on each that they do not."""
+    actions = {law: name for name, action in ACTIONS.items() for law in vars(action).get("LAWS", ())}
+    intervals = Intervals(everywhere, limits)
+    search = Search(intervals, actions, step_penalty)
+    if swerves := find_swerves(intervals, located(search, search.steps)):
+        for swerve in swerves:
+            intervals.weight[swerve.intervals] = 0.0
+        search.improve()
+    found, left_out = shared_routine(search)
+    writer = Writer(intervals, actions, roles)
+    steps = writer.steps(found)
+    notes = [
+        f"Left out “{writer.words(each.candidate, each)}”, which is seen only in "
+        f"{' and '.join(str(everywhere[number].shown) for number in np.flatnonzero(each.seen)[:2])}"
+        f"{f' and {each.seen.sum() - 2} more' * int(each.seen.sum() > 2)}."
+        for each in left_out
+    ]
+    return steps + _keeping_clear(intervals, found, swerves), notes
+
+
+def _keeping_clear(intervals: Intervals, found: Sequence[Found], swerves: Sequence[Swerve]) -> list[Step]:
+    """Return avoidance if a swerve showed it, or if we passed close traffic between reports that could show none."""
+    if swerves:
+        passing_m, count = np.median([each.passing_m for each in swerves]), len({each.number for each in swerves})
+        note = f"gave way {len(swerves)} time{'s' * (len(swerves) > 1)}"
+    elif passes_m := unseen_passes_m(intervals, found):
+        passing_m, count = np.min(passes_m), len(passes_m)
+        note = "assumed, since it passed close traffic and the reports are too far apart to show how"
+    else:
+        return []
+    evidence = Evidence(demonstrations=count, of=len(intervals.everywhere), note=note)
+    keys = {"passing_m": round(float(passing_m), -1)}
+    return [Step.model_validate({"id": "keep_clear", "avoid_entities": keys, "evidence": evidence})]
 
 
 def check_suitable(demonstrations: Sequence[Demonstration]) -> None:
@@ -60,15 +110,14 @@ def check_suitable(demonstrations: Sequence[Demonstration]) -> None:
             "Learn a controller for each kind."
         )
     for shown in demonstrations:
-        times_s = shown.recording.time_s[shown.recording.rows(shown.entity)]
-        reports = int(((times_s >= shown.start_s) & (times_s <= shown.end_s)).sum())
-        if reports < _FEWEST_REPORTS or len(shown.clock_s(1.0 if shown.kind == AIR else 4.0)) < _FEWEST_REPORTS:
+        reports = len(shown.report_times_s())
+        if reports < _FEWEST_REPORTS or len(shown.clock_s(INTERVAL_S[shown.kind == AIR] / 3)) < _FEWEST_REPORTS:
             raise NothingToLearnError(
                 f"There is nothing to learn from {shown}: its {reports} reports are too few, too brief or too far "
                 "apart to show a behaviour. Give a longer demonstration."
             )
-        noise_m = position_noise_m(shown.recording, shown.entity, shown.start_s, shown.end_s)
-        if shown.kind != AIR and shown.recording.step_s[shown.entity] <= SPARSE_S and noise_m > _NOISIEST_M:
+        noise_m = shown.recording.noise_m[shown.entity]
+        if shown.kind != AIR and noise_m > max(_NOISIEST_M, _HIDDEN_MPS * shown.recording.step_s[shown.entity]):
             raise NothingToLearnError(
                 f"There is nothing to learn from {shown}: its positions scatter by {noise_m:.0f} m, which hides what "
                 "it did. Smooth them first, and check that two vessels do not share this id."
@@ -76,14 +125,14 @@ def check_suitable(demonstrations: Sequence[Demonstration]) -> None:
 
 
 def network_of(
-    steps: list[Step], cast: Cast, demonstrations: Sequence[Demonstration], limits: Limits, notes: list[str]
+    steps: list[Step], roles: Roles, demonstrations: Sequence[Demonstration], limits: Limits, notes: list[str]
 ) -> ControllerSpec:
     if len(steps) > MAX_STEPS:
         raise WakelineError(
             f"{demonstrations[0]} has {len(steps)} steps, and a network holds {MAX_STEPS}. "
             "Narrow it with --start and --end."
         )
-    roles = cast.roles_in(steps)
-    unused = [f"No step refers to the role {name!r}." for name in cast.roles if name not in roles]
-    spec = ControllerSpec(limits=limits, roles=roles, steps=steps, notes=notes + unused)
+    used = roles.used_by(steps)
+    unused = [f"No step refers to the role {name!r}." for name in roles.filled if name not in used]
+    spec = ControllerSpec(limits=limits, roles=used, steps=steps, notes=notes + unused)
     return stamped(spec, demonstrations)

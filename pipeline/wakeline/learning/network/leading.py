@@ -4,7 +4,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from wakeline.compiled import Bools, Floats
-from wakeline.learning.network.scene import Vectors
+from wakeline.compiled import Numbers as Vectors
 
 CLEARLY = 1.0
 RUN_IN = 12  # samples before a station, in which the joining shows

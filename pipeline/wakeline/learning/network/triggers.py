@@ -1,268 +1,254 @@
-"""What ended a step: a distance, a time, or nothing that the tracks show.
+"""What ended a step: a distance, a speed, a time, or nothing that the tracks show.
 
-Each candidate is scored by how well one threshold predicts the moment of the change in every demonstration. Scores are
-log densities in time, so a distance and a duration can be compared.
+Each is a signal that ends the step when it first passes a threshold, which the teacher judges with some error. The
+likelihood of the moments of change is that of a first passage time. The threshold is integrated out, so that signals
+in different units can be compared.
 """
 
 from collections.abc import Iterator, Sequence
+from itertools import combinations
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.special import logsumexp, ndtr
 
 from wakeline.compiled import Floats, Numbers
-from wakeline.learning.network.cast import Cast, Players, namesakes
-from wakeline.learning.network.scene import Scene, Vectors, shifted, vector_m
+from wakeline.learning.network.evidence import odds_in_words
+from wakeline.learning.network.likelihood import ABSENT, References
+from wakeline.learning.network.roles import Roles
+from wakeline.learning.network.surroundings import Place, Surroundings, shifted, vector_m
+from wakeline.learning.network.timing import Visit
+from wakeline.runtime.laws import unit
+from wakeline.runtime.parts import OWN, Evidence
+from wakeline.runtime.triggers import Trigger
+from wakeline.runtime.wording import trigger_words
 
-# How precisely a threshold is acted on, by a script, a careful person and a casual one: the multiple of our own
-# timing error, the share of the threshold, and the probability.
-_PRECISION = ((1.0, 0.003, 0.65), (2.5, 0.025, 0.32), (3.0, 0.12, 0.03))
-_AT_WILL = ((3.0, 0.45, 1.0),)
-_TRIED_PAIRS = 6
-_HEEDED_S = 250.0  # of running; a longer distance is ever less likely to be what anyone watched
-
-
-class Change(NamedTuple):
-    """The end of one step in one demonstration."""
-
-    scene: Scene
-    start_s: float
-    reached_s: float | None  # None for a step with no goal to reach
-    end_s: float
-    arriving_s: float = 0.0  # how vague the arrival is
-
-    @property
-    def watched_s(self) -> float:
-        return self.start_s if self.reached_s is None else self.reached_s
-
-    @property
-    def is_cut_short(self) -> bool:
-        """Whether it was the demonstration that ended."""
-        return bool(self.end_s >= self.scene.time_s[-1])
+# The error in judging a threshold as a share of it, and how often it is so: by a script, with care, and casually.
+_JUDGED = ((0.003, 0.6), (0.03, 0.35), (0.12, 0.05))
+_AT_WILL = ((0.45, 1.0),)
+# Prior probabilities. Those of a distance are multiplied together: its direction, and each of its two ends.
+_CLOCKS = {"on_station_s": 0.6, "lasted_s": 0.3, "elapsed_s": 0.01, "flag": 0.3}
+_PAST_THE_GOAL = 0.05  # a time counted from the step's start, where it has a goal to count from
+_OPENING, _OTHER_ROLE, _STRANGERS, _SPEED, _PLACE = 0.02, 0.1, 0.05, 0.03, 0.005
+_THRESHOLD_SPAN = 4.0  # a threshold's prior is uniform in its logarithm, over a range this wide
+_SMALLEST = {"m": 30.0, "s": 30.0, "m/s": 1.0}  # below which the prior is uniform in the threshold itself
+_UNEXPLAINED_PER_S = 1e-7  # the density of a change for some other reason
+_MOST_STRANGERS = 12
+_BEFORE, _AROUND = 60, np.linspace(-4, 4, 17)  # moments watched before a change, and standard errors around it
+_THRESHOLDS = np.linspace(-3, 3, 31)
+_LOOK_AHEAD_S = 90.0  # a reference is taken to be bound for a place so far ahead
+_OWN_PLACE_M = 10.0  # how well the place that we would have had is known
 
 
 class Cause(NamedTuple):
-    score: float
     kind: str  # a trigger's key
-    value: float
-    spread: float
-    parties: tuple[Players | None, ...] = ()  # of a distance; None is ourselves
-    place: tuple[float, float] | None = None
-    closing: bool = True  # the distance, or speed, falls to the threshold
+    parties: tuple[References | None, ...] = ()  # None is ourselves
+    falls: bool = False  # to the threshold; otherwise it rises to it
+    place: Place | None = None
+    prior: float = 1.0
+
+    @property
+    def unit(self) -> str:
+        return {"distance": "m", "speed": "m/s"}.get(self.kind, "s")
+
+    def keys(self, value: float, flag: str, roles: Roles) -> dict[str, Any]:
+        """Return it under its trigger's key. `flag` is its name, if it is one."""
+        names = [OWN if party is None else roles.name_of(party) for party in self.parties]
+        whole = max(round(value), 0)
+        if self.kind == "distance":
+            to = {"lat": round(self.place[0], 6), "lon": round(self.place[1], 6)} if self.place else {"to": names[1]}
+            return {"distance": {"of": names[0], **to, "within_m" if self.falls else "beyond_m": whole}}
+        if self.kind == "speed":
+            return {"speed": {"of": names[0], "below_mps" if self.falls else "above_mps": max(round(value, 1), 0.0)}}
+        if self.kind == "within_range":
+            return {"within_range": {"of": names[0], "range_m": whole}}
+        if self.kind == "hull":
+            return {"hull": {"of": names[0], "below": value}}
+        return {"flag": {"name": flag, "default_after_s": whole}} if self.kind == "flag" else {self.kind: whole}
 
 
-def causes(changes: Sequence[Change], cast: Cast, old: Players, new: Players, at_a_stop: bool) -> list[Cause]:
-    """Return what may have caused these changes, best first. `old` and `new` are the references on either side."""
-    unended = [change for change in changes if change.is_cut_short]
-    changes = [change for change in changes if not change.is_cut_short]
-    found = [
-        cause._replace(score=cause.score - 5.0 * sum(_outlasted(cause, change) for change in unended))
-        for cause in _times(changes, at_a_stop)
-    ]
-    # Where it fired at once it may have held for some time, and so tells nothing of the threshold.
-    timed = [change for change in changes if change.end_s - change.watched_s > 3 * change.scene.timing_s] or changes
-    if len(timed) < len(changes):
-        found = [cause._replace(score=cause.score + 3.0 * (len(changes) - len(timed))) for cause in found]
-    found += [*_distances(timed, cast, old, new), *_speeds(timed, cast)]
-    return sorted(found, key=lambda cause: -cause.score)
+def inferred_trigger(
+    visits: Sequence[Visit], roles: Roles, concerned: Sequence[References], flag: str
+) -> Trigger | None:
+    """Return what ends these visits, or None if they end as soon as they reach their goal.
+
+    `concerned` are the references of the steps on either side. A visit that lasts until its demonstration ends shows
+    only that the trigger had not fired.
+    """
+    ended = np.array([each.end_s < roles.everywhere[each.number].shown.end_s for each in visits])
+    stays = [(each.end_s - each.watched_s) / each.doubt_s for each, end in zip(visits, ended, strict=True) if end]
+    if not stays or (all(each.reached_s is not None for each in visits) and np.median(stays) < _AROUND[-1] / 2):
+        return None
+    watches = [_Watch(roles.everywhere[each.number], each) for each in visits]
+    found = []
+    for cause in _causes(watches, roles, concerned):
+        signals, noises = (np.array(part) for part in zip(*(watch.signal(cause) for watch in watches), strict=True))
+        at_change, swing = (
+            signals[ended, -len(_AROUND) // 2],
+            (signals[ended, -1] - signals[ended, -len(_AROUND)]).sum(),
+        )
+        if np.isfinite(at_change).all() and (not cause.parties or (swing < 0) == cause.falls):
+            found.append((cause, *_first_passage(cause, signals, noises, watches, ended)))
+    (best, score, value, spread), (second, second_score, second_value, _) = sorted(found, key=lambda each: -each[1])[:2]
+    for party in filter(None, best.parties):
+        roles.enrol(party, "other")
+    if best.kind == "flag":  # its default counts from the start of the step
+        lasted_s = [each.end_s - each.start_s for each, end in zip(visits, ended, strict=True) if end]
+        value, spread = float(np.median(lasted_s)), deviation(lasted_s)
+    rival = trigger_words(Trigger(**second.keys(second_value, flag, roles)))
+    evidence = Evidence(
+        demonstrations=len(stays),
+        of=len(roles.everywhere),
+        spread=f"±{spread:.{int(best.kind == 'speed')}f} {best.unit}" if len(stays) > 1 else "",
+        runner_up=f"“{rival}”, {odds_in_words(score - second_score)}",
+        note="nothing in the tracks explains the change" if best.kind == "flag" else "",
+    )
+    return Trigger(**best.keys(value, flag, roles), spread=round(spread, 1), evidence=evidence)
 
 
-def _outlasted(cause: Cause, change: Change) -> bool:
-    """Return whether a step went on well after this time would have ended it."""
-    since_s = {"on_station_s": change.watched_s, "lasted_s": change.start_s, "elapsed_s": change.scene.time_s[0]}
-    return cause.kind in since_s and bool(change.end_s - since_s[cause.kind] > 1.25 * cause.value + 30.0)
-
-
-def _evidence(
-    values: Numbers, rates: Numbers, timing_s: Floats, noise: Numbers, precision: Any = _PRECISION
-) -> tuple[Numbers, Numbers]:
-    """Return the log density of the moments of change, and the threshold. Demonstrations are on the last axis."""
-    scale = np.abs(values).mean(axis=-1, keepdims=True)
-    totals, thresholds = [], []
-    for late, share, chance in precision:
-        variance = (late * rates * timing_s) ** 2 + noise**2 + (share * scale) ** 2
-        weight = (1 / variance).sum(axis=-1, keepdims=True)
-        threshold = (values / variance).sum(axis=-1, keepdims=True) / weight
-        fit = np.log(rates) - 0.5 * np.log(2 * np.pi * variance) - (values - threshold) ** 2 / (2 * variance)
-        width = 0.5 * np.log(2 * np.pi / weight) - np.log(4 * (scale + 30.0))  # any scale is as likely as another
-        totals.append(np.log(chance) + fit.sum(axis=-1) + width[..., 0])
-        thresholds.append(threshold[..., 0])
-    total = np.logaddexp.reduce(totals)
-    return total, (np.exp(totals - total) * thresholds).sum(axis=0)
-
-
-def _spread(values: Floats) -> float:
+def deviation(values: Numbers) -> float:
     return float(np.std(values, ddof=1)) if len(values) > 1 else 0.0
 
 
-def _times(changes: Sequence[Change], at_a_stop: bool) -> Iterator[Cause]:
-    timing_s = np.array([change.scene.timing_s for change in changes])
-    elapsed_s = np.array([change.end_s - change.scene.time_s[0] for change in changes])
-    lasted_s = np.array([change.end_s - change.start_s for change in changes])
-    waited_s = np.array([change.end_s - change.watched_s for change in changes])
-    ones, opening = np.ones(len(changes)), bool((lasted_s >= elapsed_s).all())
-    has_goal = changes[0].reached_s is not None and not (opening and (waited_s >= lasted_s).all())
-    clocks = [("lasted_s", lasted_s, -3.5 if has_goal else -1.2 if opening else -0.7, 0.0)]
-    clocks += [
-        (
-            "on_station_s",
-            waited_s,
-            1.5 if at_a_stop else -0.5,
-            np.hypot(timing_s, [max(0.7 * change.arriving_s - 7.0, 0.0) for change in changes]),
-        )
-    ] * has_goal
-    clocks += [("elapsed_s", elapsed_s, -4.0, 0.0)] * (not opening)
-    for kind, values_s, prior, noise_s in clocks:
-        score, threshold_s = _evidence(values_s, ones, timing_s, noise_s)
-        yield Cause(score + prior, kind, float(threshold_s), _spread(values_s))
-    yield Cause(
-        _evidence(waited_s, ones, timing_s, 0.0, _AT_WILL)[0] - 1.0,
-        "flag",
-        float(np.median(lasted_s)),
-        _spread(lasted_s),
-    )
+class _Watch:
+    """One visit's signals, from when a trigger could fire until a little after the change."""
 
-
-def _distances(changes: Sequence[Change], cast: Cast, old: Players, new: Players) -> Iterator[Cause]:
-    scenes = [change.scene for change in changes]
-    roles = [players for _, players in cast.among(scenes)]
-    strangers = _strangers(changes, roles) if len(changes) > 1 else []
-    parties: list[Players | None] = [None, *roles, *strangers]
-    fame = [
-        0.0,
-        *(0.0 if _same(each, new) else 0.2 if _same(each, old) else -1.2 - 2.0 * (len(changes) == 1) for each in roles),
-    ]
-    fame += [-2.5 - np.log(max(len(strangers), 1))] * len(strangers)
-    around_m = np.stack(
-        [_around_m(change, parties) for change in changes], axis=-1
-    )  # (party, before and after, change)
-    first, second = np.triu_indices(len(parties), 1)
-    if len(strangers) > 20:  # among so many, two strangers always coincide somehow
-        first, second = first[first <= len(roles)], second[first <= len(roles)]
-    ranges_m = np.abs(around_m[first] - around_m[second])
-    values_m = ranges_m.mean(axis=1)
-    rates_mps = (ranges_m[:, 0] - ranges_m[:, 1]) / np.array([scene.baseline_s for scene in scenes])
-    closing = rates_mps.sum(axis=1) > 0
-    rates_mps = np.maximum(np.where(closing[:, None], rates_mps, -rates_mps), 1e-3)
-    timing_s, noise_m = np.array([(scene.timing_s, min(scene.noise_m, 30.0) + 1.0) for scene in scenes]).T
-    with np.errstate(invalid="ignore"):
-        scores, thresholds_m = _evidence(values_m, rates_mps, timing_s, noise_m)
-    scores = np.nan_to_num(scores, nan=-np.inf) + np.take(fame, first) + np.take(fame, second)
-    scores -= ~closing * (3.5 + (first > 0))  # sooner or later, everyone draws apart
-    scores -= np.log(np.fmax(thresholds_m / (_HEEDED_S * max(scenes[0].top_mps, 5.0)), 1.0))
-    for pair in np.argsort(-scores)[:_TRIED_PAIRS]:
-        one, other = parties[first[pair]], parties[second[pair]]
-        cause = Cause(
-            scores[pair],
-            "distance",
-            thresholds_m[pair],
-            _spread(values_m[pair]),
-            (one, other),
-            closing=bool(closing[pair]),
-        )
-        if np.isfinite(cause.score) and all(_first_crossed(cause, change) for change in changes):
-            yield cause
-    for players, moves_m in zip(roles, around_m[1:], strict=False):
-        if len(changes) > 1 and np.isfinite(moves_m).all():
-            yield from _arrival(changes, players, moves_m)
-
-
-def _same(one: Players, other: Players) -> bool:
-    return any(other.get(scene) == entity for scene, entity in one.items())
-
-
-def _strangers(changes: Sequence[Change], roles: Sequence[Players]) -> list[Players]:
-    """Return the others who can be told again in each demonstration: by their id, or as the nearest to us."""
-    scenes = [change.scene for change in changes]
-    nearest: Players = {}
-    for change in changes:
-        scene = change.scene
-        others = np.setdiff1d(scene.about(change.end_s, change.end_s), [players[scene] for players in roles])
-        if len(others):
-            nearest[scene] = int(others[np.argmin(np.abs(scene.offsets_at(others, np.array([change.end_s]))))])
-    found = [*namesakes(scenes, scenes[0].about(changes[0].end_s, changes[0].end_s).tolist())]
-    # Where the same ships are there each time, one that is now this and now that is only whoever came by.
-    if len(nearest) == len(scenes) and not all(
-        any(_same({at: who}, each) for each in found) for at, who in nearest.items()
-    ):
-        found.append(nearest)
-    return [players for players in found if not any(_same(players, role) for role in roles)]
-
-
-def _tracks_m(scene: Scene, parties: Sequence[Players | None], times_s: Floats) -> Vectors:
-    """Return where each party was, from where we were."""
-    entities = np.array([players[scene] if players else scene.shown.entity for players in parties])
-    return -scene.offsets_at(entities, times_s)
-
-
-def _around_m(change: Change, parties: Sequence[Players | None]) -> Vectors:
-    """Return the parties' places a little before the change, and as far after it had nobody altered course."""
-    scene = change.scene
-    lags_s = np.linspace(-1.5 * scene.baseline_s, 0.0, 7)
-    lags_s *= min(1.0, max(change.end_s - scene.time_s[0], 1e-3) / -lags_s[0])
-    times_s = np.maximum(change.end_s + lags_s, scene.time_s[0])
-    tracks_m = _tracks_m(scene, parties, times_s) + np.interp(times_s, scene.time_s, scene.track_m)
-    line = np.linalg.pinv(np.column_stack([np.ones(len(lags_s)), lags_s]))
-    return np.asarray(tracks_m @ line.T @ np.array([[1.0, 1.0], [-scene.baseline_s / 2, scene.baseline_s / 2]]))
-
-
-def _first_crossed(cause: Cause, change: Change) -> bool:
-    """Return whether the distance really came from the other side of its threshold, and had not crossed it before."""
-    scene = change.scene
-    slack_s = 4 * scene.timing_s + 0.15 * (change.end_s - change.watched_s)
-    times_s = scene.time_s[(scene.time_s >= change.watched_s) & (scene.time_s < change.end_s - slack_s)]
-    if cause.place:
-        other = scene.shown.recording.sample(cause.parties[0][scene], times_s)  # type: ignore[index]
-        ranges_m = np.abs(vector_m(*cause.place, other.lat, other.lon))
-    else:
-        ranges_m = np.abs(np.subtract(*_tracks_m(scene, cause.parties, times_s)))
-    past_m = (cause.value - ranges_m) * (1 if cause.closing else -1)
-    known_m = past_m[np.isfinite(past_m)]
-    came = len(known_m) < 4 or np.percentile(known_m, 20) < -(20.0 + 4 * min(scene.noise_m, 15.0))
-    return bool(came and not (known_m > 1.5 * cause.spread + scene.noise_m).any())
-
-
-def _arrival(changes: Sequence[Change], players: Players, moves_m: Vectors) -> Iterator[Cause]:
-    """Yield the reference's coming to a place, if it was at about the same one each time."""
-    at = [change.scene.shown.recording.sample(players[change.scene], np.array([change.end_s])) for change in changes]
-    origin = (float(at[0].lat[0]), float(at[0].lon[0]))
-    places_m = np.concatenate([vector_m(*origin, each.lat, each.lon) for each in at])
-    velocities_mps = (moves_m[1] - moves_m[0]) / np.array([change.scene.baseline_s for change in changes])
-    heading = velocities_mps.mean()
-    radius_m = max(90.0 * abs(heading), 100.0)
-    if not np.abs(places_m - places_m.mean()).max() < radius_m / 2 or abs(heading) < 0.3:
-        return
-    centre_m = places_m.mean() + radius_m * heading / abs(heading)
-    values_m = np.abs(places_m - centre_m)
-    timing_s = np.array([change.scene.timing_s for change in changes])
-    score, threshold_m = _evidence(values_m, np.abs(velocities_mps) + 1e-3, timing_s, 10.0)
-    cause = Cause(score - 4.5, "distance", threshold_m, _spread(values_m), (players,), shifted(origin, centre_m))
-    if all(_first_crossed(cause, change) for change in changes):
-        yield cause
-
-
-def _speeds(changes: Sequence[Change], cast: Cast) -> Iterator[Cause]:
-    """Yield a reference's getting under way, or slowing, where that is a marked change and the first such."""
-    for _, players in cast.among([change.scene for change in changes]):
-        speeds_mps, gains_mps2, usual_mps, before_mps = [], [], [], []
-        for change in changes:
-            scene, half_s = change.scene, change.scene.baseline_s / 2
-            times_s = np.append(
-                scene.time_s[scene.span(change.watched_s, change.end_s - 2 * half_s)],
-                change.end_s + half_s * np.arange(-1, 2),
+    def __init__(self, around: Surroundings, visit: Visit) -> None:
+        self.around, self.visit = around, visit
+        self.moments_s = visit.end_s + _AROUND * max(visit.doubt_s, 1e-3)
+        before_s = np.linspace(visit.watched_s, max(self.moments_s[0], visit.watched_s), _BEFORE)
+        self.times_s = np.append(before_s, np.maximum(self.moments_s, visit.watched_s))
+        self._heard_s = np.clip(self.times_s, around.shown.start_s, around.shown.end_s)
+        own = around.shown.sample(self._heard_s)
+        self.origin = around.own.lat[0], around.own.lon[0]
+        own_m = vector_m(self.origin, (own.lat, own.lon))
+        if visit.staying:
+            ticks_s, place = visit.staying
+            own_m = np.where(
+                self.times_s < ticks_s[0], own_m, np.interp(self.times_s, ticks_s, vector_m(self.origin, place))
             )
-            seen_mps = scene.shown.recording.sample(players[scene], times_s, scene.baseline_s).speed_mps
-            speeds_mps.append(seen_mps[-2])
-            gains_mps2.append((seen_mps[-1] - seen_mps[-3]) / (2 * half_s))
-            usual_mps.append(np.median(seen_mps[:-3]))
-            before_mps.append(seen_mps[: int(0.85 * (len(seen_mps) - 3)) + 1])
-        values_mps, slowing = np.array(speeds_mps), sum(gains_mps2) < 0
-        sign = -1.0 if slowing else 1.0
-        if not (sign * (values_mps - usual_mps) > np.maximum(0.5, 0.25 * np.array(usual_mps))).all():
-            continue
-        timing_s = np.array([change.scene.timing_s for change in changes])
-        # Scaled up, since the prior on a threshold is made for metres and seconds.
-        score, threshold = _evidence(
-            100 * values_mps, 100 * np.maximum(sign * np.array(gains_mps2), 1e-4), timing_s, 20.0
+        self._tracks: dict[int | None, tuple[Numbers, Floats, float, float]] = {
+            None: (own_m, own.speed_mps, _OWN_PLACE_M, 0.0)
+        }
+
+    def track(self, party: References | None) -> tuple[Numbers, Floats, float, float]:
+        """Return a party's places and speeds, and the uncertainty of each at the change."""
+        entity = None if party is None else party[self.visit.number]
+        if entity is not None and entity not in self._tracks:
+            recording, known = self.around.recording, entity != ABSENT or np.nan
+            seen, doubt = (
+                recording.sample(max(entity, 0), self._heard_s),
+                recording.uncertainty(max(entity, 0), self.visit.end_s),
+            )
+            places_m = vector_m(self.origin, (seen.lat, seen.lon))
+            self._tracks[entity] = (
+                places_m * known,
+                seen.speed_mps * known,
+                float(doubt.position_m),
+                float(doubt.velocity_mps),
+            )
+        return self._tracks[entity]
+
+    def signal(self, cause: Cause) -> tuple[Floats, float]:
+        """Return a cause's signal and its noise."""
+        visit, tracks = self.visit, [self.track(party) for party in cause.parties]
+        if cause.kind == "speed":
+            return tracks[0][1], tracks[0][3]
+        if cause.kind == "distance":
+            other_m = vector_m(self.origin, cause.place) if cause.place else tracks[1][0]
+            return np.abs(tracks[0][0] - other_m), float(np.linalg.norm([track[2] for track in tracks]))
+        since_s = {"lasted_s": visit.start_s, "elapsed_s": self.around.shown.start_s}.get(cause.kind, visit.watched_s)
+        # An arrival is gradual, and so it is known less well than a departure.
+        return self.times_s - since_s, float(np.hypot(visit.doubt_s, visit.arriving_s * (since_s > visit.start_s))) * (
+            since_s > self.around.shown.start_s
         )
-        if threshold > 50.0 and not (sign * (np.concatenate(before_mps) - threshold / 100) > 0).any():
-            yield Cause(score - 2.5, "speed", threshold / 100, _spread(values_mps), (players,), closing=slowing)
+
+
+def _causes(watches: Sequence[_Watch], roles: Roles, concerned: Sequence[References]) -> Iterator[Cause]:
+    has_goal = any(each.visit.watched_s > each.visit.start_s for each in watches)
+    clocks = _CLOCKS | ({"lasted_s": _CLOCKS["lasted_s"] * _PAST_THE_GOAL} if has_goal else {"on_station_s": 0.0})
+    yield from (Cause(kind, prior=prior) for kind, prior in clocks.items() if prior)
+
+    names = {roles.name_of(each) for each in concerned}
+    parties: dict[References | None, float] = {None: 1.0}
+    parties |= {each: 1.0 if name in names else _OTHER_ROLE for name, each in roles.filled.items()}
+    # Of one demonstration, some stranger's distance always fits.
+    strangers = _strangers(watches, roles) if len(watches) > 1 else []
+    parties |= {each: _STRANGERS / len(strangers) for each in strangers}
+    for (one, first), (other, second) in combinations(parties.items(), 2):
+        for falls in (True, False):
+            yield Cause("distance", (one, other), falls, prior=first * second * (1.0 if falls else _OPENING))
+    for party in roles.filled.values():
+        yield from (Cause("speed", (party,), falls, prior=_SPEED * parties[party]) for falls in (True, False))
+        if len(watches) > 1 and (place := _place_ahead(watches, party)):
+            yield Cause("distance", (party,), True, place, _PLACE * parties[party])
+
+
+def _strangers(watches: Sequence[_Watch], roles: Roles) -> list[References]:
+    """Return the others who can be told again in each demonstration: by their id, or else as the nearest to us."""
+    nearest = {}
+    for watch in watches:
+        around, visit = watch.around, watch.visit
+        others = np.setdiff1d(
+            around.about(visit.end_s, visit.end_s), [each[visit.number] for each in roles.filled.values()]
+        )
+        ranges_m = np.abs(around.offsets_m(others, np.array([visit.end_s])))
+        nearest[visit.number] = [around.id_of(each) for each in others[np.argsort(ranges_m)]]
+    first, *rest = nearest.values()
+    everywhere = set(first).intersection(*rest)
+    lists = [dict.fromkeys(nearest, each) for each in first if each in everywhere][:_MOST_STRANGERS]
+    if all(ids and ids[0] not in everywhere for ids in nearest.values()):
+        lists.append({number: ids[0] for number, ids in nearest.items()})
+    return [
+        tuple(each.recording.places.get(ids.get(number, ""), ABSENT) for number, each in enumerate(roles.everywhere))
+        for ids in lists
+    ]
+
+
+def _place_ahead(watches: Sequence[_Watch], party: References) -> Place | None:
+    """Return where a reference was bound, if she was at about the same place at every change."""
+    origin, places_m, ahead_m = watches[0].origin, [], []
+    for watch in watches:
+        track_m, speeds_mps, _, _ = watch.track(party)
+        places_m.append(vector_m(origin, shifted(watch.origin, track_m[-1])))
+        ahead_m.append(_LOOK_AHEAD_S * speeds_mps[-1] * unit(track_m[-1] - track_m[-len(_AROUND)]))
+    if not np.abs(np.array(places_m) - np.mean(places_m)).max() < abs(np.mean(ahead_m)) / 2:
+        return None
+    return shifted(origin, np.mean(places_m) + np.mean(ahead_m))
+
+
+def _first_passage(
+    cause: Cause, signals: Floats, noises: Floats, watches: Sequence[_Watch], ended: Numbers
+) -> tuple[float, float, float]:
+    """Return a cause's log posterior, its threshold and the spread. Axes are (judgement, threshold, visit, moment)."""
+    shares, chances = np.transpose(_AT_WILL if cause.kind == "flag" else _JUDGED)[:, :, None]
+    at_change = signals[ended, -len(_AROUND) // 2]
+    prompt = np.array([each.moments_s[0] < each.visit.watched_s for each in watches])
+    # Where it fired at once, the signal may have been far past the threshold.
+    telling = at_change[~prompt[ended]] if (~prompt[ended]).any() else at_change
+    centre, spread, smallest = float(np.median(telling)), deviation(telling), _SMALLEST[cause.unit]
+    noises = np.fmax(noises, 0.01 * smallest)
+    swing = np.nan_to_num(np.abs(signals[:, -1] - signals[:, -len(_AROUND)])).max() / np.ptp(_AROUND)
+    widths = np.sqrt((shares * centre) ** 2 + noises.max() ** 2 + swing**2 + spread**2)
+    thresholds = np.maximum(centre + widths * _THRESHOLDS, 0.0)[..., None, None]
+    sign = 1.0 if cause.falls else -1.0
+    furthest = np.fmin.accumulate(sign * signals, axis=1)[:, _BEFORE - 1 :]
+    passed = np.nan_to_num(
+        ndtr((sign * thresholds - furthest) / np.hypot(shares[..., None, None] * thresholds, noises[:, None]))
+    )
+    passed[..., 0] *= ~prompt
+    doubts_s = np.array([max(each.visit.doubt_s, 1e-3) for each in watches])[:, None]
+    middles_s = np.array(
+        [(each.times_s[_BEFORE:] + each.times_s[_BEFORE - 1 : -1]) / 2 - each.visit.end_s for each in watches]
+    )
+    densities = (np.diff(passed) * np.exp(-0.5 * (middles_s / doubts_s) ** 2) / (np.sqrt(2 * np.pi) * doubts_s)).sum(
+        axis=-1
+    )
+    likelihoods = np.where(
+        ended, densities + _UNEXPLAINED_PER_S, 1 - passed[..., -1] + _UNEXPLAINED_PER_S * _SMALLEST["s"]
+    )
+    thresholds = thresholds[..., 0, 0]
+    priors = chances * widths * (_THRESHOLDS[1] - _THRESHOLDS[0]) / (_THRESHOLD_SPAN * (thresholds + smallest))
+    scores = np.log(likelihoods).sum(axis=-1) + np.log(priors * cause.prior)
+    total = float(logsumexp(scores))
+    return total, float((np.exp(scores - total) * thresholds).sum()), spread

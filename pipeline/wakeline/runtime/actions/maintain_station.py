@@ -1,7 +1,9 @@
 """Making for a place that moves with another entity, and staying there."""
 
 import math
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar
 
 import numpy as np
 from pydantic import PositiveFloat
@@ -10,14 +12,17 @@ from wakeline.compiled import Floats, Numbers, formula, inner_kernel, lean_kerne
 from wakeline.geometry.angles import bearing_deg, east_north, right_ahead, wrap_180
 from wakeline.geometry.nearby import clip, length
 from wakeline.motion.under_way import UNDER_WAY_MPS
+from wakeline.runtime import laws
 from wakeline.runtime.action import Briefing
 from wakeline.runtime.board import Pair, solve, with_less_lead
 from wakeline.runtime.closing import Pursuit
 from wakeline.runtime.documents import Document
 from wakeline.runtime.fitting import direction, heading_misfit, is_making_way, leg_misfit, place_of, velocity_of
+from wakeline.runtime.laws import Fit, Law, Parameter, Scale, Sight, Span
 from wakeline.runtime.parts import Direction, Distance, Height
 from wakeline.runtime.phrases import degrees, length_words, who
 from wakeline.runtime.records import Record, Table
+from wakeline.runtime.stations import USUAL_RANGE_M, seen_m, station_keys, stations_kept_m
 from wakeline.runtime.tables import ACTIVE, BRAKING_SHARE, STEERAGE, View, order_layout
 from wakeline.runtime.tracking import TRACKING, Target, sight_target
 
@@ -26,6 +31,9 @@ _AT_SEA = ((10, "ahead of {}"), (67.5, "off {}'s {} bow"), (112.5, "off {}'s {} 
 _COMPASS = ("north", "north-east", "east", "south-east", "south", "south-west", "west", "north-west")
 _KEEPING_PACE = 0.25  # one who keeps station differs from her velocity by about this share of it
 _DOUBT_PER_S = 0.2  # a rate of turn below her course's jitter times this is put down to noise
+# A person picks a station anew each day: to within a share of its range, by whether its bearing is relative (a compass
+# bearing is one that he was given), and a distance, by whether he flies.
+_VARIES, _VARIES_M = {True: 0.4, False: 0.1}, {False: 15.0, True: 3.0}
 
 
 class Spread(Document):
@@ -37,13 +45,59 @@ class Spread(Document):
     above_m: Distance = 0.0
 
 
+@dataclass(frozen=True)
+class StationKeeping(Law):
+    """The parameters are the station, ahead and starboard or north and east, the speed, the lead and the log gain."""
+
+    relative: bool
+    share: float
+    refers = True
+
+    def parameters(self, scale: Scale) -> Sequence[Parameter]:
+        station = Parameter(0.0, USUAL_RANGE_M[scale.airborne])
+        return [station, station, laws.speed_parameter(scale), laws.LEAD, laws.log_gain_parameter(scale)]
+
+    def variation(self, values: Floats, scale: Scale) -> Sequence[Numbers]:
+        station_m = _VARIES[self.relative] * np.hypot(values[0], values[1]) + _VARIES_M[scale.airborne]
+        return [station_m, station_m, *super().variation(values, scale)[2:]]
+
+    def guess(self, span: Span, scale: Scale) -> Sequence[Numbers]:
+        later_m = seen_m(span.sight, self.relative)[..., span.time_s.shape[-1] // 2 :]
+        station_m = [np.median(part, axis=-1) for part in (later_m.real, later_m.imag)]
+        speed_mps = np.maximum(laws.fastest_mps(span), scale.cruise_mps)
+        return [*station_m, speed_mps, laws.LEAD.mean, np.log(laws.USUAL_GAIN_PER_S)]
+
+    def to_goal_m(self, values: Floats, sight: Sight) -> Numbers:
+        station_m = values[0] + 1j * values[1]
+        return (station_m * sight.her_bow if self.relative else station_m) - sight.offset_m
+
+    def velocity_mps(self, values: Floats, sight: Sight) -> Numbers:
+        return laws.settling_on(self.to_goal_m(values, sight), sight.her_velocity_mps, *values[2:])
+
+    def keys(self, fit: Fit) -> dict[str, Any]:
+        keys = station_keys(fit, self.relative, *stations_kept_m(fit, self.relative)) | laws.pursuit_keys(fit, 2)
+        if keys["speed_mps"] and fit.shows(
+            4, laws.SHOWN_LOG_GAIN
+        ):  # the joining was seen, both its run and its slowing
+            keys |= {"settle_s": round(np.exp(-fit.values[4]), 1), "brisk": not fit.scale.airborne}
+        return keys
+
+    def evidence(self, fit: Fit) -> tuple[str, str]:
+        stations_m, scatter_m = stations_kept_m(fit, self.relative)
+        return laws.spread_words(stations_m), f"kept to ±{scatter_m:.0f} m" if scatter_m else ""
+
+
 class MaintainStation(Pursuit):
     """A place that moves with another entity."""
 
     ORDER = order_layout(
         f"speed_mps course_deg time_s range_m bearing_deg above_m tolerance_m lead {TRACKING} "
-        "trim_right_mps trim_ahead_mps spread_m came_from_m came_from_deg",
+        "settle_s trim_right_mps trim_ahead_mps spread_m came_from_m came_from_deg",
         flags="relative brisk stop approaching",
+    )
+    LAWS: ClassVar[tuple[Law, ...]] = (
+        StationKeeping(relative=True, share=0.3),
+        StationKeeping(relative=False, share=0.003),
     )
 
     range_m: Distance
@@ -58,6 +112,8 @@ class MaintainStation(Pursuit):
     """How near counts as on station. By default it follows from the range and the vehicle."""
     brisk: bool = False
     """Join as a fast boat's driver does: brake late and hard, and turn about for a station astern."""
+    settle_s: PositiveFloat | None = None
+    """Join no faster than would close the remaining distance in this time. By default, as fast as the vehicle can."""
     stop: bool = True
     """If false, an approach runs through the place without slowing."""
     spread: Spread | None = None
@@ -173,6 +229,8 @@ def _keep(helm: Record, step: Record, order: Record, her: Target, time_s: float,
     asked = (order.speed_mps, order.course_deg, step.began_s + order.time_s - time_s)
     asked, speeds_mps = asked if joining else (math.nan, math.nan, math.nan), (helm.max_speed_mps, helm.max_speed_mps)
     braking_mps2, most_mps = _gentle_closing(helm, toward, distance_m, drift_mps, order.brisk and joining)
+    if joining and order.settle_s > 0.0:
+        most_mps = min(most_mps, distance_m / order.settle_s)
     if order.approaching and not order.stop:
         braking_mps2 = most_mps = math.inf
     east_mps, north_mps, closing_mps = solve(toward, distance_m, drift_mps, asked, speeds_mps, braking_mps2, most_mps)

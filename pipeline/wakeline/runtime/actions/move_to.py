@@ -2,15 +2,17 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import accumulate
 from typing import Any
 
 import numpy as np
 from pydantic import Field, NonNegativeFloat, PositiveFloat
 
-from wakeline.compiled import Floats, Ints, inlined_kernel, inner_kernel, lean_kernel
+from wakeline.compiled import Floats, Ints, Numbers, inlined_kernel, inner_kernel, lean_kernel
 from wakeline.geometry.earth import distance_m
 from wakeline.geometry.nearby import frame_at, length, offset_in, unit
+from wakeline.runtime import laws
 from wakeline.runtime.action import Batch, Briefing
 from wakeline.runtime.actions.wait import Wait
 from wakeline.runtime.board import Pair, solve
@@ -27,6 +29,7 @@ from wakeline.runtime.fitting import (
     place_of,
     velocity_of,
 )
+from wakeline.runtime.laws import Fit, Law, Parameter, Scale, Sight, Span
 from wakeline.runtime.parts import Height, Latitude, Longitude, Speed
 from wakeline.runtime.phrases import duration, position
 from wakeline.runtime.records import Record, Table, filled, layout
@@ -40,6 +43,9 @@ _STRAYING = 0.05  # how far tracks lie from a straight leg, as a share of its le
 _HALF_WIDTH_SHARE = 0.15
 _LEAST_HALF_WIDTH_M = 150.0
 _ABEAM_HALF_WIDTHS = 5.0  # further off than this, a waypoint abeam is one that she is going round land to reach
+_BRISKEST_S = 3.0  # the least time constant of the last few metres to a stop
+_LYING_M = 35.0  # a teacher this near her place lies stopped
+_PLACE_VARIES_S = 10.0  # and picks it anew each day, to within what she runs in this time
 _WAYPOINT = layout("lat lon alt_m speed_mps stop_s onward_m")  # onward: the length of the route beyond it
 
 
@@ -53,13 +59,59 @@ class Waypoint(Document):
     """How long to lie here before going on."""
 
 
+@dataclass(frozen=True)
+class Passage(Law):
+    """The parameters are the place, north and east, the speed and, if she stops there, the log of the gain."""
+
+    ends_at_goal: bool
+
+    def suits(self, scale: Scale) -> bool:
+        return self.ends_at_goal or not scale.airborne
+
+    def parameters(self, scale: Scale) -> Sequence[Parameter]:
+        place = Parameter(0.0, scale.extent_m, _PLACE_VARIES_S * scale.cruise_mps)
+        slowing = [] if self.ends_at_goal else [laws.log_gain_parameter(scale)]
+        return [place, place, laws.speed_parameter(scale), *slowing]
+
+    def guess(self, span: Span, scale: Scale) -> Sequence[Numbers]:
+        place_m = span.sight.offset_m[..., -1] * span.sight.her_bow[..., -1].conj()
+        if self.ends_at_goal:
+            return [place_m.real, place_m.imag, laws.usual_mps(span)]
+        speed_mps = np.maximum(laws.fastest_mps(span), scale.cruise_mps / 2)
+        return [place_m.real, place_m.imag, speed_mps, np.log(laws.USUAL_GAIN_PER_S)]
+
+    def to_goal_m(self, values: Floats, sight: Sight) -> Numbers:
+        return (values[0] + 1j * values[1]) * sight.her_bow - sight.offset_m
+
+    def velocity_mps(self, values: Floats, sight: Sight) -> Numbers:
+        to_goal_m = self.to_goal_m(values, sight)
+        if self.ends_at_goal:
+            return values[2] * laws.unit(to_goal_m)
+        to_go_m = np.abs(to_goal_m)
+        return np.minimum(values[2], np.exp(values[3]) * to_go_m) * (to_go_m > _LYING_M) * laws.unit(to_goal_m)
+
+    def keys(self, fit: Fit) -> dict[str, Any]:
+        keys = {
+            "alt_m": fit.last_height_m(),
+            "speed_mps": round(fit.values[2], 1),
+            "tolerance_m": round(fit.tolerance_m),
+        }
+        if not self.ends_at_goal and fit.shows(3, laws.SHOWN_LOG_GAIN):
+            keys["settle_s"] = round(np.exp(-fit.values[3]), 1)
+        return keys | fit.place(complex(*fit.values[:2])) | {"stop": fit.last or not self.ends_at_goal}
+
+    def evidence(self, fit: Fit) -> tuple[str, str]:
+        return laws.spread_words(fit.each[:, 0] + 1j * fit.each[:, 1]), ""
+
+
 class MoveTo(Closing):
     # Lying: stopped at a waypoint, until `next_s`. The present leg began at `from_lat` and `from_lon`.
     ORDER = order_layout(
-        "speed_mps course_deg time_s tolerance_m next_s lane_width_m usual_leg_m from_lat from_lon",
+        "speed_mps course_deg time_s tolerance_m settle_s next_s lane_width_m usual_leg_m from_lat from_lon",
         "first_waypoint legs leg",
         "repeat lying is_lane",
     )
+    LAWS = (Passage(ends_at_goal=True), Passage(ends_at_goal=False))
 
     lat: Latitude
     lon: Longitude
@@ -68,6 +120,8 @@ class MoveTo(Closing):
     """The route: places to pass, or stop at, on the way."""
     stop: bool = True
     """If false, pass the place without slowing. An aircraft always does."""
+    settle_s: PositiveFloat | None = None
+    """Near the last stop, go no faster than would cover the remaining distance in this time."""
     repeat: bool = False
     """On arrival, run the route again."""
     tolerance_m: PositiveFloat | None = None
@@ -309,7 +363,8 @@ def _make_passage(view: View, step: Record, order: Record, waypoints: Table) -> 
     most_mps, braking_mps2 = math.inf, math.inf
     if stops:
         braking_mps2 = BRAKING_SHARE * helm.deceleration_mps2
-        most_mps = min(math.sqrt(2.0 * braking_mps2 * max(off_m, 0.0)), max(off_m, 0.0) / 3.0)
+        settle_s = order.settle_s if last and order.settle_s > _BRISKEST_S else _BRISKEST_S
+        most_mps = min(math.sqrt(2.0 * braking_mps2 * max(off_m, 0.0)), max(off_m, 0.0) / settle_s)
         # Once lying there she stays, unless she has been driven well off.
         there = off_m < (2.0 * tolerance_m if order.lying else tolerance_m)
         order.lying = there and (order.lying or off_m < 0.2 * tolerance_m or ahead < 0.7 or helm.shortfall_m > 0.0)

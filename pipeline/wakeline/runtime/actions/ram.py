@@ -1,24 +1,50 @@
 """A simulated ramming, which lowers the target's hull strength."""
 
 import math
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from pydantic import Field
 
-from wakeline.compiled import Floats, inlined_kernel, lean_kernel
+from wakeline.compiled import Floats, Numbers, inlined_kernel, lean_kernel
 from wakeline.geometry.nearby import length
+from wakeline.runtime import laws
 from wakeline.runtime.board import solve, with_less_lead
 from wakeline.runtime.closing import Pursuit
 from wakeline.runtime.fitting import heading_misfit, is_making_way, place_of, velocity_of
 from wakeline.runtime.hulls import in_contact
+from wakeline.runtime.laws import Fit, Law, Parameter, Scale, Sight, Span
 from wakeline.runtime.phrases import who
 from wakeline.runtime.records import Record, Table
 from wakeline.runtime.tables import ACTIVE, STRUCK, View, order_layout
 from wakeline.runtime.tracking import TRACKING, Target, sight_target
 
 
+class RunningDown(Law):
+    """The parameters are the speed and the lead."""
+
+    refers = ends_at_goal = True
+
+    def parameters(self, scale: Scale) -> Sequence[Parameter]:
+        return [laws.speed_parameter(scale), laws.LEAD]
+
+    def guess(self, span: Span, scale: Scale) -> Sequence[Numbers]:
+        return [laws.fastest_mps(span), laws.LEAD.mean]
+
+    def to_goal_m(self, values: Floats, sight: Sight) -> Numbers:
+        return -sight.offset_m
+
+    def velocity_mps(self, values: Floats, sight: Sight) -> Numbers:
+        return laws.making_for(-sight.offset_m, sight.her_velocity_mps, *values)
+
+    def keys(self, fit: Fit) -> dict[str, Any]:
+        return laws.pursuit_keys(fit, 0)
+
+
 class Ram(Pursuit):
     ORDER = order_layout(f"speed_mps course_deg time_s lead {TRACKING}")
+    LAWS = (RunningDown(),)
 
     damage: float = Field(default=50.0, ge=0, le=100)
     """Hull strength, of 100, that the target loses."""

@@ -72,7 +72,8 @@ class TableBuilder:
         handling = {key: _handling(each) for key, each in {id(each): each for each in limits}.items()}
         plans = {key: _Plan(spec) for key, spec in {id(spec): spec for spec in specs}.items()}
         for spec, own_limits, occasion in zip(specs, limits, occasions, strict=True):
-            self._plan, self._variety, self._varied = plans[id(spec)], spec.variety, 0
+            self._plan, self._varied = plans[id(spec)], 0
+            self._variety = float(occasion.runs > 1) if spec.variety is None else spec.variety
             self._helm = handling[id(own_limits)] | {
                 "first_step": len(self.steps),
                 "end_step": len(self.steps) + len(spec.steps),
@@ -97,7 +98,7 @@ class TableBuilder:
         row = {"owner": place, "order": len(orders), "status": WAITING, "news": 0} | dict.fromkeys(action.TRAITS, True)
         if roles := action.roles():
             row["role"] = plan.roles[next(iter(roles.values()))]
-        deviations = self._deviations if spec.variety else None
+        deviations = self._deviations if self._variety else None
         briefing = Briefing(
             action, place, limits, spec, self._seed, occasion.epoch_s, deviations, plan.earlier[number],
             plan.is_last[number],
