@@ -27,4 +27,4 @@ def degrees(angle_deg: float) -> str:
 
 
 def position(lat: float, lon: float) -> str:
-    return f"{abs(lat):.4f}°{'NS'[lat < 0]} {abs(lon):.4f}°{'EW'[lon < 0]}"
+    return f"{abs(lat):.4f}°{'NS'[int(lat < 0)]} {abs(lon):.4f}°{'EW'[int(lon < 0)]}"

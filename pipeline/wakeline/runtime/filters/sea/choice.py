@@ -58,7 +58,7 @@ def decide(helm: Record, watch: Record, seen: Situation, scratch: Scratch, land:
         her = scratch.neighbours[number]
         her.suspect = number
         alarm = 1.0 if watch.evading else her.alarm
-        near, side, danger_s = passing(her, scratch.paths[number], scratch.paths[NEIGHBOURS], alarm)
+        near, side, danger_s = passing(her, scratch.paths[number], scratch.paths[NEIGHBOURS], alarm, her.horizon_s)
         danger |= danger_s < (2.0 * her.horizon_s if watch.evading else her.act_s)
         not_to_port |= her.not_to_port and danger_s < 2.0 * her.horizon_s
         if holding_off and still_closing(her, scratch.paths[number], scratch.paths[NEIGHBOURS]):
@@ -140,7 +140,8 @@ def _cost(
     neighbours = scratch.neighbours
     for rank in range(seen.neighbours if cost < most else 0):
         number = neighbours[rank].suspect
-        near, side, _ = passing(neighbours[number], scratch.paths[number], scratch.paths[NEIGHBOURS], 1.0)
+        her = neighbours[number]
+        near, side, _ = passing(her, scratch.paths[number], scratch.paths[NEIGHBOURS], 1.0, her.horizon_s)
         cost += near + side
         if cost >= most:  # she is likely to rule out the next plan too
             neighbours[rank].suspect, neighbours[rank // 3].suspect = neighbours[rank // 3].suspect, number

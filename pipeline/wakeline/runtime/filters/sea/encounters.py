@@ -10,6 +10,7 @@ from wakeline.runtime.filters.sea.paths import (
     Way,
     lay_path,
     lay_straight,
+    lay_turning,
     present_plan,
     stopping_m,
     suggested_plan,
@@ -34,7 +35,8 @@ _BUFFER_ALARM = 0.1  # she acts on a path that goes this deep into the buffer
 _LANE_NEARNESS_COST = 8.0
 _ROOMY_SHARE = 0.75  # of half a lane's width: she takes this much where it is more than the usual passing distance
 _ALONG_LANE_COSINE = math.cos(math.radians(35))
-_DOUBTED_SHARE = 0.5  # of the margin, which is kept from where she would be if she did not follow the lane
+_DOUBTED_SHARE = 0.5  # of the margin, which is kept from where she would be on a less likely path
+_STEADY_DPS = 0.1
 _BANK_M = 1_000.0  # a vessel that lies clear of a lane ranks as if she were this much further off
 _END_ON_COSINE = -math.cos(math.radians(45))
 _REACTION_S = 3.0
@@ -141,17 +143,21 @@ def foresee_in_lane(
 
 @inner_kernel
 def doubt_strangers(scratch: Scratch, count: int, traffic: Traffic, helms: Table, helm: Record) -> int:
-    """List again, as holding her course, each near stranger who was taken to follow the lane. Return the new count."""
+    """List the nearest strangers again, as not following the lane and as going on with a turn. Return the new count."""
     horizon_s = SOONEST_ACTION_S + 2.0 * answering_s(helm)
     for number in range(count):
-        her, place = scratch.neighbours[number], traffic.place[scratch.neighbours[number].row]
-        if her.sense != 0.0 and count < NEIGHBOURS and (place < 0 or helms[place].avoid_entities < 0):
-            scratch.neighbours[count] = her
-            again, way = scratch.neighbours[count], (her.east, her.north, her.speed_mps)
-            lay_straight(scratch.paths[count], (her.east_m, her.north_m), way, (her.east, her.north))
-            again.horizon_s, again.act_s = min(her.horizon_s, horizon_s), min(her.act_s, horizon_s)
-            again.margin_m, again.weight = _DOUBTED_SHARE * her.margin_m, her.weight / _DOUBTED_SHARE
-            again.pass_to_port, again.alarm, count = False, OPEN_ACTING_SHARE, count + 1
+        her = scratch.neighbours[number]
+        place, rate_dps = traffic.place[her.row], traffic.swings[her.row, 1]
+        if her.speed_mps == 0.0 or (place >= 0 and helms[place].avoid_entities >= 0):
+            continue
+        for turning in (False, True):
+            if count < NEIGHBOURS and (abs(rate_dps) > _STEADY_DPS if turning else her.sense != 0.0):
+                scratch.neighbours[count] = her
+                again, way = scratch.neighbours[count], (her.east, her.north, her.speed_mps)
+                lay_turning(scratch.paths[count], (her.east_m, her.north_m), way, rate_dps * turning)
+                again.horizon_s, again.act_s = min(her.horizon_s, horizon_s), min(her.act_s, horizon_s)
+                again.margin_m, again.weight = _DOUBTED_SHARE * her.margin_m, her.weight / _DOUBTED_SHARE
+                again.pass_to_port, again.alarm, count = False, OPEN_ACTING_SHARE, count + 1
     return count
 
 
@@ -229,6 +235,7 @@ def owe_room(
         margin_m = min(margin_m, 0.75 * apart_m)
     her.weight = _LANE_NEARNESS_COST if in_channel else 6.0 + 45.0 * min(margin_m / max(open_m, 1.0), 1.0) ** 2
     her.weight, her.margin_m = her.weight / max(margin_m, 1.0), min(margin_m, her.range_m)
+    her.alarm = min(her.alarm * margin_m / max(her.margin_m, 1e-9), OPEN_ACTING_SHARE)  # or she would creep nearer
     early_s, turning_s = 0.6 * margin_m, 2.0 * answering_s(helm)
     if not math.isnan(range_m):
         early_s = (range_m - margin_m) / (now[2] + traffic.vectors[her.row, 2] + 1.0) - turning_s
@@ -283,7 +290,7 @@ def safe_speed_mps(her: Record, helm: Record, now: Way, her_helm: Record, her_no
 
 
 @inlined_kernel
-def passing(her: Record, path: Floats, ours: Floats, alarm: float) -> tuple[float, float, float]:
+def passing(her: Record, path: Floats, ours: Floats, alarm: float, horizon_s: float) -> tuple[float, float, float]:
     """Return the cost of passing too near her, that of passing on the wrong side, and when the danger would begin.
 
     The danger is coming within the share `alarm` of the margin, or into the buffer.
@@ -295,7 +302,7 @@ def passing(her: Record, path: Floats, ours: Floats, alarm: float) -> tuple[floa
     to_east_m, to_north_m = path[0, 0] - ours[0, 0], path[0, 1] - ours[0, 1]
     for knot in range(1, len(KNOTS_S)):
         from_s = KNOTS_S[knot - 1]
-        if from_s > 2.0 * her.horizon_s:
+        if from_s > 2.0 * horizon_s:
             break
         east_m, north_m = to_east_m, to_north_m
         to_east_m, to_north_m = path[knot, 0] - ours[knot, 0], path[knot, 1] - ours[knot, 1]
@@ -307,7 +314,7 @@ def passing(her: Record, path: Floats, ours: Floats, alarm: float) -> tuple[floa
         # The danger begins on entering the margin, which in a slow approach is long before the closest point.
         inside_m = math.sqrt(max(max(alarm * her.margin_m, buffer_m) ** 2 - apart_m2, 0.0))
         time_s = from_s + span_s * max(share - inside_m / (length(by_east_m, by_north_m) + 1e-9), 0.0)
-        heed = clip(2.0 - time_s / her.horizon_s, 0.0, 1.0)
+        heed = clip(2.0 - time_s / horizon_s, 0.0, 1.0)
         if apart_m2 < nearest_m2 and share > 0.0:
             nearest_m2 = apart_m2
             wrong = her.pass_to_port and east_m * by_north_m - north_m * by_east_m < 0.0

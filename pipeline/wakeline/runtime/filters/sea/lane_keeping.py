@@ -58,7 +58,7 @@ def keep_lane(
     for number in range(seen.neighbours):
         her = scratch.neighbours[number]
         alarm = 1.0 if watch.evading else her.alarm
-        near, side, danger_s = passing(her, scratch.paths[number], scratch.paths[NEIGHBOURS], alarm)
+        near, side, danger_s = passing(her, scratch.paths[number], scratch.paths[NEIGHBOURS], alarm, her.horizon_s)
         if math.isinf(danger_s) and side > 0.0:  # a safe pass is kept, whichever side it is on
             her.pass_to_port, side = False, 0.0
         if danger_s < (2.0 * her.horizon_s if watch.evading else her.act_s):
@@ -99,7 +99,11 @@ def _cheapest(
             continue
         lay_in_lane(scratch.paths[NEIGHBOURS], (0.0, 0.0), fairway, helm, here, seen.now[2], sidestep)
         for rank in range(seen.neighbours):
-            near, side, _ = passing(scratch.neighbours[rank], scratch.paths[rank], scratch.paths[NEIGHBOURS], 1.0)
+            her = scratch.neighbours[rank]
+            horizon_s = her.horizon_s
+            if her.sense < 0.0:  # slowing puts off a meeting with an oncoming ship, but does not settle it
+                horizon_s *= (wish_mps + her.speed_mps + 1.0) / (min(sidestep[2], wish_mps) + her.speed_mps + 1.0)
+            near, side, _ = passing(her, scratch.paths[rank], scratch.paths[NEIGHBOURS], 1.0, horizon_s)
             cost += near + side
             if cost >= least:
                 break

@@ -38,6 +38,7 @@ if TYPE_CHECKING:
 _CELL_M = 2_000.0
 _GRID_S = 10.0  # a grid this old misses only ships at the very edge of sight
 _ADRIFT_MPS = 0.25  # slower than this, a recorded ship's motion is noise
+_SWING_S = 10.0  # long enough to quieten the course of a ship that yaws
 _NO_LAND = no_land()
 _NO_TRAFFIC_ORDERS, _NO_LAND_ORDERS = blank(AvoidEntities.ORDER, 0), blank(AvoidLand.ORDER, 0)
 
@@ -58,7 +59,9 @@ class Lookout:
         self._states: States | None = None
         self._grid_key: tuple[float, bytes] | None = None
 
-    def filter(self, helms: Table, orders_of: Mapping[str, Table], observation: Observation, command: Command) -> None:
+    def filter(
+        self, helms: Table, orders_of: Mapping[str, Table], observation: Observation, step_s: float, command: Command
+    ) -> None:
         """Replace, in the command, each suggestion that is not safe."""
         states, own, time_s = observation.states, observation.own, float(observation.time_s)
         land = observation.land or _NO_LAND
@@ -66,7 +69,8 @@ class Lookout:
         if states is not self._states:
             self._states, self._scratch, self._grid_key = states, scratch_for(len(states)), None
             facts = (states.motion, states.heading_deg, states.length_m, states.width_m, states.arena)
-            self._traffic = Traffic(*facts, np.full(len(states), -1), np.zeros((len(states), 4)), self.fairways)
+            swings = np.full((len(states) if len(self.fairways) else 0, 2), np.nan)
+            self._traffic = Traffic(*facts, np.full(len(states), -1), np.zeros((len(states), 4)), swings, self.fairways)
             self._traffic.place[own] = np.arange(len(own))
         if (key := (time_s // _GRID_S, states.present.tobytes())) != self._grid_key:
             self._grid_key, self._grid = (
@@ -76,7 +80,17 @@ class Lookout:
         if self.pilotage and land.clearance_m.size:
             self.pilotage.lead(helms, self.watches, orders[1], observation, land)
         _keep_watch(
-            helms, self.watches, orders, own, self._traffic, self._grid, self._scratch, land, time_s, command.values
+            helms,
+            self.watches,
+            orders,
+            own,
+            self._traffic,
+            self._grid,
+            self._scratch,
+            land,
+            time_s,
+            step_s,
+            command.values,
         )
         if self.pilotage and land.clearance_m.size:
             self.pilotage.check(helms, self.watches, observation, land, command)
@@ -93,6 +107,7 @@ def _keep_watch(
     scratch: Scratch,
     land: Land,
     time_s: float,
+    step_s: float,
     command: Floats,
 ) -> None:
     motion, vectors = traffic.motion, traffic.vectors
@@ -103,6 +118,8 @@ def _keep_watch(
                 drop_plan(watches[place], False)
             _keep_bearings(watches[place], motion[0, row], motion[1, row])
             course_deg += _committed_swing_deg(helms[place], watches[place], course_deg, motion[3, row], time_s)
+        if len(traffic.swings) > 0:
+            _note_swing(traffic.swings[row], course_deg, step_s)
         vectors[row, 0], vectors[row, 1] = unit(course_deg)
         vectors[row, 2] = motion[3, row] if motion[3, row] > _ADRIFT_MPS or place >= 0 else 0.0
         vectors[row, 3] = size_m(traffic.length_m[row], 1.0)[0]
@@ -137,6 +154,14 @@ def _keep_watch(
             command[0, place] = bearing_deg(now[0], now[1]) + math.copysign(115.0, east * now[1] - north * now[0])
         if (watch.evading or helm.escorted < 0) and pivots(helm, now, east, north):
             command[1, place] = 0.0
+
+
+@inner_kernel
+def _note_swing(swing: Floats, course_deg: float, step_s: float) -> None:
+    """Follow a rate of turn with a first-order filter."""
+    turn_deg = wrap_180(course_deg - swing[0])
+    swing[1] = (_SWING_S * swing[1] + turn_deg) / (_SWING_S + step_s) if not math.isnan(turn_deg + swing[1]) else 0.0
+    swing[0] = course_deg
 
 
 @inner_kernel

@@ -16,6 +16,7 @@ Plan = tuple[float, float, float, float, float, float]
 # The wait before moving off, the length of the first leg, and the length and direction of the second.
 Turn = tuple[float, float, float, float, float]
 
+_TURNING_S = 90.0  # how long a turn usually lasts
 _PIVOT_SHARE = 0.1  # of full speed
 _PIVOT_COSINE = 0.85
 
@@ -120,6 +121,19 @@ def lay_straight(path: Floats, start_m: Pair, now: Way, head: Pair) -> None:
         run_m = now[2] * KNOTS_S[knot]
         path[knot, 0], path[knot, 1] = start_m[0] + run_m * now[0], start_m[1] + run_m * now[1]
         path[knot, 2], path[knot, 3] = head
+
+
+@inner_kernel
+def lay_turning(path: Floats, start_m: Pair, now: Way, rate_dps: float) -> None:
+    """Lay the path of a stranger who is turning, and who eases her helm as real ships do."""
+    east_m, north_m = start_m
+    for knot in range(len(KNOTS_S)):
+        from_s = KNOTS_S[max(knot - 1, 0)]
+        turn_deg = rate_dps * _TURNING_S * (1.0 - math.exp(-0.5 * (from_s + KNOTS_S[knot]) / _TURNING_S))
+        east, north = right_ahead(now[0], now[1], -clip(turn_deg, -90.0, 90.0))
+        run_m = now[2] * (KNOTS_S[knot] - from_s)
+        east_m, north_m = east_m + run_m * east, north_m + run_m * north
+        path[knot, 0], path[knot, 1], path[knot, 2], path[knot, 3] = east_m, north_m, east, north
 
 
 @inner_kernel

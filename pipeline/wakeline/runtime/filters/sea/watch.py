@@ -9,7 +9,7 @@ from wakeline.runtime.manners import CROWD
 from wakeline.runtime.records import Table, blank, layout
 
 NEIGHBOURS = 12  # the most threatening ships, which are all that one decision weighs
-DOUBTS = 3  # in a lane, so many of those places are kept for a second guess at a stranger's path
+DOUBTS = 4  # in a lane, so many of those places are kept for further guesses at strangers' paths
 LONGEST_GLANCE_S = 30.0
 ROUTE_POINTS = 48
 # A path is straight between these times.
@@ -66,6 +66,7 @@ class Traffic(NamedTuple):
     arena: Ints
     place: Ints  # among those that this runner drives, or -1
     vectors: Floats  # east and north of the course, the speed and the length
+    swings: Floats  # a stranger's course when last seen, and her rate of turn in degrees a second
     fairways: Table  # by place, or empty where nobody follows a lane
 
 
