@@ -195,6 +195,8 @@ def _breathing_s(her: Record, now: Way, vector: Floats) -> float:
 def _offing_m(land: Land, helm: Record, watch: Record, order: Record, shore_m: float) -> float:
     """Return the clearance to keep. A ship that starts with less, at a quay, may keep less until she has got more."""
     least_m = least_offing_m(land, helm)
+    if watch.narrows_m < 1.1 * least_m:  # her route has no room to spare, and she will not follow it exactly
+        least_m = 0.5 * watch.narrows_m
     watch.offing_m = min(least_m, max(watch.offing_m, 0.8 * shore_m))
     wanted_m = wanted_offing_m(land, helm, order) if math.isnan(helm.goal_east_m) else least_m
     return float(min(max(watch.offing_m, min(wanted_m, 0.8 * shore_m)), shore_m - 1e-3))

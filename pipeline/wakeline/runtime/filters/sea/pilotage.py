@@ -12,7 +12,7 @@ from wakeline.runtime.board import Pair
 from wakeline.runtime.command import Command
 from wakeline.runtime.filters.sea.escape import CREEPING_MPS, keep_afloat
 from wakeline.runtime.filters.sea.routes import find_route
-from wakeline.runtime.filters.sea.shore import clearance_m, in_sight, least_offing_m, wanted_offing_m
+from wakeline.runtime.filters.sea.shore import clearance_m, in_sight, least_offing_m, tight_offing_m, wanted_offing_m
 from wakeline.runtime.filters.sea.slips import SLIP, leave_slips
 from wakeline.runtime.filters.sea.watch import ROUTE_POINTS
 from wakeline.runtime.land import Land, chart_position
@@ -23,14 +23,15 @@ from wakeline.runtime.tables import BRAKING_SHARE
 _CHECK_EVERY_S = 4.0
 _REPLAN_AFTER_S = 20.0
 _SWING_STEP_DEG = 4.0
+_AT_CORNER_CELLS = 0.5
 _ROUTE_SLACK = 1.2  # a route keeps this much more than the least offing, since no ship follows it exactly
 
 
 class Pilotage:
     def __init__(self, count: int) -> None:
         self.routes = np.zeros((count, ROUTE_POINTS, 3))
+        self._asked = np.zeros((count, 5))  # of the planner: the start, and three offings
         self.slips = blank(SLIP, count)
-        self._asked = np.zeros((count, 4))  # of the planner: the start, and the least and the wanted offing
         self._parents = np.zeros(0, dtype=np.int32)
 
     def lead(self, helms: Table, watches: Table, orders: Table, observation: Observation, land: Land) -> None:
@@ -83,7 +84,7 @@ def _check(
         shore_m, least_m = clearance_m(land, here[0], here[1]), _ROUTE_SLACK * least_offing_m(land, helm)
         wanted_m = wanted_offing_m(land, helm, orders[helm.avoid_land])
         direct_m = max(0.93 * min(wanted_m, shore_m, clearance_m(land, goal[0], goal[1])), least_m)
-        if shore_m <= 0.0 or in_sight(land, here, goal, direct_m):
+        if in_sight(land, here, goal, direct_m):
             watch.legs, helm.shortfall_m = 0, 0.0
             continue
         goal_moved_m = length(goal[0] - watch.goal_x, goal[1] - watch.goal_y) * land.cell_m
@@ -92,20 +93,22 @@ def _check(
             not _advance(watch, routes[place], land, here, shore_m) and time_s > watch.routed_s + _REPLAN_AFTER_S
         ):
             watch.goal_x, watch.goal_y = goal
-            asked[place, 0], asked[place, 1], asked[place, 2], asked[place, 3] = here[0], here[1], least_m, wanted_m
+            asked[place, 0], asked[place, 1] = here
+            asked[place, 2], asked[place, 3], asked[place, 4] = tight_offing_m(land, helm), least_m, wanted_m
             anyone = watch.wants_route = True
     return anyone
 
 
 @inner_kernel
 def _advance(watch: Record, route: Floats, land: Land, here: Pair, shore_m: float) -> bool:
-    """Move on to the next corner once it has opened, and return whether the route can still be followed."""
+    """Move on once the next corner opens or this one is reached. Return whether the route can still be followed."""
     while watch.leg + 1 < watch.legs:
         corner, following = route[watch.leg], route[watch.leg + 1]
-        near = length(corner[0] - here[0], corner[1] - here[1]) * land.cell_m < shore_m
+        cells = length(corner[0] - here[0], corner[1] - here[1])
+        near = cells * land.cell_m < shore_m
         offing_m = min(min(corner[2], following[2], 0.93 * shore_m), watch.offing_m * 1.05 if near else math.inf)
         offing_m = max(offing_m, 0.7 * min(following[2], shore_m))
-        if not in_sight(land, here, (following[0], following[1]), offing_m):
+        if cells > _AT_CORNER_CELLS and not in_sight(land, here, (following[0], following[1]), offing_m):
             break
         watch.leg += 1
     corner = route[watch.leg]
@@ -118,14 +121,17 @@ def _advance(watch: Record, route: Floats, land: Land, here: Pair, shore_m: floa
 def _follow(helms: Table, watches: Table, routes: Floats, own: Ints, motion: Floats, land: Land) -> None:
     for place in range(len(own)):
         helm, watch = helms[place], watches[place]
+        watch.narrows_m = math.nan
         if watch.legs <= 0:
             continue
         x, y = chart_position(land, motion[0, own[place]], motion[1, own[place]])
         corner, end = routes[place, watch.leg], routes[place, watch.legs - 1]
         east_m, north_m = (corner[0] - x) * land.cell_m, (corner[1] - y) * land.cell_m
         leg_m, speed_mps = max(length(east_m, north_m), 1e-6), length(helm.east_mps, helm.north_mps)
+        watch.narrows_m = corner[2]
         if watch.leg + 1 < watch.legs:
             following = routes[place, watch.leg + 1]
+            watch.narrows_m = min(corner[2], following[2])
             scale = speed_mps / max(length(following[0] - corner[0], following[1] - corner[1]), 1e-6)
             helm.then_east_mps, helm.then_north_mps = (
                 scale * (following[0] - corner[0]),
@@ -154,7 +160,10 @@ def _unberth(helms: Table, own: Ints, motion: Floats, land: Land, command: Float
             land, here, course_deg - 45 * side, half_m
         ):
             side, turn_deg = -side, 179.0  # the long way round, with her bow to seaward
-        free_deg, least_m = 0.0, min(land.cell_m, _keel_off_m(land, here, course_deg, half_m))
+        free_deg, least_m = (
+            0.0,
+            min(land.cell_m, tight_offing_m(land, helm), _keel_off_m(land, here, course_deg, half_m)),
+        )
         while (
             free_deg < abs(turn_deg)
             and _keel_off_m(land, here, course_deg + side * (free_deg + _SWING_STEP_DEG), half_m) >= least_m

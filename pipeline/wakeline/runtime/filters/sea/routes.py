@@ -1,11 +1,12 @@
 """A route round the land: A* over the chart, in strides that lengthen away from the shore."""
 
 import heapq
+import math
 
 import numpy as np
 from numpy.typing import NDArray
 
-from wakeline.compiled import Floats, inner_kernel, kernel
+from wakeline.compiled import Floats, kernel
 from wakeline.geometry.nearby import clip, length
 from wakeline.runtime.board import Pair
 from wakeline.runtime.filters.sea.shore import clearance_m, in_sight
@@ -13,19 +14,48 @@ from wakeline.runtime.land import Land
 
 _INSHORE_COST = 4.0  # how many times longer a way round she takes to keep her offing
 _BERTH_M = 800.0  # this near to her start, she may be as close to land as she is there
+_AFLOAT_M = 1e-6
 _HASTE = 1.15  # the estimate is weighted, which gives up a little of the shortest way for a far smaller search
 
 
-@kernel
-def find_route(land: Land, start: Pair, goal: Pair, offings_m: Pair, parents: NDArray[np.int32], route: Floats) -> int:
+def find_route(
+    land: Land,
+    start: Pair,
+    goal: Pair,
+    offings_m: tuple[float, float, float],
+    parents: NDArray[np.int32],
+    route: Floats,
+) -> int:
     """Write the corners of a route to the goal, or to the nearest water that can be reached, and return their number.
 
-    `offings_m` are the least and the wanted clearance. Each corner is a position on the chart with the clearance of
-    the leg to it. `parents` has a zero for each cell, and is left so.
+    `offings_m` are the clearances that she needs to pass and to swing, and the one that she wants. She goes through
+    narrows only if they are the only way. Each corner is a position on the chart with the clearance of the leg to it.
+    `parents` has a zero for each cell, and is left so.
     """
-    field, (least_m, wanted_m) = land.clearance_m, offings_m
+    tight_m, least_m, wanted_m = offings_m
+    aim, afloat = _nearest_water(land, goal, least_m), _afloat(land, start)
+    count = _search(land, afloat, aim, (least_m, wanted_m), parents, route)
+    short_cells = math.dist(route[count - 1, :2], aim)
+    if short_cells * land.cell_m > wanted_m and count < len(route):
+        narrow = np.empty_like(route)
+        narrow_count = _search(land, afloat, aim, (tight_m, wanted_m), parents, narrow)
+        if math.dist(narrow[narrow_count - 1, :2], aim) < 0.5 * short_cells or narrow_count == len(route):
+            route[:], count = narrow, narrow_count
+    if afloat != start and count < len(route):  # the chart has her ashore, as it may at a quay
+        route[1:], count = route[:-1].copy(), count + 1
+        route[0] = (*afloat, _AFLOAT_M)
+    return count
+
+
+@kernel
+def _afloat(land: Land, start: Pair) -> Pair:
+    return start if clearance_m(land, start[0], start[1]) > 0.0 else _nearest_water(land, start, _AFLOAT_M)
+
+
+@kernel
+def _search(land: Land, start: Pair, aim: Pair, offings_m: Pair, parents: NDArray[np.int32], route: Floats) -> int:
+    field, (least_m, wanted_m), (aim_x, aim_y) = land.clearance_m, offings_m, aim
     rows, columns = field.shape
-    aim_x, aim_y = _nearest_water(land, goal, least_m)
     first = round(clip(start[1], 0.0, rows - 1.0)) * columns + round(clip(start[0], 0.0, columns - 1.0))
     berth_m = max(0.85 * field[first // columns, first % columns], 0.1)
     heap, visited = [(0.0, 0.0, first, first)], [first]
@@ -68,7 +98,7 @@ def find_route(land: Land, start: Pair, goal: Pair, offings_m: Pair, parents: ND
     return _straightened(land, start, trail, wanted_m, route)
 
 
-@inner_kernel
+@kernel
 def _nearest_water(land: Land, goal: Pair, least_m: float) -> Pair:
     """Return the goal if a ship can lie there, else the nearest cell where one can."""
     if clearance_m(land, goal[0], goal[1]) >= least_m:

@@ -31,6 +31,12 @@ def least_offing_m(land: Land, helm: Record) -> float:
 
 
 @inner_kernel
+def tight_offing_m(land: Land, helm: Record) -> float:
+    """Return the clearance at which she can still pass, bow first. The chart's shore is already on the safe side."""
+    return float(0.5 * helm.width_m + 0.2 * land.cell_m + 1.0)
+
+
+@inner_kernel
 def wanted_offing_m(land: Land, helm: Record, order: Record) -> float:
     wanted_m = 1.5 * helm.length_m + 80.0 if math.isnan(order.clearance_m) else order.clearance_m
     return max(wanted_m, 1.3 * least_offing_m(land, helm))

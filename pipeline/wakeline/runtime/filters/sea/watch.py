@@ -32,7 +32,8 @@ WATCH = layout(
     # Half the width of the lane that she follows or has come to rest in, or NaN.
     "half_width_m "
     # The least clearance from land that she accepts, and the goal for which her route was made, on the chart.
-    "offing_m route_due_s routed_s goal_x goal_y",
+    "offing_m route_due_s routed_s goal_x goal_y "
+    "narrows_m",  # the least clearance of the part of her route that is at hand, or NaN
     # The last three are rows of the states. The threat is the ship that she has left her track for.
     "leg legs threat overtaking overtaken_by",
     "evading wants_route in_lane steering",  # steering: along the lane, in place of her action
