@@ -15,6 +15,7 @@ FAIRWAY = np.dtype(
         *((name, np.float64) for name in ("lat", "lon", "half_width_m")),
         ("place_m", np.float64),  # how far the track lies to starboard of the middle of the lane
         ("kept_m", np.float64),  # how far to starboard of the track she is to keep
+        ("speed_mps", np.float64),  # along a lane that was sailed. On any other, her action's wish gives it
         ("count", np.int32),  # of the points: under 2 where she follows no lane
         ("stops", np.bool_),  # at the last point
         ("guessed", np.bool_),  # the width was not given

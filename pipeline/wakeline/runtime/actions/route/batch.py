@@ -12,10 +12,11 @@ from wakeline.geometry.relative import level_speed_mps
 from wakeline.motion.under_way import bow_deg
 from wakeline.runtime.action import Batch, Briefing
 from wakeline.runtime.actions.route.action import Route
+from wakeline.runtime.actions.route.ahead import show_lane
 from wakeline.runtime.actions.route.following import follow
 from wakeline.runtime.actions.route.joining import FAR, join, survey
 from wakeline.runtime.actions.route.routine import BAROMETRIC_M, TAXIING_MPS
-from wakeline.runtime.actions.route.runs import OVER, SEEKING, WAITING, Motion, fresh_runs
+from wakeline.runtime.actions.route.runs import OVER, SEEKING, UNDER_WAY, WAITING, Motion, fresh_runs
 from wakeline.runtime.actions.route.tables import Network, network_of
 from wakeline.runtime.command import Command, Event
 from wakeline.runtime.fitting import WORST_FIT
@@ -29,6 +30,8 @@ _SETTLING_M = 2.0  # below the runway: the height that is ordered so as to touch
 
 
 class RouteBatch(Batch[Route]):
+    follows_lanes = True
+
     def __init__(self, orders: Table, briefings: Sequence[Briefing[Route]]) -> None:
         super().__init__(orders, briefings)
         routes = {id(route): route for route in self.actions}
@@ -52,6 +55,9 @@ class RouteBatch(Batch[Route]):
         _act(view, self.network, self.runs, states.start_turn_dps, states.arena, observation.ground_m, self.surface_m)
         return ()
 
+    def show_lanes(self, view: View, fairways: Table) -> None:
+        _show_lanes(view, self.network, self.runs, fairways)
+
     def complete(self, command: Command) -> None:
         _clear_to_land(self.runs, self.surface_m, command.surface_m)
 
@@ -72,6 +78,17 @@ def _clear_to_land(runs: Table, surfaces_m: Floats, commanded_m: Floats) -> None
     for number in range(len(runs)):
         if not math.isnan(surfaces_m[number]):
             commanded_m[runs[number].owner] = surfaces_m[number]
+
+
+@lean_kernel
+def _show_lanes(view: View, network: Network, runs: Table, fairways: Table) -> None:
+    """Show the lanes of ships. One that moves with a reference is no channel, and is left out."""
+    for run in runs:
+        step, fairway, row = view.steps[run.step], fairways[run.owner], view.own[run.owner]
+        if step.status == ACTIVE and step.role < 0 and not view.helms[run.owner].airborne:
+            fairway.lat, fairway.lon, fairway.moored = view.motion[0, row], view.motion[1, row], run.mode == WAITING
+            if run.mode == UNDER_WAY:
+                show_lane(network, network.routines[run.routine], run, _in_frame(view, run), fairway)
 
 
 @kernel

@@ -133,6 +133,9 @@ def _keep_watch(
             continue
         if watch.legs <= 0:
             stop_short(helm, watch)
+        if watch.steering and traffic.fairways[place].sailed:  # her action would hurry back to the track
+            speed_mps = min(traffic.fairways[place].speed_mps, helm.max_speed_mps)
+            helm.east_mps, helm.north_mps = speed_mps * watch.base_east, speed_mps * watch.base_north
         now = (vectors[row, 0], vectors[row, 1], vectors[row, 2])
         changed_mps = length(helm.east_mps - watch.seen_east_mps, helm.north_mps - watch.seen_north_mps)
         if not changed_mps <= 0.2 * now[2] + 0.3:
