@@ -51,7 +51,9 @@ class Filters:
                 (command.speed_mps <= 0.0) & ((command.speed_mps < 0.0) | np.isnan(command.course_deg))
             )
             orders = command.values[:, handled]
-            self.lookout.filter(helms, self._orders, replace(observation, states=states.at_hull_centres()), view.step_s, command)
+            self.lookout.filter(
+                helms, self._orders, replace(observation, states=states.at_hull_centres()), view.step_s, command
+            )
             command.values[:, handled] = orders
         if self.air_lookout:
             self.air_lookout.filter(helms, self._orders["avoid_entities"], observation, command)
