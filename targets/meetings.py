@@ -13,7 +13,10 @@ from scoreboard import cases
 from scoreboard.split import Part
 from synthetic.traffic import GEOD
 from targets.tally import CORPUS, Tally
-from wakeline import api
+from wakeline.geometry.kinds import SEA
+from wakeline.geometry.units import KNOT_MPS
+from wakeline.learning.manner.fit import with_manner
+from wakeline.learning.routes.learn import learn_routes
 from wakeline.formats.shelves import recordings_in
 from wakeline.runtime.spec import ControllerSpec
 from wakeline.selection.demonstrations import select
@@ -24,6 +27,7 @@ from wakeline.traces.recording import Recording
 
 ABOUT_DEG = 120  # a course this far from the real ship's, wherever she was near that place, is a turn about
 _ABREAST_M = 100.0  # where the real ship herself doubled back, either of her courses will do
+_GUARD_S = 300.0  # nothing is learned from this near to a meeting that is held out
 _NEARBY_DEG = 0.02  # the vessels that come this near to her track are in the run
 
 
@@ -176,11 +180,25 @@ def own_routes(board: Tally, shown: Sequence[Demonstration], length_m: float = 3
     return [*real, *colliding]
 
 
-def learned_lanes(board: Tally, case: cases.Case, shown: Sequence[Demonstration]) -> list[Outcome]:
+def all_else(held_out: Sequence[Demonstration]) -> list[Demonstration]:
+    """Return the tracks of every vessel that got under way, without the two ships of each meeting around its time."""
+    recording, shown = held_out[0].recording, []
+    for entity in np.unique(recording.owner[recording.column("speed_mps") > 3 * KNOT_MPS]):
+        whole = Demonstration.whole(recording, recording.ids[entity])
+        own = sorted((each.start_s, each.end_s) for each in held_out if entity in (each.entity, other_of(each)))
+        starts_s = [whole.start_s, *(end_s + _GUARD_S for _, end_s in own)]
+        ends_s = [*(start_s - _GUARD_S for start_s, _ in own), whole.end_s]
+        shown += [whole.between(*span_s) for span_s in zip(starts_s, ends_s, strict=True)]
+    return [each for each in shown if each.duration_s > _GUARD_S and each.kind == SEA]
+
+
+def learned_lanes(board: Tally, shown: Sequence[Demonstration]) -> list[Outcome]:
+    """Learn a port's lanes and manner from the rest of its day, and start a ship on them before each meeting."""
     outcomes = []
-    for name, rows in case.demonstrations.drop(columns="roles").groupby("controller"):
-        spec = api.learn(case.recordings, demonstrations=rows[rows.use == "train"])
-        its = sailed([Trial(each, spec) for each in excerpts([each for each in shown if each.controller == name])])
+    for name in dict.fromkeys(each.controller for each in shown):
+        held_out = [each for each in shown if each.controller == name]
+        spec = with_manner(learn_routes(all_else(held_out)), all_else(held_out))
+        its = sailed([Trial(each, spec) for each in excerpts(held_out)])
         real_m, ours_m = ([abs(each.passing(each[track])) for each in its] for track in (1, 0))
         distance_m, most_m = wasserstein_distance(real_m, ours_m), float(np.median(real_m)) / 4
         board.at_most(f"{name}, along learned lanes: Wasserstein distance of the passings, m", distance_m, most_m)
@@ -193,7 +211,7 @@ def main(part: Part, picture: str | None = None) -> None:
     board, case = Tally(), cases.meetings(part)
     shown = [each for each in select(case.recordings, demonstrations=case.demonstrations) if each.use == "test"]
     outcomes = own_routes(board, shown)
-    learned = learned_lanes(board, case, shown)
+    learned = learned_lanes(board, shown)
     if part == "test":
         sides = sum(each.on_real_side for each in crossings())
         board.at_least("Øresund, 10 crossings: the give-way ship passes on the real side", sides, 9)
