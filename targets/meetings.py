@@ -13,21 +13,24 @@ from scoreboard import cases
 from scoreboard.split import Part
 from synthetic.traffic import GEOD
 from targets.tally import CORPUS, Tally
-from wakeline.geometry.kinds import SEA
-from wakeline.geometry.units import KNOT_MPS
+from wakeline.errors import NothingToLearnError
+from wakeline.formats.shelves import recordings_in
+from wakeline.geometry.earth import offset_m
 from wakeline.learning.manner.fit import with_manner
 from wakeline.learning.routes.learn import learn_routes
-from wakeline.formats.shelves import recordings_in
 from wakeline.runtime.spec import ControllerSpec
+from wakeline.runtime.steps import Step
 from wakeline.selection.demonstrations import select
 from wakeline.simulation.replay import Drive, Trial, drive
+from wakeline.simulation.start import start_of
 from wakeline.simulation.vehicles.ship import Ship
 from wakeline.traces.demonstration import Demonstration
 from wakeline.traces.recording import Recording
 
 ABOUT_DEG = 120  # a course this far from the real ship's, wherever she was near that place, is a turn about
 _ABREAST_M = 100.0  # where the real ship herself doubled back, either of her courses will do
-_GUARD_S = 300.0  # nothing is learned from this near to a meeting that is held out
+_SAME_WAY_M = 600.0  # of distance, plus the difference in velocity times a minute
+_PASSAGES = 8
 _NEARBY_DEG = 0.02  # the vessels that come this near to her track are in the run
 
 
@@ -180,25 +183,44 @@ def own_routes(board: Tally, shown: Sequence[Demonstration], length_m: float = 3
     return [*real, *colliding]
 
 
-def all_else(held_out: Sequence[Demonstration]) -> list[Demonstration]:
-    """Return the tracks of every vessel that got under way, without the two ships of each meeting around its time."""
-    recording, shown = held_out[0].recording, []
-    for entity in np.unique(recording.owner[recording.column("speed_mps") > 3 * KNOT_MPS]):
-        whole = Demonstration.whole(recording, recording.ids[entity])
-        own = sorted((each.start_s, each.end_s) for each in held_out if entity in (each.entity, other_of(each)))
-        starts_s = [whole.start_s, *(end_s + _GUARD_S for _, end_s in own)]
-        ends_s = [*(start_s - _GUARD_S for start_s, _ in own), whole.end_s]
-        shown += [whole.between(*span_s) for span_s in zip(starts_s, ends_s, strict=True)]
-    return [each for each in shown if each.duration_s > _GUARD_S and each.kind == SEA]
+def same_way(shown: Demonstration) -> list[Demonstration]:
+    """Return the passages of other vessels that came nearest to her start state. Her later track is not looked at."""
+    recording, ours = shown.recording, start_of(shown)
+    east_m, north_m = offset_m(ours.lat, ours.lon, recording.lat, recording.lon)
+    velocity_mps = recording.column("speed_mps") * np.exp(1j * np.radians(recording.column("course_deg")))
+    apart_m = np.hypot(east_m, north_m) + 60 * np.abs(
+        velocity_mps - ours.speed_mps * np.exp(1j * np.radians(ours.course_deg))
+    )
+    rows = np.flatnonzero((apart_m < _SAME_WAY_M) & (np.abs(velocity_mps) > 1.0))
+    passages: list[Demonstration] = []
+    for row in rows[np.argsort(apart_m[rows])]:
+        entity, time_s = recording.owner[row], recording.time_s[row]
+        taken = any(each.entity == entity and each.start_s <= time_s <= each.end_s for each in passages)
+        if entity not in (shown.entity, other_of(shown)) and not taken and len(passages) < _PASSAGES:
+            passages.append(Demonstration.whole(recording, recording.ids[entity]).between(time_s - 240, time_s + 1200))
+    return passages
+
+
+def along_learned_lane(shown: Demonstration, avoiding: Sequence[Step]) -> ControllerSpec | None:
+    """Return a controller for the lane that other vessels took from her start, or None where they show none."""
+    try:
+        spec = learn_routes(passages) if (passages := same_way(_from_a_report(shown))) else None
+    except NothingToLearnError:
+        return None
+    return spec and spec.model_copy(update={"steps": [*spec.steps, *avoiding]})
 
 
 def learned_lanes(board: Tally, shown: Sequence[Demonstration]) -> list[Outcome]:
-    """Learn a port's lanes and manner from the rest of its day, and start a ship on them before each meeting."""
+    """Drive each test meeting along a lane of other vessels' tracks, in the manner of the port's training meetings."""
     outcomes = []
     for name in dict.fromkeys(each.controller for each in shown):
-        held_out = [each for each in shown if each.controller == name]
-        spec = with_manner(learn_routes(all_else(held_out)), all_else(held_out))
-        its = sailed([Trial(each, spec) for each in excerpts(held_out)])
+        train, test = (
+            [each for each in shown if (each.controller, each.use) == (name, use)] for use in ("train", "test")
+        )
+        avoiding = with_manner(ControllerSpec(steps=[]), train).steps
+        specs = [along_learned_lane(each, avoiding) for each in test]
+        its = sailed([Trial(each, spec) for each, spec in zip(excerpts(test), specs, strict=True) if spec])
+        board.note(f"{name}: meetings with a learned lane, of {len(test)}", len(its))
         real_m, ours_m = ([abs(each.passing(each[track])) for each in its] for track in (1, 0))
         distance_m, most_m = wasserstein_distance(real_m, ours_m), float(np.median(real_m)) / 4
         board.at_most(f"{name}, along learned lanes: Wasserstein distance of the passings, m", distance_m, most_m)
@@ -209,8 +231,8 @@ def learned_lanes(board: Tally, shown: Sequence[Demonstration]) -> list[Outcome]
 
 def main(part: Part, picture: str | None = None) -> None:
     board, case = Tally(), cases.meetings(part)
-    shown = [each for each in select(case.recordings, demonstrations=case.demonstrations) if each.use == "test"]
-    outcomes = own_routes(board, shown)
+    shown = select(case.recordings, demonstrations=case.demonstrations)
+    outcomes = own_routes(board, [each for each in shown if each.use == "test"])
     learned = learned_lanes(board, shown)
     if part == "test":
         sides = sum(each.on_real_side for each in crossings())
