@@ -23,7 +23,9 @@ from wakeline.runtime.actions.route.action import Route
 from wakeline.runtime.actions.route.routine import Lane, Origin, Place
 from wakeline.traces.demonstration import Demonstration
 
-COARSENESS = 0.15  # a trip is on a lane if it would reach it in this many turning times
+# A trip is on a lane if it would reach it in so many turning times. That is for one trip: as with the bandwidth of
+# any kernel estimate, more trips bear a finer one, by their fifth root.
+_COARSENESS = 0.48
 _UNSEEN_WAIT_S = 60.0  # where no whole wait was seen anywhere
 _LAST_REPORTS = 3
 
@@ -46,7 +48,7 @@ class Survey:
         found = find_trips(tracks)
         if not found.trips:
             raise NothingToLearnError("The demonstrations go nowhere. Give a span in which the entity makes a trip.")
-        return cls(frame, flies, found, ground, COARSENESS)
+        return cls(frame, flies, found, ground, _COARSENESS * len(found.trips) ** -0.2)
 
     def coarser(self, coarseness: float) -> "Survey":
         return replace(self, coarseness=coarseness)
@@ -66,9 +68,9 @@ class Survey:
 
     @property
     def shared(self) -> float:
-        """The share of the way that was gone more than once."""
+        """The share of a trip's way that was gone more than once, on average."""
         nodes, passes = self._matched
-        return float(np.mean(nodes.trips[passes.node] > 1))
+        return float(np.mean(np.bincount(passes.trip, nodes.trips[passes.node] > 1) / np.bincount(passes.trip)))
 
     @property
     def nodes_per_pass(self) -> float:

@@ -71,7 +71,7 @@ def _holds(routine: Routine) -> list[str]:
 
 def _where(routine: Routine, x_m: float, y_m: float) -> str:
     if routine.origin:
-        return position(*moved(routine.origin.lat, routine.origin.lon, x_m, y_m))
+        return position(*map(float, moved(routine.origin.lat, routine.origin.lon, x_m, y_m)))
     return f"{length_words(np.hypot(x_m, y_m))} {'' if abs(x_m) < 0.41 * abs(y_m) else 'on '}{side(x_m, y_m, True)}"
 
 
