@@ -33,7 +33,7 @@ def learn_best(
 
     `fitted` gives the results of learners that have already been run on these demonstrations.
     """
-    specs, refusals = {}, {}
+    specs, refusals, options = {}, {}, replace(options, land=land)
     for name, learner in LEARNERS.items():
         if learner.suits(shown, options):
             try:

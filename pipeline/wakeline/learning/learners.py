@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, NamedTuple
 
 from wakeline.errors import NothingToLearnError, WakelineError
+from wakeline.files import PathLike
 from wakeline.geometry.kinds import AIR, SEA
 from wakeline.learning.provenance import stamped
 from wakeline.runtime.actions.rules.action import OPPONENT
@@ -26,6 +27,7 @@ class Options:
     literal: bool = False
     controls: ControlMapping | None = None  # by default, one is fitted where the recording has stick data
     open_base: "Callable[[Sequence[int]], Base] | None" = None  # for these kinds of entity
+    land: PathLike | None = None
 
 
 class Learner(NamedTuple):
@@ -38,7 +40,7 @@ class Learner(NamedTuple):
 def _routes(shown: Sequence[Demonstration], options: Options) -> ControllerSpec:
     from wakeline.learning.routes.learn import learn_routes
 
-    return learn_routes(shown)
+    return learn_routes(shown, land=options.land)
 
 
 def _routes_settle(shown: Sequence[Demonstration], spec: ControllerSpec) -> bool:

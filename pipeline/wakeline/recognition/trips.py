@@ -23,6 +23,7 @@ _LEAST_STOP_S = 15.0
 _CALLING = 0.3  # of cruising speed. Between sparse reports, a short call shows only as a dip below this
 _PLACE_RADIUS = 0.1  # of the distance that is run in one turning time
 _TURNED = 0.5  # the change of velocity, as a share of the speed, that defines the turning time: about 30°
+_LEAST_REPORTS = 2  # in a turning time. No quicker turn can be seen
 _TURNS_PER_TRIP = 4  # the least number of turning times in a usual trip, however straight it is
 
 
@@ -99,7 +100,8 @@ def scale_of(tracks: Sequence[Track]) -> Scale:
         change_mps = np.hypot(*(velocity_mps[rows + lags[-1]] - velocity_mps[rows]).T)
         changes.append(change_mps.sum() / speed_mps[rows].sum() if len(rows) else _TURNED)
     lag = np.interp(_TURNED, np.maximum.accumulate(changes), lags)
-    return Scale(cruising_mps, step_s * float(np.clip(lag, 2, longest)))
+    reporting_s = np.nanmedian([track.shown.recording.step_s[track.shown.entity] for track in tracks])
+    return Scale(cruising_mps, float(max(step_s * min(lag, longest), _LEAST_REPORTS * max(reporting_s, step_s))))
 
 
 def _runs(holds: Bools) -> Ints:

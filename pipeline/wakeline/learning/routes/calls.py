@@ -13,7 +13,8 @@ Start = tuple[str, float]  # a lane, and how far along it
 
 _WAIT_QUANTILES = (0.1, 0.3, 0.5, 0.7, 0.9)  # the ends leave out a night's lay-up among a day's calls
 _PERIODS_MIN = (120, 90, 60, 45, 40, 30, 20, 15, 12, 10)
-_FALSE_ALARM = 0.05
+_FALSE_ALARM = 0.01  # for each period that is tried
+_PATIENCE = 1.5  # times the longest wait seen: the longest that one who is out of step waits for the timetable
 
 
 def waits_s(leaving: Sequence[Trip], usual_s: float) -> list[float]:
@@ -30,11 +31,12 @@ def departures(leaving: Sequence[tuple[Trip, Start]], keys: Sequence[str], by_cl
     counts = Counter((trip.came_from, start) for trip, start in leaving if trip.came_from != NOWHERE)
     if not _depends(counts):
         counts = Counter((NOWHERE, start) for _, start in leaving)
+    totals = Counter(came_from for came_from, _ in counts.elements())
     return [
         Departure(
             to=start[0],
             joins_at_m=start[1],
-            share=round(count / counts.total(), 3),
+            share=round(count / totals[came_from], 3),
             came_from=None if came_from == NOWHERE else keys[came_from],
             timetable=timetables[start],
         )
@@ -74,7 +76,10 @@ def timetable(trips: Sequence[Trip]) -> Timetable | None:
     if not fits or min(fits)[3] >= _spread_s(waited_s):
         return None
     _, every_s, first_s, spread_s = min(fits)
-    return Timetable(every_s=every_s, first_s=round(first_s) % every_s, spread_s=round(spread_s))
+    longest_s = round(min(_PATIENCE * waited_s.max(), every_s))
+    return Timetable(
+        every_s=every_s, first_s=round(first_s) % every_s, spread_s=round(spread_s), longest_wait_s=longest_s
+    )
 
 
 def _late_s(left_s: Floats, first_s: float, every_s: float) -> Floats:

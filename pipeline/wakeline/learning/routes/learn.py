@@ -6,6 +6,7 @@ from contextlib import suppress
 import numpy as np
 
 from wakeline.errors import NothingToLearnError
+from wakeline.files import PathLike
 from wakeline.learning.limits import estimate_limits
 from wakeline.learning.provenance import stamped
 from wakeline.learning.routes.references import keeps_station, named_role, role_for, with_reference
@@ -28,7 +29,9 @@ _CLEARLY_FEWER = 0.7  # nodes to a pass, as a share of those on the ground, for 
 _SETTLING_TRIPS = 12
 
 
-def learn_routes(shown: Sequence[Demonstration], most_bytes: int = MOST_BYTES) -> ControllerSpec:
+def learn_routes(
+    shown: Sequence[Demonstration], most_bytes: int = MOST_BYTES, land: PathLike | None = None
+) -> ControllerSpec:
     """Return a controller that goes the ways that the demonstrations went, or refuse if they repeat none."""
     survey, used = _in_best_frame(shown)
     if not _is_routine(survey):
@@ -39,17 +42,17 @@ def learn_routes(shown: Sequence[Demonstration], most_bytes: int = MOST_BYTES) -
     roles = {role: role_for(used, role)} if role else {}
     spec = stamped(ControllerSpec(roles=roles, steps=[]), shown)
     room = max(most_bytes - _bytes(spec), _LEAST_LANE_BYTES)
-    survey, route = _within(room, survey, roles)
+    survey, route = _within(room, survey, roles, land)
     steps = [Step(id="routine", route=route)]
     limits = _with_flying_speed(estimate_limits(used), route)
     return spec.model_copy(update={"steps": steps, "limits": limits, "notes": [_note(survey)]})
 
 
-def _within(most_bytes: int, survey: Survey, roles: dict[str, Role]) -> tuple[Survey, Route]:
+def _within(most_bytes: int, survey: Survey, roles: dict[str, Role], land: PathLike | None) -> tuple[Survey, Route]:
     """Return the finest routine that fits: first with fewer points on lanes of single trips, then with fewer lanes."""
     looseness = 1.0
     while True:
-        route = survey.route(looseness)
+        route = survey.route(looseness, land)
         excess = _bytes(ControllerSpec(roles=roles, steps=[Step(id="routine", route=route)])) / most_bytes
         if excess <= 1 or survey.coarseness >= _COARSEST:
             return survey, route

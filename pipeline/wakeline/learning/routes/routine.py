@@ -10,7 +10,8 @@ import numpy as np
 from pygeomag import GeoMag
 
 from wakeline.errors import NothingToLearnError
-from wakeline.geometry.kinds import AIR
+from wakeline.files import PathLike
+from wakeline.geometry.kinds import AIR, SEA
 from wakeline.learning.routes import calls
 from wakeline.learning.routes.airfield import Ground, levelled
 from wakeline.learning.routes.averaging import Nodes, Passes, matched
@@ -20,12 +21,12 @@ from wakeline.learning.routes.variation import Variation
 from wakeline.recognition.frames import Frame, tracks_in
 from wakeline.recognition.trips import NOWHERE, Trip, Trips, find_trips, scale_of
 from wakeline.runtime.actions.route.action import Route
-from wakeline.runtime.actions.route.routine import Lane, Origin, Place
+from wakeline.runtime.actions.route.routine import Lane, Origin, Place, usual_spreads_m
 from wakeline.traces.demonstration import Demonstration
 
 # A trip is on a lane if it would reach it in so many turning times. That is for one trip: as with the bandwidth of
 # any kernel estimate, more trips bear a finer one, by their fifth root.
-_COARSENESS = 0.48
+_COARSENESS = 0.35
 _UNSEEN_WAIT_S = 60.0  # where no whole wait was seen anywhere
 _LAST_REPORTS = 3
 
@@ -77,18 +78,29 @@ class Survey:
         nodes, passes = self._matched
         return len(nodes.lane) / len(passes.node)
 
-    def route(self, looseness: float = 1.0) -> Route:
+    def route(self, looseness: float = 1.0, land: PathLike | None = None) -> Route:
         """Return the routine. Looser lanes of single trips have fewer points."""
         (nodes, passes), scale, ground, origin = self._matched, self.found.scale, self.ground, self.frame.origin
+        if land is not None and origin and self.found.trips[0].track.shown.kind == SEA:
+            from wakeline.learning.routes.coast import afloat, shallows
+
+            usual_m, _ = usual_spreads_m(scale.turning_s, scale.cruising_mps, np.hypot(*nodes.velocity_mps.T))
+            nodes = afloat(nodes, shallows(land, origin, self.found.trips), usual_m)
         keys = [_letters(place) for place in range(len(self.found.places_m))]
         shapes, variation = shapes_of(nodes, scale, ground, looseness), Variation(nodes, passes, scale)
         if not shapes:
             raise NothingToLearnError("The demonstrations go nowhere. Give a span in which the entity makes a trip.")
         traffic = Traffic(nodes, shapes)
         leaving: dict[int, list[tuple[Trip, calls.Start]]] = defaultdict(list)
+        unfinished: dict[int, list[tuple[Trip, calls.Start]]] = {}
         for trip, path in zip(self.found.trips, passes.paths(), strict=True):
-            if start := traffic.add(trip, path, _is_cut(trip, self.flies)):
-                leaving[trip.origin].append((trip, start))
+            cut = _is_cut(trip, self.flies)
+            if start := traffic.add(trip, path, cut):
+                if cut and (nodes.trips[path] == 1).all():  # a way on only where there is no other
+                    unfinished[trip.origin] = [(trip, start)]
+                else:
+                    leaving[trip.origin].append((trip, start))
+        leaving = defaultdict(list, unfinished | leaving)
         lanes = {
             shape.key: Lane(
                 came_from=None if nodes.leg[first][0] == NOWHERE else keys[nodes.leg[first][0]],
@@ -127,12 +139,16 @@ class Survey:
 
 
 def _is_cut(trip: Trip, flies: bool) -> bool:
-    """Tell whether a trip ends only because its demonstration does. A flight often is the whole of its recording."""
+    """Tell whether a trip ends only because its demonstration does. A flight often is the whole of its recording.
+
+    A vessel that falls silent and is heard again was not seen to end her trip either.
+    """
     shown, recording = trip.track.shown, trip.track.shown.recording
     margin_s = _LAST_REPORTS * recording.step_s[shown.entity]
     goes_on = shown.end_s < recording.last_s[shown.entity] - margin_s
     over = goes_on or (not flies and shown.end_s >= recording.last_s.max() - margin_s)
-    return bool(trip.destination == NOWHERE and over and trip.track.time_s[-1] >= shown.end_s - margin_s)
+    at_end = trip.track.time_s[-1] >= shown.end_s - margin_s
+    return bool(trip.destination == NOWHERE and (over if at_end else not flies))
 
 
 def _letters(number: int) -> str:

@@ -9,7 +9,8 @@ from wakeline.runtime.actions.route.routine import MEASURED_TRIPS, Fade
 
 _LAG_TURNS = 2  # over which correlations are measured
 _CORRELATIONS = (0.1, 0.9)  # beyond which a time constant is not resolved
-_WIDEST_PACE = 0.5
+_USUAL_PACE, _WIDEST_PACE = 0.1, 0.5
+_PRIOR_PASSES = 20 * STEPS_PER_TURN  # the weight of the usual spread of pace, which holds until the trips show another
 
 
 class Variation:
@@ -23,7 +24,9 @@ class Variation:
         self._paces = (sums / np.maximum(counts, 1))[STEPS_PER_TURN // 2 :][: len(faster)]  # over a turning time
 
     def pace_spread(self) -> float:
-        square = (self._paces**2 * self._telling).sum() / max(self._telling.sum(), 1)
+        trips = self._nodes.trips[self._passes.node][self._telling]
+        squares = self._paces[self._telling] ** 2 * trips / (trips - 1)
+        square = (squares.sum() + _PRIOR_PASSES * _USUAL_PACE**2) / (len(squares) + _PRIOR_PASSES)
         return round(min(float(np.sqrt(square)), _WIDEST_PACE), 3)
 
     def fade(self) -> Fade:

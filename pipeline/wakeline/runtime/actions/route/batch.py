@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from wakeline.compiled import Floats, Ints, inlined_kernel, inner_kernel, kernel, lean_kernel
-from wakeline.geometry.angles import bearing_deg, right_ahead, wrap_180
-from wakeline.geometry.nearby import frame_at, length, offset_in, unit
+from wakeline.geometry.angles import bearing_deg, east_north, right_ahead, wrap_180
+from wakeline.geometry.nearby import frame_at, length, offset_in, stepped, unit
 from wakeline.geometry.relative import level_speed_mps
 from wakeline.motion.under_way import bow_deg
 from wakeline.runtime.action import Batch, Briefing
@@ -26,6 +26,8 @@ from wakeline.runtime.states import Observation
 from wakeline.runtime.tables import ACTIVE, STOPPED_MPS, View
 
 _SWING_S = 5.0  # over which a reference's rate of turn is averaged
+_RECKONED_S = 60.0  # for which a silent reference is carried on by dead reckoning
+_FLYING_M = 15.0  # the height at which an aircraft crosses a threshold
 _SETTLING_M = 2.0  # below the runway: the height that is ordered so as to touch down firmly and stay there
 
 
@@ -134,20 +136,31 @@ def _locate_frame(view: View, routine: Record, run: Record) -> bool:
         run.east_m, run.north_m = right_ahead(run.east_m, run.north_m, -run.bow_deg)
         return True
     other = view.roles[run.owner, role]
-    if other < 0 or math.isnan(view.motion[0, other]):
+    if other >= 0 and not math.isnan(view.motion[0, other]):
+        _observe_reference(view, run, other)
+    elif run.reference >= 0 and view.time_s < run.heard_s + _RECKONED_S:  # an approach outlasts a short silence
+        run.lat, run.lon = stepped(run.lat, run.lon, *east_north(run.speed_mps * view.step_s, run.course_deg))
+        run.swing_per_s = run.frame_climb_mps = 0.0
+    else:
         return False
-    run.east_m, run.north_m = offset_in(frame_at(view.motion[0, other], view.motion[1, other]), lat, lon)
-    speed_mps, course_deg = level_speed_mps(view.motion[3, other], view.motion[5, other]), view.motion[4, other]
-    last_deg = course_deg if other != run.reference else run.bow_deg
-    run.reference, run.bow_deg = other, bow_deg(speed_mps, course_deg, view.heading_deg[other], last_deg)
-    if view.step_s > 0.0:
+    run.east_m, run.north_m = offset_in(frame_at(run.lat, run.lon), lat, lon)
+    east, north = unit(run.course_deg)
+    run.frame_east_mps = run.speed_mps * east + run.swing_per_s * run.north_m
+    run.frame_north_mps = run.speed_mps * north - run.swing_per_s * run.east_m
+    return True
+
+
+@inlined_kernel
+def _observe_reference(view: View, run: Record, other: int) -> None:
+    run.lat, run.lon, run.frame_alt_m = view.motion[0, other], view.motion[1, other], view.motion[2, other]
+    run.course_deg, run.frame_climb_mps = view.motion[4, other], view.motion[5, other]
+    run.speed_mps, run.heard_s = level_speed_mps(view.motion[3, other], run.frame_climb_mps), view.time_s
+    last_deg = run.bow_deg if other == run.reference else run.course_deg
+    is_new, run.reference = other != run.reference, other
+    run.bow_deg = bow_deg(run.speed_mps, run.course_deg, view.heading_deg[other], last_deg)
+    if view.step_s > 0.0 and not is_new:
         swing_per_s = math.radians(wrap_180(run.bow_deg - last_deg)) / view.step_s
         run.swing_per_s += min(view.step_s / _SWING_S, 1.0) * (swing_per_s - run.swing_per_s)
-    east, north = unit(course_deg)
-    run.frame_east_mps = speed_mps * east + run.swing_per_s * run.north_m
-    run.frame_north_mps = speed_mps * north - run.swing_per_s * run.east_m
-    run.frame_alt_m, run.frame_climb_mps = view.motion[2, other], view.motion[5, other]
-    return True
 
 
 @inlined_kernel
@@ -178,6 +191,8 @@ def _set_datum(view: View, routine: Record, run: Record, ground_m: float) -> Non
         if length(own.x_mps, own.y_mps) < TAXIING_MPS and abs(own.height_m) < BAROMETRIC_M:
             run.datum_m += own.height_m
             run.surface_m, run.on_ground = 0.0, True
+        elif -BAROMETRIC_M < own.height_m < 0.0:  # it flies, so today the field lies lower still
+            run.datum_m = max(run.datum_m + own.height_m - _FLYING_M, ground_m if run.reference < 0 else -math.inf)
 
 
 @inlined_kernel

@@ -16,11 +16,11 @@ from wakeline.runtime.actions.route.tables import Network
 from wakeline.runtime.records import Record
 from wakeline.runtime.tables import BRAKING_SHARE
 
-_CORRECTING_LAGS = 4.0  # an error is steered out in this many of the vehicle's lags, which damps it critically
+_CORRECTING_LAGS = 3.0  # an error is steered out in this many of the vehicle's lags, with hardly any overshoot
 _STEEPEST_CUT = 0.7  # of the lane's speed: the most that is spent on an error, so that it cuts in at about 35°
 _SETTLING_TURNS = 0.15  # in which the velocity with which it came on to a lane becomes the lane's
-_CLOSING_TURNS = 3.0  # the longest time in which a gap falls to 1/e
-_DRIFT_SHARE = 0.015  # of cruising speed: the least at which a gap of one width closes, which is a degree of course
+# The longest time in which a gap falls to 1/e. It is short for a vessel: nobody has sailed the water beside the lane.
+_AIR_CLOSING_TURNS, _CLOSING_TURNS = 3.0, 0.6
 _CLEAR_M = 3.0  # the least height over a runway, until the lane touches it
 
 
@@ -53,11 +53,10 @@ def _advance(network: Network, routine: Record, run: Record, helm: Record, own: 
     leash_m = _CORRECTING_LAGS * helm.lag_s * speed_mps
     run.at_s += step_s * pace_of(routine, run) * clip(1.0 - lead_m / lane_mps / leash_m, 0.0, 3.0)
     run.knot = knot_before(network, network.lanes[run.lane], run.knot, run.at_s)
-    wander(run.offset, helm, routine.offset_s, step_s)
-    wander(run.rise, helm, routine.height_s, step_s)
-    wander(run.pace, helm, routine.pace_s, step_s)
-    # A gap may last where the lane is wide, and must be gone where it is narrow, as on final approach.
-    closing_s = min(here.width_m / (_DRIFT_SHARE * routine.cruising_mps), _CLOSING_TURNS * routine.turning_s)
+    wander(run.offset, helm, step_s)
+    wander(run.rise, helm, step_s)
+    wander(run.pace, helm, step_s)
+    closing_s = min(here.closing_s, (_AIR_CLOSING_TURNS if helm.airborne else _CLOSING_TURNS) * routine.turning_s)
     settling_s = min(_SETTLING_TURNS * routine.turning_s, max(closing_s / 3.0, helm.lag_s))
     close(run.gap_x, closing_s, settling_s, step_s)
     close(run.gap_y, closing_s, settling_s, step_s)
@@ -84,9 +83,9 @@ def _take_branches(network: Network, routine: Record, run: Record, helm: Record,
 @inlined_kernel
 def _steer(network: Network, routine: Record, run: Record, helm: Record, own: Motion) -> None:
     """Wish for the lane's velocity of a moment ahead, since the vehicle lags, and for what corrects the error."""
-    lead_s, lane = 2.0 * helm.lag_s, network.lanes[run.lane]
-    here, ahead = section_ahead(network, run, 0.0), section_ahead(network, run, pace_of(routine, run) * lead_s)
-    (x_m, y_m, height_m), (ahead_x_m, ahead_y_m, ahead_height_m) = place_on(here, run), place_on(ahead, run)
+    lead_s, lane, pace = 2.0 * helm.lag_s, network.lanes[run.lane], pace_of(routine, run)
+    here, ahead = section_ahead(network, run, 0.0), section_ahead(network, run, pace * lead_s)
+    (x_m, y_m, height_m), (ahead_x_m, ahead_y_m, ahead_height_m) = place_on(here, run), place_on(ahead, run, lead_s)
     x_mps, y_mps = (ahead_x_m - x_m) / lead_s, (ahead_y_m - y_m) / lead_s
     error_x_m, error_y_m = x_m + run.gap_x.size_m - own.x_m, y_m + run.gap_y.size_m - own.y_m
     most_mps = _STEEPEST_CUT * max(length(x_mps, y_mps), SLOWEST_SHARE * routine.cruising_mps)
@@ -99,8 +98,12 @@ def _steer(network: Network, routine: Record, run: Record, helm: Record, own: Mo
         stopping_mps = math.sqrt(2.0 * BRAKING_SHARE * helm.deceleration_mps2 * (left_m + 0.5 * helm.length_m))
         share = min(stopping_mps / max(length(x_mps, y_mps), 1e-9), 1.0)
     run.x_mps, run.y_mps = share * x_mps, share * y_mps
-    run.height_m = height_m + run.gap_height.size_m
-    run.climb_mps = (ahead_height_m - height_m) / lead_s + run.gap_height.rate_mps
+    # A climb answers in half the time of a turn, for which the wings must first roll.
+    run.climb_mps = (
+        0.5 * ((ahead_height_m - height_m) / lead_s + pace * here.middle.climb_mps) + run.gap_height.rate_mps
+    )
+    behind_s = (error_x_m * x_mps + error_y_m * y_mps) / max(x_mps * x_mps + y_mps * y_mps, 1e-9)
+    run.height_m = height_m + run.gap_height.size_m - run.climb_mps * clip(behind_s, -lead_s, lead_s)  # as abreast
     if helm.airborne and routine.has_field:
         _mind_the_ground(run, here, own)
 

@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from wakeline.compiled import Floats, Ints, inlined_kernel, kernel
+from wakeline.compiled import Floats, Ints, inlined_kernel, inner_kernel, kernel
 from wakeline.geometry.nearby import clip, length
 from wakeline.runtime.actions.route.itineraries import itinerary
 from wakeline.runtime.actions.route.routine import SLOWEST_SHARE
@@ -19,6 +19,7 @@ from wakeline.runtime.draws import next_draw
 from wakeline.runtime.records import Record
 
 FAR = 4.0  # bandwidths from every lane, beyond which an entity goes on as it is
+_NEAR = 2.0  # within which one that was far then comes to join
 
 # The kernel's bandwidths, chosen on held-out circuits, arrivals and ferries. The score is flat around them.
 _NEAR_TURNS = 0.35  # in place: the distance that is run in this many turning times
@@ -30,6 +31,8 @@ _FREEDOM = 6  # of Student's t, whose long tails let the nearest lanes count whe
 _PACE_KEPT = 0.6  # of the difference from the lane's speed at the start; the rest is noise, or passes at once
 _MOST_PACE = 0.5  # the logarithm of a ratio of speeds
 _LASTING_TURNS = 4.0  # a lane that ends sooner than this counts for less: there is little of the routine left on it
+_ROOM = 1.3  # times its tightest turn, that it allows itself on the way to a far lane
+_GENTLY, _SLOPE = 0.5, 0.05  # on that way: the share of its braking that it uses, and a 3° descent
 _LOOKS_PER_TURN = 3  # stretches that are weighed in each turning time
 _MOST_LOOKS, _MOST_STRETCHES = 1000, 16_384  # on one leg, and in all
 
@@ -38,16 +41,22 @@ _MOST_LOOKS, _MOST_STRETCHES = 1000, 16_384  # on one leg, and in all
 def join(
     network: Network, routine: Record, run: Record, helm: Record, own: Motion, turn_dps: float, time_s: float
 ) -> None:
-    """Put the run at a place or on a lane. If none is near, let it go on as it is and look again soon."""
-    if math.isnan(run.height_m):
+    """Put the run at a place or on a lane. If none is near, let it go on as it is and look again soon.
+
+    A routine around another entity is an order to go to her, so from afar it makes for the nearest lane instead.
+    """
+    first = math.isnan(run.height_m)
+    if first:
         run.x_mps, run.y_mps, run.height_m = own.x_mps, own.y_mps, own.height_m
     run.next_s = time_s + routine.turning_s / _LOOKS_PER_TURN
     place = place_near(network, routine, own)
     distance, knots, times_s, weights = survey(network, routine, own, turn_dps)
-    if place < 0 and not distance < FAR:
+    if place < 0 and not distance < (FAR if first else _NEAR):
+        if run.reference >= 0:
+            _make_for_lanes(network, routine, run, helm, own)
         return
-    for trait in (run.offset, run.rise, run.pace):
-        trait.next = deviation(helm)
+    for trait, fade_s in ((run.offset, routine.offset_s), (run.rise, routine.height_s), (run.pace, routine.pace_s)):
+        trait.next, trait.fade_s = deviation(helm), fade_s
     if place >= 0:
         stop(network, run, helm, place, time_s, next_draw(helm))
         return
@@ -59,6 +68,24 @@ def join(
     run.came_from = network.lanes[lane].came_from
     run.pace.carried = _PACE_KEPT * clip(math.log(ratio), -_MOST_PACE, _MOST_PACE)
     enter(network, routine, run, own, lane, times_s[stretch])
+
+
+@inner_kernel
+def _make_for_lanes(network: Network, routine: Record, run: Record, helm: Record, own: Motion) -> None:
+    """Wish to come up from astern to the beginning of the busiest lane, at its speed and height."""
+    start = network.knots[routine.gate]
+    lane_mps = max(length(start.x_mps, start.y_mps), 1e-6)
+    along_x, along_y, radius_m = start.x_mps / lane_mps, start.y_mps / lane_mps, _ROOM * lane_mps / helm.turn_rate
+    x_m, y_m = start.x_m - own.x_m, start.y_m - own.y_m
+    distance_m, astern_m = length(x_m, y_m), x_m * along_x + y_m * along_y
+    lead_in_m, aside_m = min(0.5 * distance_m, 3.0 * radius_m), 0.0
+    if astern_m < 0.0 or (astern_m < radius_m and own.x_mps * along_x + own.y_mps * along_y < 0.0):  # first downwind
+        lead_in_m, aside_m = 3.0 * radius_m, math.copysign(2.0 * radius_m, y_m * along_x - x_m * along_y)
+    x_m, y_m = x_m - lead_in_m * along_x + aside_m * along_y, y_m - lead_in_m * along_y - aside_m * along_x
+    braking_mps = math.sqrt(lane_mps**2 + _GENTLY * helm.deceleration_mps2 * distance_m)
+    speed_mps = min(max(length(own.x_mps, own.y_mps), routine.cruising_mps), braking_mps)
+    run.x_mps, run.y_mps = speed_mps * x_m / max(length(x_m, y_m), 1e-6), speed_mps * y_m / max(length(x_m, y_m), 1e-6)
+    run.height_m = clip(own.height_m, start.height_m, start.height_m + _SLOPE * distance_m)
 
 
 @inlined_kernel

@@ -104,6 +104,8 @@ class Timetable(Document):
     first_s: Annotated[float, Field(ge=0, le=DAY_S)] = 0
     """The first departure after midnight, UTC."""
     spread_s: Seconds = 0
+    longest_wait_s: Seconds | None = None
+    """One that would wait longer than this is out of step, and leaves after a usual wait."""
 
 
 class Departure(Document):
@@ -121,7 +123,7 @@ class Place(Document):
     x_m: Metres
     y_m: Metres
     wait_s: Seconds | Annotated[list[Seconds], Field(min_length=1, max_length=1000)] = 0
-    """One wait, or the quantiles of those to draw from. With a timetable, the shortest is the least that it waits."""
+    """One wait, or the quantiles of those to draw from. A timetable moves it to the nearest departure."""
     departures: list[Departure] = Field(default_factory=list)
     """With none, the routine ends here."""
 

@@ -17,11 +17,13 @@ from wakeline.runtime.records import Record, Table, layout
 SEEKING, UNDER_WAY, WAITING, OVER = range(4)
 MOST_DEVIATIONS = 2.0  # that a run lies from the middle of its lane
 
-_TRAIT = layout("carried phase last next")
+_TRAIT = layout("carried phase last next fade_s")
 _GAP = layout("size_m rate_mps")
 _NUMBERS = layout(
     # Its frame: the entity's offset from the origin, where y points, and how the frame moves at the entity.
     "east_m north_m bow_deg swing_per_s frame_east_mps frame_north_mps frame_alt_m frame_climb_mps datum_m "
+    # Its reference, if it has one, as last heard.
+    "lat lon speed_mps course_deg heard_s "
     # How far along its lane it is, what decides its forks and how much of that is unspent, and when it next acts.
     "at_s choice choice_width next_s epoch_s "
     # What it wishes, in the frame.
@@ -65,22 +67,30 @@ def deviation(helm: Record) -> float:
 
 
 @inlined_kernel
-def wander(trait: Record, helm: Record, fade_s: float, step_s: float) -> None:
+def wander(trait: Record, helm: Record, step_s: float) -> None:
     """Let the carried part fade, and move the drawn part smoothly on to a new draw in every two fading times."""
-    trait.carried -= trait.carried * min(step_s / fade_s, 1.0)
-    trait.phase += step_s / (2.0 * fade_s)
+    trait.carried -= trait.carried * min(step_s / trait.fade_s, 1.0)
+    trait.phase += step_s / (2.0 * trait.fade_s)
     if trait.phase >= 1.0:
         trait.phase, trait.last, trait.next = 0.0, trait.next, deviation(helm)
 
 
 @inlined_kernel
-def drawn(trait: Record) -> float:
+def drawn(trait: Record, ahead_s: float) -> float:
     """Return the drawn part. Between two draws the weights' squares add up to 1, which keeps its spread the same."""
+    phase = min(trait.phase + ahead_s / (2.0 * trait.fade_s), 1.0)
     if trait.last == 0.0:
-        return float(trait.phase * (2.0 - trait.phase) * trait.next)
-    share = trait.phase * trait.phase * (3.0 - 2.0 * trait.phase)
+        return float(phase * (2.0 - phase) * trait.next)
+    share = phase * phase * (3.0 - 2.0 * phase)
     mixed = ((1.0 - share) * trait.last + share * trait.next) / length(1.0 - share, share)
     return clip(mixed, -MOST_DEVIATIONS, MOST_DEVIATIONS)
+
+
+@inlined_kernel
+def deviations(trait: Record, variety: float, ahead_s: float) -> float:
+    """Return both parts together, a moment from now."""
+    both = trait.carried / (1.0 + ahead_s / trait.fade_s) + variety * drawn(trait, ahead_s)
+    return clip(both, -MOST_DEVIATIONS, MOST_DEVIATIONS)
 
 
 @inlined_kernel

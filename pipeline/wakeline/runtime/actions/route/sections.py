@@ -7,7 +7,7 @@ from wakeline.compiled import inlined_kernel, inner_kernel
 from wakeline.geometry.nearby import clip
 from wakeline.runtime.actions.route.curves import hermite
 from wakeline.runtime.actions.route.routine import SLOWEST_SHARE
-from wakeline.runtime.actions.route.runs import MOST_DEVIATIONS, Motion, drawn
+from wakeline.runtime.actions.route.runs import MOST_DEVIATIONS, Motion, deviations, drawn
 from wakeline.runtime.actions.route.tables import Network
 from wakeline.runtime.records import Record
 
@@ -21,6 +21,7 @@ class Section(NamedTuple):
     width_m: float
     height_spread_m: float
     variety: float  # the share of those spreads that runs are drawn over: none where too few trips showed any
+    closing_s: float
     ground_m: float  # the height of a runway near by, or NaN
     on_ground: bool
 
@@ -61,6 +62,7 @@ def section_on(network: Network, knot: int, at_s: float) -> Section:
         start.width_m + share * (end.width_m - start.width_m),
         start.height_spread_m + share * (end.height_spread_m - start.height_spread_m),
         start.variety + share * (end.variety - start.variety),
+        start.closing_s + share * (end.closing_s - start.closing_s),
         end.ground_m if math.isnan(start.ground_m) else start.ground_m,
         (start.on_ground or share >= 1.0) and end.on_ground,
     )
@@ -74,14 +76,13 @@ def section_ahead(network: Network, run: Record, ahead_s: float) -> Section:
 
 @inlined_kernel
 def pace_of(routine: Record, run: Record) -> float:
-    return math.exp(run.pace.carried + drawn(run.pace) * routine.pace_spread)
+    return math.exp(run.pace.carried + drawn(run.pace, 0.0) * routine.pace_spread)
 
 
 @inlined_kernel
-def place_on(section: Section, run: Record) -> tuple[float, float, float]:
-    """Return where the run belongs in this section, once its gap has closed."""
-    offset = clip(run.offset.carried + section.variety * drawn(run.offset), -MOST_DEVIATIONS, MOST_DEVIATIONS)
-    rise = clip(run.rise.carried + section.variety * drawn(run.rise), -MOST_DEVIATIONS, MOST_DEVIATIONS)
+def place_on(section: Section, run: Record, ahead_s: float = 0.0) -> tuple[float, float, float]:
+    """Return where the run belongs in this section, once its gap has closed. It gets there so much later than now."""
+    offset, rise = deviations(run.offset, section.variety, ahead_s), deviations(run.rise, section.variety, ahead_s)
     return (
         section.middle.x_m + offset * section.width_m * section.right_x,
         section.middle.y_m + offset * section.width_m * section.right_y,
@@ -103,8 +104,8 @@ def enter(network: Network, routine: Record, run: Record, own: Motion, lane_numb
     middle = here.middle
     offset = ((own.x_m - middle.x_m) * here.right_x + (own.y_m - middle.y_m) * here.right_y) / max(here.width_m, 1e-6)
     rise = (own.height_m - middle.height_m) / max(here.height_spread_m, 1e-6)
-    run.offset.carried = clip(offset, -MOST_DEVIATIONS, MOST_DEVIATIONS) - here.variety * drawn(run.offset)
-    run.rise.carried = clip(rise, -MOST_DEVIATIONS, MOST_DEVIATIONS) - here.variety * drawn(run.rise)
+    run.offset.carried = clip(offset, -MOST_DEVIATIONS, MOST_DEVIATIONS) - here.variety * drawn(run.offset, 0.0)
+    run.rise.carried = clip(rise, -MOST_DEVIATIONS, MOST_DEVIATIONS) - here.variety * drawn(run.rise, 0.0)
     (x_m, y_m, height_m), pace = place_on(here, run), pace_of(routine, run)
     run.gap_x.size_m, run.gap_x.rate_mps = own.x_m - x_m, own.x_mps - pace * middle.x_mps
     run.gap_y.size_m, run.gap_y.rate_mps = own.y_m - y_m, own.y_mps - pace * middle.y_mps

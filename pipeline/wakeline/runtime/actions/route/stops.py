@@ -41,9 +41,11 @@ def stop(network: Network, run: Record, helm: Record, number: int, time_s: float
     run.next_s = time_s + (1.0 - waited_share) * (shorter_s + rank % 1.0 * (longer_s - shorter_s))
     if not math.isnan(way.every_s + run.epoch_s):
         ready_s = time_s + (waited_share == 0.0) * network.waits_s[place.first_wait]
-        late_s = ((run.epoch_s + ready_s) % DAY_S - way.first_s) % way.every_s
-        due_s = ready_s - late_s + way.every_s * (late_s > _MOST_LATE * way.every_s)
-        run.next_s = max(ready_s, due_s + way.spread_s * deviation(helm))
+        late_s = ((run.epoch_s + run.next_s) % DAY_S - way.first_s) % way.every_s
+        due_s = run.next_s - late_s + way.every_s * (late_s > 0.5 * way.every_s)  # the nearest to the drawn wait
+        due_s += way.every_s * (due_s < ready_s - _MOST_LATE * way.every_s)
+        if not due_s - time_s > way.longest_wait_s:
+            run.next_s = max(ready_s, due_s + way.spread_s * deviation(helm))
 
 
 @inner_kernel

@@ -14,21 +14,24 @@ from wakeline.runtime.records import Table, blank, filled, layout
 
 ROUTINE = layout(
     "lat lon field_m field_spread_m cruising_mps turning_s pace_spread offset_s pace_s height_s",
-    "first_knot end_knot first_lane first_place end_place",
+    "first_knot end_knot first_lane first_place end_place gate",
     "has_field",
 )
 KNOT = layout(
     "at_s x_m y_m height_m x_mps y_mps climb_mps right_x right_y width_m height_spread_m trips variety ground_m "
+    "closing_s "  # the time in which a gap falls to 1/e here
     "turn_dps",  # on the leg that begins here
     "lane",
     "on_ground",
 )
 LANE = layout("end_s", "first_knot last_knot first_way end_way came_from", "leads_on ends_at_stop")
 # A branch of a lane or a departure from a place. `share` is of those who have taken no earlier way.
-WAY = layout("at_s share joins_s every_s first_s spread_s", "to stop came_from")
+WAY = layout("at_s share joins_s every_s first_s spread_s longest_wait_s", "to stop came_from")
 PLACE = layout("x_m y_m", "first_wait last_wait first_way end_way")
 
 _MOST_TOUCHING = 500
+_DRIFT_SHARE = 0.015  # of cruising speed: the least at which a gap of one width closes, which is a degree of course
+_GONE = 4.0  # closing times, after which nothing is left of a gap
 
 
 class Network(NamedTuple):
@@ -62,6 +65,9 @@ class Path(NamedTuple):
         columns |= {"right_y": -x_mps / level_mps, "width_m": width_m, "height_spread_m": height_spread_m}
         course_deg = bearing_deg(x_mps, y_mps)
         columns["turn_dps"] = np.append(wrap_180(np.diff(course_deg)) / np.diff(at_s), 0.0)
+        # A gap may last where the lane is wide, and must be gone before it is narrow, as on final approach.
+        closed_by_s = at_s / _GONE + width_m / (_DRIFT_SHARE * routine.cruising_mps)
+        columns["closing_s"] = np.minimum.accumulate(closed_by_s[::-1])[::-1] - at_s / _GONE
         columns["variety"] = np.sqrt(np.maximum(1 - 2 / trips, 0))  # so that few trips' outermost are not passed
         for name, column in (columns | {"trips": trips, "on_ground": on_ground}).items():
             knots[name] = column
@@ -131,6 +137,7 @@ class _Builder:
             key: number for number, key in enumerate(routine.places, len(self.places))
         }
         firsts = {"first_knot": self._knot_count, "first_lane": len(self.lanes), "first_place": len(self.places)}
+        busiest = max(self._paths, key=lambda key: self._paths[key].knots["trips"].max())
         _find_runways(routine, [path.knots for path in self._paths.values()])
         for key, lane in routine.lanes.items():
             self._add_lane(lane, self._paths[key])
@@ -140,6 +147,7 @@ class _Builder:
             self.ways += [self._departure(departure) for departure in place.departures if departure.share > 0]
             self.places.append(row | {"last_wait": len(self.waits_s) - 1, "end_way": len(self.ways)})
         ends = {"end_knot": self._knot_count, "end_place": len(self.places)}
+        ends["gate"] = self.lanes[self._lane_numbers[busiest]]["first_knot"]  # where one that comes from afar joins
         origin = vars(routine.origin) if routine.origin else {}
         field = {"field_m": routine.field_m or 0.0, "has_field": routine.field_m is not None}
         self.routines.append(vars(routine) | vars(routine.fade) | origin | field | firsts | ends)
