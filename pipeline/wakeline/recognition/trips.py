@@ -87,7 +87,7 @@ def scale_of(tracks: Sequence[Track]) -> Scale:
     weights = np.sqrt([own_mps.sum() for own_mps in moving_mps])
     cruising_mps = float(np.quantile(usual_mps, 0.5, weights=weights, method="inverted_cdf"))
     step_s = float(tracks[0].time_s[1] - tracks[0].time_s[0])
-    lengths = np.concatenate([np.diff(_runs(track.speed_mps > UNDER_WAY_MPS)).ravel() for track in tracks])
+    lengths = np.concatenate([np.diff(runs_of(track.speed_mps > UNDER_WAY_MPS)).ravel() for track in tracks])
     longest = max(np.median(lengths[lengths >= 0.05 * np.quantile(lengths, 0.9)]) / _TURNS_PER_TRIP, 2)
     velocity_mps = np.concatenate([track.velocity_mps for track in tracks])
     owner = np.repeat(np.arange(len(tracks)), [len(track.time_s) for track in tracks])
@@ -104,13 +104,13 @@ def scale_of(tracks: Sequence[Track]) -> Scale:
     return Scale(cruising_mps, float(max(step_s * min(lag, longest), _LEAST_REPORTS * max(reporting_s, step_s))))
 
 
-def _runs(holds: Bools) -> Ints:
+def runs_of(holds: Bools) -> Ints:
     """Return the first row of each run of true values, and the row after its last."""
     return np.flatnonzero(np.diff(holds, prepend=False, append=False)).reshape(-1, 2)
 
 
 def _stays(track: Track) -> list[tuple[int, int]]:
-    runs = _runs(track.speed_mps <= UNDER_WAY_MPS).tolist()
+    runs = runs_of(track.speed_mps <= UNDER_WAY_MPS).tolist()
     return [(first, end - 1) for first, end in runs if track.time_s[end - 1] - track.time_s[first] >= _LEAST_STOP_S]
 
 
@@ -131,7 +131,7 @@ def _calls(track: Track, places: KDTree, scale: Scale) -> list[_Stop]:
     """Return the calls at known places that fell between two reports."""
     shown, speed_mps, calls = track.shown, track.speed_mps, []
     if places.n and shown.recording.step_s[shown.entity] > _LEAST_STOP_S:
-        for first, end in _runs(speed_mps < _CALLING * scale.cruising_mps):
+        for first, end in runs_of(speed_mps < _CALLING * scale.cruising_mps):
             slowest = int(first + speed_mps[first:end].argmin())
             distance_m, place = places.query(track.place_m[slowest, :2])
             if distance_m < scale.place_radius_m:

@@ -6,13 +6,14 @@ or down until it touches the ground where the others do.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from scipy.spatial import KDTree
 
-from wakeline.compiled import Bools, Floats
+from wakeline.compiled import Bools, Floats, Ints
 from wakeline.recognition.frames import Track
-from wakeline.recognition.trips import Scale
+from wakeline.recognition.trips import Scale, runs_of
 from wakeline.runtime.actions.route.routine import BAROMETRIC_M, TAXIING_MPS
 
 _FIELD_M = 3000.0  # ground within this range is one airfield, of one elevation
@@ -29,13 +30,30 @@ class Ground:
     field_spread_m: float
     reach_m: float  # from a mark, within which there is a runway to touch
 
+    @cached_property
+    def _nearest(self) -> KDTree:
+        return KDTree(self.marks_m[:, :2])
+
     def under(self, place_m: Floats) -> Floats:
         """Return the height of the ground under each place, or NaN where no aircraft has been on it."""
-        distance_m, mark = KDTree(self.marks_m[:, :2]).query(place_m[:, :2])
+        distance_m, mark = self._nearest.query(place_m[:, :2])
         return np.where(distance_m < self.reach_m, self.marks_m[mark, 2], np.nan)
 
     def touched(self, place_m: Floats) -> Bools:
         return np.asarray(place_m[:, 2] < self.under(place_m) + np.clip(self.field_spread_m / 4, *_TOUCHING_M))
+
+    def departing(self, states: Floats) -> Bools:
+        """Tell where a trip, as x, y, height and velocity, taxis out or rolls to take off.
+
+        That must make no lane with a landing roll, or runs would break off their take-offs and taxi in.
+        """
+        departing, speed_mps = np.zeros(len(states), np.bool_), np.hypot(*states[:, 3:].T)
+        for first, end in runs_of(self.touched(states[:, :3])):
+            if first == 0 and speed_mps[0] < TAXIING_MPS:
+                departing[:end] = end < len(states)
+            elif end < len(states) and speed_mps[first:end].min() < TAXIING_MPS:
+                departing[first + speed_mps[first:end].argmin() : end] = True
+        return departing
 
 
 def levelled(tracks: Sequence[Track], scale: Scale) -> tuple[list[Track], Ground | None]:
@@ -59,7 +77,7 @@ def levelled(tracks: Sequence[Track], scale: Scale) -> tuple[list[Track], Ground
     return [_above(ground, track, rolls) for track, rolls in pairs], ground
 
 
-def _within_field(fields: KDTree, visits_m: Floats) -> list[np.ndarray]:
+def _within_field(fields: KDTree, visits_m: Floats) -> list[Ints]:
     distance_m, visit = fields.query(visits_m[:, :2], k=list(range(1, min(len(visits_m), 500) + 1)))
     return [row[near < _FIELD_M] for row, near in zip(visit, distance_m, strict=True)]
 
@@ -67,8 +85,7 @@ def _within_field(fields: KDTree, visits_m: Floats) -> list[np.ndarray]:
 def _rolling(track: Track, some_m: Floats) -> Bools:
     """Tell where the aircraft is slow, and about as low as any comes near there."""
     rolls = track.speed_mps < TAXIING_MPS
-    edges = np.flatnonzero(np.diff(rolls, prepend=False, append=False)).reshape(-1, 2)
-    for first, end in edges:
+    for first, end in runs_of(rolls):
         middle_m = np.median(track.place_m[first:end], axis=0)
         near = np.hypot(*(some_m[:, :2] - middle_m[:2]).T) < 2 * _FIELD_M
         rolls[first:end] = not near.any() or middle_m[2] < np.quantile(some_m[near, 2], 0.05) + BAROMETRIC_M

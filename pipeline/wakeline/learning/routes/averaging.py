@@ -7,6 +7,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from wakeline.compiled import Bools, Floats, Ints
+from wakeline.learning.routes.airfield import Ground
 from wakeline.learning.routes.matching import Graph, add_trip
 from wakeline.recognition.trips import NOWHERE, Scale, Trip
 from wakeline.runtime.actions.route.routine import MEASURED_TRIPS, SLOWEST_SHARE
@@ -52,7 +53,7 @@ def tolerance_m(scale: Scale, speed_mps: Floats, coarseness: float) -> Floats:
 
 
 def matched(
-    trips: Sequence[Trip], legs: Sequence[tuple[int, int]], scale: Scale, coarseness: float
+    trips: Sequence[Trip], legs: Sequence[tuple[int, int]], scale: Scale, coarseness: float, ground: Ground | None
 ) -> tuple[Nodes, Passes]:
     """Return the lanes that the trips make, and how each trip passed along them. Trips of unlike legs share no lane."""
     clocks_s = [_clock_s(trip, scale) for trip in trips]
@@ -60,7 +61,7 @@ def matched(
     weights = _weights(scale)
     kept = sorted(set(legs))
     ends, group_of = np.array(kept), {leg: group for group, leg in enumerate(kept)}
-    graph = Graph.empty(2 * sum(map(len, sampled)), len(weights), coarseness * scale.turning_s * scale.cruising_mps)
+    graph = Graph.empty(2 * sum(map(len, sampled)), len(weights) + 1, coarseness * scale.turning_s * scale.cruising_mps)
     paths = {}
     for number in _usual_first(trips, sampled, scale):
         trip, states = trips[number], sampled[number]
@@ -68,9 +69,11 @@ def matched(
         if (trip.origin == NOWHERE) != (trip.destination == NOWHERE):  # a part of a trip may belong to any leg
             may_use |= ((ends == (trip.origin, trip.destination)) & (ends != NOWHERE)).any(axis=1)
         within_m = tolerance_m(scale, np.hypot(*states[:, 3:].T), coarseness)
-        paths[number] = add_trip(graph, states * weights, within_m, group_of[legs[number]], may_use, _SWITCH_COST)
+        apart_m = ground.departing(states) * scale.turning_s * scale.cruising_mps if ground else 0 * within_m
+        keys_m = np.column_stack([states * weights, apart_m])
+        paths[number] = add_trip(graph, keys_m, within_m, group_of[legs[number]], may_use, _SWITCH_COST)
     count = int(graph.count[0])
-    founders, lane = graph.states[:count] / weights, graph.lane[:count]
+    founders, lane = graph.states[:count, :-1] / weights, graph.lane[:count]
     passes = _passes(trips, [paths[number] for number in range(len(trips))], clocks_s, sampled, founders, lane)
     leg = [kept[group] for group in graph.group[:count]]
     return _averaged(passes, lane, leg, scale, coarseness), passes

@@ -72,10 +72,11 @@ def timetable(trips: Sequence[Trip]) -> Timetable | None:
         count, length = len(left_s), len(left_s) * abs(mean)
         chance = np.exp(np.sqrt(1 + 4 * count + 4 * (count**2 - length**2)) - 1 - 2 * count)  # Zar's approximation
         if chance < _FALSE_ALARM and every_s < 1.25 * np.median(gaps_s):
-            fits.append((chance, every_s, first_s + np.median(late_s), _spread_s(late_s)))
+            fits.append((round(np.log(chance), 6), -every_s, first_s + np.median(late_s), _spread_s(late_s)))
     if not fits or min(fits)[3] >= _spread_s(waited_s):
         return None
-    _, every_s, first_s, spread_s = min(fits)
+    _, every_s, first_s, spread_s = min(fits)  # the longest of equally good periods
+    every_s = -every_s
     longest_s = round(min(_PATIENCE * waited_s.max(), every_s))
     return Timetable(
         every_s=every_s, first_s=round(first_s) % every_s, spread_s=round(spread_s), longest_wait_s=longest_s

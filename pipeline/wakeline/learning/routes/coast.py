@@ -7,18 +7,19 @@ from typing import Any
 import numpy as np
 import shapely
 
-from wakeline.compiled import Floats
+from wakeline.compiled import Floats, Ints
 from wakeline.files import PathLike
 from wakeline.geometry.earth import offset_m
-from wakeline.learning.routes.averaging import Nodes
+from wakeline.learning.routes.averaging import STEPS_PER_TURN, Nodes
 from wakeline.recognition.trips import Trip
 from wakeline.runtime.actions.route.runs import MOST_DEVIATIONS
 from wakeline.simulation.coastlines import near_meridian, read_shapes
 
 _OFFING_M = 30.0  # that a lane keeps from land, and the water that a report proves around it
 _BEYOND_M = 2000.0  # the tracks, to which the land matters
-_SHARES = np.array([0.0, 0.25, 0.5, 0.75])  # of the way from node to node, where a lane is sounded
-_ROUNDS = 8
+_SHARES = np.linspace(0, 1, 9)  # of the way from node to node, where a lane is sounded
+_ASIDE_M = np.ravel(np.arange(0, 1000, _OFFING_M / 2)[:, None] * [1, -1])  # the moves that are tried, the least first
+_ROUNDS = 3  # since moving one leg moves the ends of the next
 
 
 def shallows(land: PathLike, origin: tuple[float, float], trips: Sequence[Trip]) -> Any:
@@ -44,17 +45,27 @@ def afloat(nodes: Nodes, ashore: Any, usual_width_m: Floats) -> Nodes:
     shore, place_m = shapely.STRtree(shapely.get_parts(ashore.boundary)), nodes.place_m.copy()
     starts = np.flatnonzero(np.diff(nodes.lane) == 0)
     for _ in range(_ROUNDS):
-        legs_m = place_m[starts + 1, :2] - place_m[starts, :2]
-        soundings_m = place_m[starts, None, :2] + _SHARES[:, None] * legs_m[:, None]
-        aground = shapely.contains_xy(ashore, soundings_m[..., 0], soundings_m[..., 1])
-        moves_m = np.zeros_like(soundings_m)
-        moves_m[aground] = _to_shore_m(shore, soundings_m[aground])
-        deepest_m = moves_m[np.arange(len(starts)), np.linalg.norm(moves_m, axis=2).argmax(axis=1)]
-        for ends in (starts, starts + 1):  # half each, since a node belongs to two legs
-            place_m[ends, :2] += deepest_m / 2
+        place_m[:, :2] += _moves_m(place_m[:, :2], starts, ashore)
     room_m = (np.linalg.norm(_to_shore_m(shore, place_m[:, :2]), axis=1) + _OFFING_M / 2) / MOST_DEVIATIONS
     narrowed = room_m < np.where(np.isnan(nodes.width_m), usual_width_m, nodes.width_m)
     return replace(nodes, place_m=place_m, width_m=np.where(narrowed, room_m, nodes.width_m))
+
+
+def _moves_m(place_m: Floats, starts: Ints, ashore: Any) -> Floats:
+    """Return how to move each node so that its legs are afloat: square to the leg, and as little as will do."""
+    legs_m, moves_m = place_m[starts + 1] - place_m[starts], np.zeros_like(place_m)
+    soundings_m = place_m[starts, None] + _SHARES[:, None] * legs_m[:, None]
+    for leg in np.flatnonzero(shapely.contains_xy(ashore, *soundings_m.T).any(axis=0)):
+        tried_m = (
+            _ASIDE_M[np.abs(_ASIDE_M) <= np.hypot(*legs_m[leg]), None]
+            * legs_m[leg, ::-1]
+            * [1, -1]
+            / max(np.hypot(*legs_m[leg]), 1e-9)
+        )
+        aground = shapely.contains_xy(ashore, *(soundings_m[leg] + tried_m[:, None]).T).any(axis=0)
+        for node in (starts[leg], starts[leg] + 1):  # where no move will do, the first is none
+            moves_m[node] = max(moves_m[node], tried_m[aground.argmin()], key=np.linalg.norm)
+    return moves_m
 
 
 def _to_shore_m(shore: Any, places_m: Floats) -> Floats:

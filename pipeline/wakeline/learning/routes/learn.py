@@ -21,7 +21,7 @@ from wakeline.runtime.storage import as_text
 from wakeline.traces.demonstration import Demonstration
 
 MOST_BYTES = 195_000  # a file that a person can still page through
-_LEAST_LANE_BYTES = 60_000  # which the lanes may have, however long the list of demonstrations is
+_LEAST_LANE_SHARE = 0.3  # of the bytes, which the lanes may have however long the list of demonstrations is
 _COARSEST, _LOOSEST = 0.8, 5.0
 _LEAST_SHARED = 0.25  # of the way, on lanes that another trip took too
 _LEAST_ROUND_TRIPS = 3  # with which a vessel has a routine of calls, even if each trip went another way
@@ -40,11 +40,10 @@ def learn_routes(
         )
     role = survey.frame.role
     roles = {role: role_for(used, role)} if role else {}
-    spec = stamped(ControllerSpec(roles=roles, steps=[]), shown)
-    room = max(most_bytes - _bytes(spec), _LEAST_LANE_BYTES)
-    survey, route = _within(room, survey, roles, land)
-    steps = [Step(id="routine", route=route)]
-    limits = _with_flying_speed(estimate_limits(used), route)
+    limits = estimate_limits(used)
+    spec = stamped(ControllerSpec(limits=limits, roles=roles, steps=[], notes=[_note(survey)]), shown)
+    survey, route = _within(max(most_bytes - _bytes(spec), int(_LEAST_LANE_SHARE * most_bytes)), survey, roles, land)
+    steps, limits = [Step(id="routine", route=route)], _with_flying_speed(limits, route)
     return spec.model_copy(update={"steps": steps, "limits": limits, "notes": [_note(survey)]})
 
 

@@ -56,7 +56,7 @@ class Survey:
 
     @cached_property
     def _matched(self) -> tuple[Nodes, Passes]:
-        return matched(self.found.trips, self._legs(), self.found.scale, self.coarseness)
+        return matched(self.found.trips, self._legs(), self.found.scale, self.coarseness, self.ground)
 
     def _legs(self) -> list[tuple[int, int]]:
         """A regular passage between two stops has lanes of its own, so that a run ends where it was bound.

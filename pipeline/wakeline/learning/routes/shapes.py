@@ -47,12 +47,13 @@ def shapes_of(nodes: Nodes, scale: Scale, ground: Ground | None, looseness: floa
     within_m = np.column_stack([within_m, np.maximum(_FAITHFUL * looseness * usual_m[:, 0] / 2, within_m[:, 0])])
     place_m = np.column_stack([nodes.place_m[:, :2], np.where(on_ground, height_m, _off_the_ground(height_m, ground))])
     place_m = np.where(spreads_m[:, :1] < _NARROW_M, place_m.round(1), place_m.round())
+    width_m = np.where(np.isnan(spreads_m[:, 0]), usual_m[:, 0], spreads_m[:, 0])
     step_s = np.maximum(nodes.step_s, _SHORTEST_STEP * scale.turning_s / STEPS_PER_TURN)
     shapes: dict[int, Shape] = {}
     for lane in np.argsort(-np.add.reduceat(nodes.trips, firsts), kind="stable"):
         first, rows = int(firsts[lane]), slice(firsts[lane], firsts[lane] + lengths[lane])
         time_s = np.append(0.0, np.cumsum(step_s[rows][:-1]))
-        knots = _knots(time_s, place_m[rows], within_m[rows], on_ground[rows])
+        knots = _knots(time_s, place_m[rows], width_m[rows], within_m[rows], on_ground[rows])
         if len(knots) > 1:
             legs_m, kept = np.hypot(*np.diff(place_m[first + knots, :2], axis=0).T), first + knots
             speed_mps = legs_m / np.diff(time_s[knots])
@@ -82,10 +83,10 @@ def _point(place_m: Floats, speed_mps: float, trips: int, spreads_m: Floats, on_
     )
 
 
-def _knots(time_s: Floats, place_m: Floats, within_m: Floats, on_ground: Bools) -> Ints:
+def _knots(time_s: Floats, place_m: Floats, width_m: Floats, within_m: Floats, on_ground: Bools) -> Ints:
     """Return the nodes to keep. As in Douglas-Peucker, the worst of each leg is added until the curve fits them all.
 
-    `within_m` has how far it may lie aside, above and ahead.
+    `within_m` has how far it may lie aside, above and ahead. A narrows must not be smoothed over either.
     """
     kept = np.zeros(len(time_s), np.bool_)
     kept[[0, -1]] = True
@@ -101,6 +102,7 @@ def _knots(time_s: Floats, place_m: Floats, within_m: Floats, on_ground: Bools) 
         curve_m, rates_mps = hermite(values[leg], rates[leg], values[leg + 1], rates[leg + 1], leg_s, shares)
         off_m = curve_m - place_m
         aside_m, ahead_m = right_ahead(off_m[:, 0], off_m[:, 1], bearing_deg(rates_mps[:, 0], rates_mps[:, 1]))
+        aside_m = np.abs(aside_m) + np.maximum(np.interp(time_s, at_s, width_m[knots]) - 2 * width_m, 0)
         errors = (np.abs(np.column_stack([aside_m, off_m[:, 2], ahead_m])) / within_m).max(axis=1)
         worst = (errors > 1) & (errors == np.maximum.reduceat(errors, knots[:-1])[leg])
         if not worst.any():
