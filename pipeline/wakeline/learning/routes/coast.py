@@ -56,12 +56,9 @@ def _moves_m(place_m: Floats, starts: Ints, ashore: Any) -> Floats:
     legs_m, moves_m = place_m[starts + 1] - place_m[starts], np.zeros_like(place_m)
     soundings_m = place_m[starts, None] + _SHARES[:, None] * legs_m[:, None]
     for leg in np.flatnonzero(shapely.contains_xy(ashore, *soundings_m.T).any(axis=0)):
-        tried_m = (
-            _ASIDE_M[np.abs(_ASIDE_M) <= np.hypot(*legs_m[leg]), None]
-            * legs_m[leg, ::-1]
-            * [1, -1]
-            / max(np.hypot(*legs_m[leg]), 1e-9)
-        )
+        leg_m = max(np.hypot(*legs_m[leg]), 1e-9)
+        aside_m = _ASIDE_M[np.abs(_ASIDE_M) <= STEPS_PER_TURN * leg_m]  # little where she goes slowly, as at a berth
+        tried_m = aside_m[:, None] * legs_m[leg, ::-1] * [1, -1] / leg_m
         aground = shapely.contains_xy(ashore, *(soundings_m[leg] + tried_m[:, None]).T).any(axis=0)
         for node in (starts[leg], starts[leg] + 1):  # where no move will do, the first is none
             moves_m[node] = max(moves_m[node], tried_m[aground.argmin()], key=np.linalg.norm)
