@@ -18,6 +18,7 @@ from wakeline.formats.tables.grid import HEADER_WITHIN_LINES, LABEL, NUMBER, TEX
 from wakeline.formats.tables.numbers import Cells, cast_or_none, is_text
 from wakeline.formats.tables.ragged import regular
 from wakeline.formats.text import matches
+from wakeline.threads import in_threads
 
 _SEPARATORS = ",;\t| "
 _HEAD_BYTES = 1 << 19
@@ -109,7 +110,8 @@ class _Rows:
             sound = _sound_rows(widths, self.width, list(wanted), needed)
             if (table := self._parsed(data, types)) is None:
                 raise WakelineError(f"{self.source}: has a line too long for a table. Export it again.")
-        columns = {place: _emptied(table[str(place)], self.has_quotes) for place in wanted}
+        emptied = in_threads(lambda cells: _emptied(cells, self.has_quotes), table.columns, len(table))
+        columns = dict(zip(wanted, emptied, strict=True))
         broken = (lines[~sound] + self.first_line).tolist()
         if all(cells.null_count for cells in columns.values()):
             sound &= np.logical_or.reduce([np.asarray(cells.is_valid()) for cells in columns.values()])
@@ -157,8 +159,8 @@ class _Rows:
 def _line_count(data: memoryview) -> int:
     text = np.frombuffer(data, np.uint8)
     end = ord("\n" if b"\n" in bytes(data[:_HEAD_BYTES]) else "\r")
-    blocks = (text[at : at + _HEAD_BYTES] for at in range(0, len(text), _HEAD_BYTES))
-    return sum(int(np.count_nonzero(block == end)) for block in blocks) + (data[-1] != end)
+    blocks = (text[at : at + _BLOCK_BYTES] for at in range(0, len(text), _BLOCK_BYTES))
+    return sum(in_threads(lambda block: int(np.count_nonzero(block == end)), blocks, len(text))) + (data[-1] != end)
 
 
 def _sound_rows(widths: Ints, width: int, wanted: list[int], needed: Sequence[int]) -> Bools:

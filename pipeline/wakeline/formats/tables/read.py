@@ -25,6 +25,7 @@ from wakeline.formats.tables.readings import Readings
 from wakeline.formats.tables.times import times_us
 from wakeline.formats.tables.timing import Timing
 from wakeline.formats.text import matches
+from wakeline.threads import in_threads
 from wakeline.traces.cleaning.reports import BROKEN, NO_POSITION, NO_TIME, OWN_ENTITY, Labels, Reports
 from wakeline.traces.schema import CONTROLS, FIRST_COLUMNS
 
@@ -158,7 +159,9 @@ class _Table:
     def reports(self) -> Reports:
         self._check_times()
         numbers, labels, time_us = self.numbers, self.labels, self.timing.time_us
-        numbers |= {name: self._numbers(name) for name in _NUMBERS if name in self.cells}
+        names, noted = [name for name in _NUMBERS if name in self.cells], len(self.notes)
+        numbers |= zip(names, in_threads(self._numbers, names, self.rows), strict=True)
+        self.notes[noted:] = sorted(self.notes[noted:])  # whichever thread ended first
         numbers |= {name: codes_of(name, cell.distinct(self.cells.pop(name))) for name in CODED if name in self.cells}
         if not self.own:
             settle_dimensions(numbers)

@@ -1,4 +1,4 @@
-"""The cleaning itself. Columns are sorted one at a time, so that memory holds little more than one copy."""
+"""The cleaning itself. Columns are sorted a few at a time, so that memory holds little more than one copy."""
 
 from itertools import count, islice
 
@@ -13,6 +13,7 @@ from wakeline.errors import WakelineError
 from wakeline.geometry.angles import wrap_180, wrap_360
 from wakeline.geometry.earth import distance_m
 from wakeline.geometry.kinds import KINDS, OTHER, SEA
+from wakeline.threads import in_threads
 from wakeline.traces.cleaning import motion, namesakes
 from wakeline.traces.cleaning import reports as reason
 from wakeline.traces.cleaning.reports import Labels, Reports, are_times
@@ -32,8 +33,7 @@ def clean(reports: Reports, source: str) -> tuple[pd.DataFrame, int]:
     order, offsets = _sorted_rows(reports, _usable(reports, source))
     numbers = reports.numbers
     sorted_names = numbers.keys() & {"lat", "lon", "alt_m", "speed_mps"}
-    for name in sorted_names:
-        numbers[name] = numbers[name].take(order)
+    _take(numbers, sorted_names, order)
     if reports.finished and not reports.ordered:
         reports.finished = _is_untouched(reports, order, offsets)
     if not reports.finished and reports.life is None and reports.clash_cause is None:
@@ -43,14 +43,15 @@ def clean(reports: Reports, source: str) -> tuple[pd.DataFrame, int]:
     kept = verdicts == motion.KEPT
     if not kept.all():
         order, reports.time_us = order[kept], reports.time_us[kept]
-    for name in numbers:
-        if name not in sorted_names:
-            numbers[name] = numbers[name].take(order)
-        elif len(order) < len(kept):
-            numbers[name] = numbers[name][kept]
+        _take(numbers, sorted_names, np.flatnonzero(kept))
+    _take(numbers, numbers.keys() - sorted_names, order)
     if not reports.finished:
         _normalise(numbers)
     return _table(reports, order), int(np.logical_or.reduceat(kept, offsets[:-1]).sum())
+
+
+def _take(numbers: dict[str, Floats], names: set[str], rows: Ints) -> None:
+    in_threads(lambda name: numbers.update({name: numbers[name].take(rows)}), names, len(rows))
 
 
 def _usable(reports: Reports, source: str) -> Bools:
@@ -235,47 +236,47 @@ def _blank_height_spikes(reports: Reports, offsets: Ints, kinds: Ints, verdicts:
 def _normalise(numbers: dict[str, Floats]) -> None:
     """Bring values into the table's ranges, and make null of those that can only mean "not available"."""
     climb_mps = numbers.pop("climb_mps", None)
-    for name, values in numbers.items():
-        low, high = np.fmin.reduce(values, initial=np.inf), np.fmax.reduce(values, initial=-np.inf)
-        if max(high, -low) > BEYOND_MEASURE:
-            values[np.abs(values) > BEYOND_MEASURE] = np.nan
-        if name in ("course_deg", "heading_deg") and (low < 0 or high >= 360):
-            rows = np.flatnonzero((values < 0) | (values >= 360))
-            values[rows] = np.where(values[rows] == 511, np.nan, wrap_360(values[rows]))
-        elif (name == "lon" and high > 180) or (name == "roll_deg" and max(high, -low) > 185):
-            rows = np.flatnonzero(np.abs(values) > 180)
-            values[rows] = wrap_180(values[rows])
-        elif name in ("elevator", "aileron", "rudder", "throttle"):
-            values.clip(0 if name == "throttle" else -1, 1, out=values)
-        elif name in ("length_m", "width_m") and low <= 0:
-            values[values <= 0] = np.nan
-        elif name == "speed_mps" and low < 0:
-            values[values < 0] = np.nan
+    in_threads(lambda name: _normalise_column(name, numbers[name]), numbers, len(numbers["lat"]))
     if climb_mps is not None and "speed_mps" in numbers:
         np.hypot(numbers["speed_mps"], climb_mps, out=numbers["speed_mps"], where=np.isfinite(climb_mps))
+
+
+def _normalise_column(name: str, values: Floats) -> None:
+    low, high = np.fmin.reduce(values, initial=np.inf), np.fmax.reduce(values, initial=-np.inf)
+    if max(high, -low) > BEYOND_MEASURE:
+        values[np.abs(values) > BEYOND_MEASURE] = np.nan
+    if name in ("course_deg", "heading_deg") and (low < 0 or high >= 360):
+        rows = np.flatnonzero((values < 0) | (values >= 360))
+        values[rows] = np.where(values[rows] == 511, np.nan, wrap_360(values[rows]))
+    elif (name == "lon" and high > 180) or (name == "roll_deg" and max(high, -low) > 185):
+        rows = np.flatnonzero(np.abs(values) > 180)
+        values[rows] = wrap_180(values[rows])
+    elif name in ("elevator", "aileron", "rudder", "throttle"):
+        values.clip(0 if name == "throttle" else -1, 1, out=values)
+    elif name in ("length_m", "width_m") and low <= 0:
+        values[values <= 0] = np.nan
+    elif name == "speed_mps" and low < 0:
+        values[values < 0] = np.nan
 
 
 def _table(reports: Reports, order: Ints) -> pd.DataFrame:
     columns = {name: pd.Series(values, copy=False) for name, values in reports.numbers.items()}
     columns["time"] = pd.Series(reports.time_us, dtype=TIME_DTYPE, copy=False)
-    sorted_codes: dict[int, NDArray[np.int32]] = {}  # several columns often share their codes
-    for name, labels in reports.labels.items():
-        if labels.values.null_count == len(labels.values):
-            continue
-        if len(labels.values.unique()) == 1:
-            columns[name] = pd.Series(_repeated(labels.values[0].as_py(), len(order)), dtype="str")
-            continue
-        if id(labels.codes) not in sorted_codes:
-            sorted_codes[id(labels.codes)] = labels.codes.take(order)
-        columns[name] = pd.Series(
-            pc.take(labels.values, sorted_codes[id(labels.codes)], boundscheck=False), dtype="str"
-        )
+    stated = {name: each for name, each in reports.labels.items() if each.values.null_count < len(each.values)}
+    texts = in_threads(lambda labels: _text(labels, order), stated.values(), len(order))
+    columns |= {name: pd.Series(text, dtype="str") for name, text in zip(stated, texts, strict=True)}
     # Absent columns share one array, which pandas copies if someone writes to it.
     absent = {
         "float64": pd.Series(np.full(len(order), np.nan), copy=False),
         "str": pd.Series(pa.nulls(len(order), pa.large_string()), dtype="str"),
     }
     return pd.DataFrame({name: columns.get(name, absent.get(dtype)) for name, dtype in DTYPES.items()}, copy=False)
+
+
+def _text(labels: Labels, order: Ints) -> pa.Array:
+    if len(labels.values.unique()) == 1:
+        return _repeated(labels.values[0].as_py(), len(order))
+    return pc.take(labels.values, labels.codes.take(order), boundscheck=False)
 
 
 def _repeated(text: str, rows: int) -> pa.Array:
