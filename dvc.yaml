@@ -25,18 +25,36 @@ stages:
   map-controls:
     desc: Fit the stick and throttle to the motion, for each controller that has them.
     cmd: wakeline stage map-controls
-    deps: ["${code}", build/traces.parquet, data/demonstrations.csv]
+    deps:
+      - ${code}
+      - build/traces.parquet
+      - data/demonstrations.csv
+      - build/episodes.csv
+      - build/matches.csv
+    params: [demonstrations, agree]
     outs: [build/controls]
   induce-rules:
     desc: Learn a rule controller from each set of demonstrations that suits one.
     cmd: wakeline stage induce-rules
-    deps: ["${code}", build/traces.parquet, data/demonstrations.csv, build/controls]
+    deps:
+      - ${code}
+      - build/traces.parquet
+      - data/demonstrations.csv
+      - build/episodes.csv
+      - build/matches.csv
+      - build/controls
+    params: [demonstrations, agree]
     outs: [build/rules]
   extract-network:
     desc: Learn a behaviour network from each set of demonstrations that suits one.
     cmd: wakeline stage extract-network
-    deps: ["${code}", build/traces.parquet, data/demonstrations.csv]
-    params: [extract_network]
+    deps:
+      - ${code}
+      - build/traces.parquet
+      - data/demonstrations.csv
+      - build/episodes.csv
+      - build/matches.csv
+    params: [demonstrations, agree, extract_network]
     outs: [build/networks]
   export:
     desc: Write the best of what was learned for each controller, beside any that a person edited.
@@ -47,9 +65,13 @@ stages:
       - build/rules
       - build/networks
       - data/demonstrations.csv
+      - build/episodes.csv
+      - build/matches.csv
       - data/controllers
       - data/land.geojson
+    params: [demonstrations, agree]
     outs:
+      - build/demonstrations.csv
       - build/not_learned.json
       - models: {persist: true, cache: false}
   knowledge:
@@ -68,13 +90,14 @@ stages:
       - build/matches.csv
       - models
       - data/demonstrations.csv
+      - build/episodes.csv
       - data/examples.csv
       - data/ratings.csv
       - data/reviewed.csv
       - data/clips.csv
       - data/answers
       - data/land.geojson
-    params: [evaluate, agree]
+    params: [demonstrations, evaluate, agree]
     outs: [build/evaluation.json, build/agreement.png, reports/agreement.json, reports/plots]
     metrics: [reports/metrics.json]
   report:
@@ -90,6 +113,8 @@ stages:
       - build/controls
       - build/rules
       - build/networks
+      - build/demonstrations.csv
+      - data/demonstrations.csv
       - build/not_learned.json
       - build/evaluation.json
       - build/agreement.png

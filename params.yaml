@@ -8,6 +8,9 @@ ingest:
   origin: null       # [LAT, LON] or [LAT, LON, HEIGHT_M], for tables in local east, north and up
   kind: null         # air, sea, ground or other, for entities whose file does not say
 
+demonstrations:
+  automatic: 4       # how many controllers to learn from the episodes, while data/demonstrations.csv is empty
+
 extract_network:
   literal: false     # keep to the path as it was shown
 

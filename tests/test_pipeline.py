@@ -220,13 +220,14 @@ def test_a_study_of_ships_alone_runs_what_applies_and_keeps_names_as_text(tmp_pa
     assert "<img src=x" not in page
 
 
-def test_a_study_with_no_demonstrations_lists_whom_to_learn_from(tmp_path):
+def test_a_study_with_no_demonstrations_gives_controllers_and_lists_whom_else_to_learn_from(tmp_path):
     study = api.init(tmp_path)
     escort().to_parquet(study / "data/recordings/harbour.parquet")
     done = subprocess.run(["dvc", "repro"], cwd=study, env=ENVIRONMENT, capture_output=True, text=True, check=True)
     assert "WARNING" not in done.stdout + done.stderr
     page = (study / "reports/index.html").read_text(encoding="utf-8")
-    assert "No controller was learned" in page
+    assert (study / "models/escort_boat.json").exists()
+    assert "chosen automatically" in page
     assert "leader=ship" in page
 
 

@@ -23,13 +23,21 @@ def map_controls(
     start: Moment = None,
     end: Moment = None,
     demonstrations: Table | None = None,
+    examples: Table | None = None,
     **reading: Unpack[Reading],
 ) -> ControlMapping:
     """Return the polynomial control mapping of one aircraft type, and write it as JSON if `output` is given."""
     if output is not None and Path(output).suffix.lower() != ".json":
         raise WakelineError(f"{output}: a control mapping is written as JSON. End its name in .json.")
     shown = training(
-        recordings, entity=entity, recording=recording, start=start, end=end, demonstrations=demonstrations, **reading
+        recordings,
+        entity=entity,
+        recording=recording,
+        start=start,
+        end=end,
+        demonstrations=demonstrations,
+        examples=examples,
+        **reading,
     )
     mapping = fit_controls(shown)
     if output is not None:

@@ -14,6 +14,7 @@ from wakeline.formats.sheets import Table
 from wakeline.formats.shelves import recordings_in
 from wakeline.partitions.work import Work
 from wakeline.selection.demonstrations import Roles, selected
+from wakeline.selection.maneuvers import Maneuvers
 from wakeline.study.evaluations import evaluation_of, read_controllers, write_evaluation
 from wakeline.study.params import read_params
 
@@ -28,6 +29,7 @@ def evaluate(
     start: Moment = None,
     end: Moment = None,
     demonstrations: Table | None = None,
+    examples: Table | None = None,
     roles: Roles = None,
     params: PathLike | Settings | None = None,
     land: PathLike | None = None,
@@ -43,7 +45,7 @@ def evaluate(
     """
     settings = params if isinstance(params, Settings) else read_params(Path(params)).evaluate if params else Settings()
     specs, shelf = read_controllers(controllers), recordings_in(recordings, scheduler, output, **reading)
-    shown = selected(shelf, entity, recording, start, end, demonstrations, roles)
+    shown = selected(shelf, entity, recording, start, end, demonstrations, roles, Maneuvers(examples))
     with Work(scheduler, cache) as work:
         evaluation = evaluation_of(judge_controllers(specs, shown, shelf, settings, land, work), settings, study)
     if output is not None:

@@ -28,6 +28,7 @@ def export_demonstrations(
     start: Moment = None,
     end: Moment = None,
     demonstrations: Table | None = None,
+    examples: Table | None = None,
     roles: Roles = None,
     vehicle: str | None = None,
     step_s: float = 1.0,
@@ -47,6 +48,7 @@ def export_demonstrations(
         start=start,
         end=end,
         demonstrations=demonstrations,
+        examples=examples,
         roles=roles,
         **reading,
     )

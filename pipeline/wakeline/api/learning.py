@@ -26,6 +26,7 @@ def learn(
     start: Moment = None,
     end: Moment = None,
     demonstrations: Table | None = None,
+    examples: Table | None = None,
     roles: Roles = None,
     literal: bool = False,
     team: bool = False,
@@ -35,11 +36,12 @@ def learn(
     """Return the controller of whichever learner does best on a part of the demonstrations that was left out.
 
     Its first note says why, and its warnings say what went wrong when it was driven. `land` is a coast, as GeoJSON.
+    `examples` shows the manoeuvres that rows of `demonstrations` name.
 
     With `team`, return a network for each member, as `extract_network` does.
     """
     whom: dict[str, Any] = {"entity": entity, "recording": recording, "start": start, "end": end}
-    whom |= {"demonstrations": demonstrations, "roles": roles, **reading}
+    whom |= {"demonstrations": demonstrations, "examples": examples, "roles": roles, **reading}
     if team:
         return api.extract_network(recordings, output, literal=literal, team=True, **whom)
     spec = learn_best(training(recordings, **whom), Options(literal, open_base=open_usual_base), land)

@@ -43,6 +43,7 @@ def extract_network(  # type: ignore[misc]
     start: Moment = None,
     end: Moment = None,
     demonstrations: Table | None = None,
+    examples: Table | None = None,
     roles: Roles = None,
     literal: bool = False,
     team: bool = False,
@@ -63,6 +64,7 @@ def extract_network(  # type: ignore[misc]
         "start": start,
         "end": end,
         "demonstrations": demonstrations,
+        "examples": examples,
         "roles": roles,
     }
     if team:

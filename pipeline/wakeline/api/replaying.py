@@ -33,6 +33,7 @@ def replay(
     start: Moment = None,
     end: Moment = None,
     demonstrations: Table | None = None,
+    examples: Table | None = None,
     roles: Roles = None,
     vehicle: str | None = None,
     land: PathLike | None = None,
@@ -61,6 +62,7 @@ def replay(
         start=start,
         end=end,
         demonstrations=demonstrations,
+        examples=examples,
         roles=roles,
         **reading,
     )

@@ -26,6 +26,7 @@ def induce_rules(
     start: Moment = None,
     end: Moment = None,
     demonstrations: Table | None = None,
+    examples: Table | None = None,
     roles: Roles = None,
     controls: PathLike | None = None,
     reaction_s: float | None = None,
@@ -50,6 +51,7 @@ def induce_rules(
         start=start,
         end=end,
         demonstrations=demonstrations,
+        examples=examples,
         roles=roles,
         **reading,
     )

@@ -9,6 +9,7 @@ from wakeline.cli.options import (
     Demonstrations,
     End,
     Entity,
+    Examples,
     Output,
     RecordingName,
     Recordings,
@@ -29,6 +30,7 @@ def map_controls(
     start: Start = None,
     end: End = None,
     demonstrations: Demonstrations = None,
+    examples: Examples = None,
     **reading: Any,
 ) -> None:
     """Learn how an aircraft answers its stick and throttle, from someone's flying."""
@@ -40,6 +42,7 @@ def map_controls(
         start=start,
         end=end,
         demonstrations=demonstrations,
+        examples=examples,
         **reading,
     )
     print("\n".join(mapping.sentences()))

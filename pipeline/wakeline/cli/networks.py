@@ -9,6 +9,7 @@ from wakeline import api
 from wakeline.cli.options import (
     Demonstrations,
     End,
+    Examples,
     Output,
     RecordingName,
     Recordings,
@@ -38,6 +39,7 @@ def extract_network(
     start: Start = None,
     end: End = None,
     demonstrations: Demonstrations = None,
+    examples: Examples = None,
     roles: Roles = None,
     literal: Literal = False,
     team: Team = False,
@@ -53,6 +55,7 @@ def extract_network(
         start=start,
         end=end,
         demonstrations=demonstrations,
+        examples=examples,
         roles=roles,
         literal=literal,
         team=team,

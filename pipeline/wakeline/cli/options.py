@@ -19,6 +19,9 @@ End = Annotated[str | None, Option(metavar="TIME", help="Until this UTC time, or
 Demonstrations = Annotated[
     Path | None, Option(metavar="FILE", help="A demonstrations table, for --entity, --recording, --start and --end.")
 ]
+Examples = Annotated[
+    Path | None, Option(metavar="FILE", help="Examples of the manoeuvres that the demonstrations table names.")
+]
 Roles = Annotated[list[str] | None, Option("--role", metavar="NAME=ID", help="The entity that fills a role.")]
 Seed = Annotated[int, Option(min=0, help="The same seed gives the same result.")]
 Land = Annotated[Path | None, Option(metavar="FILE", help="The coast, as GeoJSON.")]

@@ -10,6 +10,7 @@ from wakeline.cli.options import (
     Demonstrations,
     End,
     Entity,
+    Examples,
     Output,
     RecordingName,
     Recordings,
@@ -31,6 +32,7 @@ def induce_rules(
     start: Start = None,
     end: End = None,
     demonstrations: Demonstrations = None,
+    examples: Examples = None,
     role: Roles = None,
     controls: Annotated[
         Path | None,
@@ -51,6 +53,7 @@ def induce_rules(
         start=start,
         end=end,
         demonstrations=demonstrations,
+        examples=examples,
         roles=role,
         controls=controls,
         reaction_s=reaction_s,

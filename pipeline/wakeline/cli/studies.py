@@ -11,6 +11,7 @@ from wakeline.cli.options import (
     Demonstrations,
     End,
     Entity,
+    Examples,
     Land,
     RecordingName,
     Recordings,
@@ -36,7 +37,7 @@ def init(
     study = api.init(folder, example=example)
     first = ""
     if not layout.visible_files(study / layout.RECORDINGS, "**/*"):
-        first = "Put recordings in data/recordings and list whom to learn from in data/demonstrations.csv. "
+        first = "Put recordings in data/recordings. "
     print(f"The study is in {study}. {first}Run `dvc repro` there, then open reports/index.html.")
 
 
@@ -58,6 +59,7 @@ def evaluate(
     start: Start = None,
     end: End = None,
     demonstrations: Demonstrations = None,
+    examples: Examples = None,
     role: Roles = None,
     params: Annotated[Path | None, Option(metavar="FILE", help="A params.yaml with the thresholds.")] = None,
     land: Land = None,
@@ -74,6 +76,7 @@ def evaluate(
         start=start,
         end=end,
         demonstrations=demonstrations,
+        examples=examples,
         roles=role,
         params=params,
         land=land,

@@ -13,7 +13,8 @@ from wakeline.formats.shelves import recordings_in
 from wakeline.partitions.work import Work
 from wakeline.recognition.labels import BUILT_IN
 from wakeline.recognition.timeline import timeline_table
-from wakeline.selection.demonstrations import select, select_in
+from wakeline.selection.demonstrations import select
+from wakeline.selection.entities import spans_of
 from wakeline.selection.matches import find_matches
 from wakeline.study import layout
 from wakeline.study.hits import hits_for, write_hits
@@ -82,7 +83,9 @@ def mark(
     if not _in_study(visitor):
         raise WakelineError(f"Only the study's recordings can be marked. Copy this one into {layout.RECORDINGS}.")
     span = {"start": iso(start_s), "end": iso(end_s)}
-    select_in({recording.name: recording}, entity, None, *span.values(), roles={"target": target} if target else None)
+    spans_of(
+        {recording.name: recording}, entity, None, span["start"], span["end"], {"target": target} if target else {}, ""
+    )
     row: dict[str, object] = {
         "recording": recording.name,
         "entity": entity,

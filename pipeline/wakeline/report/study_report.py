@@ -22,6 +22,7 @@ from wakeline.runtime.actions.rules.timeline import Spell
 from wakeline.runtime.flight.mapping import read_mapping
 from wakeline.runtime.parts import Graph
 from wakeline.study import layout
+from wakeline.study.choosing import lists_demonstrations
 
 MOST_DETAILED = 36
 MOST_VERDICTS = 2000
@@ -98,6 +99,7 @@ def _found_in(study: Path) -> dict[str, Any]:
     return {
         "ingest": read(layout.INGEST_SUMMARY, _json),
         "not_learned": read(layout.NOT_LEARNED, _json),
+        "automatic": read(layout.USED_DEMONSTRATIONS, Path.exists) and not lists_demonstrations(study),
         "groups": read(layout.GROUPS, _groups),
         "episodes": read(layout.EPISODES, _episodes),
         "agreement": agreement,

@@ -6,6 +6,8 @@ from dataclasses import replace
 from typing import Any, TypeAlias, Unpack
 from unicodedata import normalize
 
+import pandas as pd
+
 from wakeline.errors import WakelineError
 from wakeline.formats.moments import Moment
 from wakeline.formats.options import Reading
@@ -14,24 +16,34 @@ from wakeline.formats.sheets import ColumnType, Table, read_sheet, sheet_name
 from wakeline.formats.shelves import recordings_in
 from wakeline.geometry.kinds import AIR, KINDS
 from wakeline.partitions.pieces import Shelf
+from wakeline.progress import say
 from wakeline.runtime.limits import Limits
 from wakeline.selection.entities import ids_in, spans_of
 from wakeline.selection.excerpts import Excerpt
+from wakeline.selection.maneuvers import Maneuvers, spans_matched
 from wakeline.traces.demonstration import Demonstration
-from wakeline.traces.recording import Recording
+from wakeline.traces.schema import to_times
 
 NAME_PATTERN = r"\w[\w .()+-]{0,99}"  # of a controller, which becomes a file's name
 DEMONSTRATION_COLUMNS: tuple[dict[str, ColumnType], dict[str, ColumnType]] = (
-    {"controller": "text", "entity": "text"},
-    {"recording": "text", "start": "time", "end": "time", "roles": "text", "use": "text"},
+    {"controller": "text"},
+    {
+        "recording": "text",
+        "entity": "text",
+        "start": "time",
+        "end": "time",
+        "roles": "text",
+        "use": "text",
+        "maneuver": "text",
+    },
 )
 
 Roles: TypeAlias = Mapping[str, str] | Sequence[str] | None  # {"leader": "367000150"} or ["leader=367000150"]
 
 
-def by_controller(shelf: Shelf, demonstrations: Table) -> Iterator[tuple[str, list[Demonstration]]]:
-    """Yield each controller of a table with its demonstrations. Only its recordings need to be in memory."""
-    for name, excerpt in Excerpt.of(selected(shelf, demonstrations=demonstrations), shelf).by_controller().items():
+def by_controller(shelf: Shelf, shown: Iterable[Demonstration]) -> Iterator[tuple[str, list[Demonstration]]]:
+    """Yield each controller with its demonstrations. Only its recordings need to be in memory."""
+    for name, excerpt in Excerpt.of(shown, shelf).by_controller().items():
         yield name, excerpt.shown()
 
 
@@ -44,10 +56,12 @@ def select(
     end: Moment = None,
     demonstrations: Table | None = None,
     roles: Roles = None,
+    examples: Table | None = None,
     **reading: Unpack[Reading],
 ) -> list[Demonstration]:
     """Return every demonstration that the options name, for training and for testing."""
-    return select_in(recordings_in(recordings, **reading), entity, recording, start, end, demonstrations, roles)
+    shelf = recordings_in(recordings, **reading)
+    return select_in(shelf, entity, recording, start, end, demonstrations, roles, Maneuvers(examples))
 
 
 def training(recordings: Sources, **options: Any) -> list[Demonstration]:
@@ -65,26 +79,29 @@ def training(recordings: Sources, **options: Any) -> list[Demonstration]:
     return shown
 
 
-def select_in(recordings: Mapping[str, Recording], *arguments: Any, **options: Any) -> list[Demonstration]:
+def select_in(recordings: Shelf, *arguments: Any, **options: Any) -> list[Demonstration]:
     """Return all that `selected` yields."""
     return list(selected(recordings, *arguments, **options))
 
 
 def selected(
-    recordings: Mapping[str, Recording],
+    recordings: Shelf,
     entity: str | None = None,
     recording: str | None = None,
     start: Moment = None,
     end: Moment = None,
     demonstrations: Table | None = None,
     roles: Roles = None,
+    maneuvers: Maneuvers | None = None,
 ) -> Iterable[Demonstration]:
-    """As `select`, a row at a time. Of a shelf, only the recordings that hold the demonstrations are read."""
+    """As `select`, a row at a time. Only the recordings that hold the demonstrations are read."""
     named = parse_roles(roles, "--role")
     if demonstrations is not None:
         if any(option is not None for option in (entity, recording, start, end)):
             raise WakelineError("--demonstrations replaces --entity, --recording, --start and --end. Leave those out.")
-        return _listed(recordings, demonstrations, named)
+        return _listed(recordings, demonstrations, named, maneuvers or Maneuvers())
+    if maneuvers and maneuvers.examples is not None:
+        raise WakelineError("--examples is for the maneuver column of a table. Pass --demonstrations, or leave it out.")
     if entity is None:
         lone = {ids[0] if len(ids := ids_in(recordings, name)) == 1 else None for name in recordings}
         if len(lone) != 1 or None in lone:
@@ -105,22 +122,60 @@ def parse_roles(roles: Roles, place: str) -> dict[str, str]:
     return {name.strip(): entity.strip() for name, _, entity in pairs}
 
 
-def _listed(recordings: Mapping[str, Recording], source: Table, named: Mapping[str, str]) -> Iterator[Demonstration]:
+def _listed(shelf: Shelf, source: Table, named: Mapping[str, str], maneuvers: Maneuvers) -> Iterator[Demonstration]:
     sheet = read_sheet(source, *DEMONSTRATION_COLUMNS)
+    rows = {
+        f"{sheet_name(source)}, line {line}: ": row
+        for line, row in sheet.astype(object).where(sheet.notna(), None).to_dict("index").items()
+    }
+    matches = maneuvers.matches(shelf, {place: row["maneuver"] for place, row in rows.items() if row["maneuver"]})
     names: dict[str, str] = {}  # as first spelled, since most file systems take Escort and escort for one file
-    for line, row in sheet.astype(object).where(sheet.notna(), None).to_dict("index").items():
-        place, use = f"{sheet_name(source)}, line {line}: ", row["use"] and row["use"].lower()
+    unmatched: dict[str, str] = {}
+    shown: set[str] = set()
+    for place, row in rows.items():
+        use = row["use"] and row["use"].lower()
         if use not in (None, "train", "test"):
             raise WakelineError(f"{place}use is {row['use']!r}. Write train or test, or leave it empty.")
         if not re.fullmatch(NAME_PATTERN, row["controller"]):
             raise WakelineError(f"{place}{row['controller']!r} cannot name a file. Use letters, digits, - and _.")
-        roles = parse_roles(re.split(r"[;,]|(?<!=)\s+(?=\w+=)", row["roles"] or ""), place[:-2])
-        found = spans_of(
-            recordings, row["entity"], row["recording"], row["start"], row["end"], roles | {**named}, place
-        )
+        if not row["entity"] and not row["maneuver"]:
+            raise WakelineError(f"{place}entity is empty. Fill it in, name a maneuver, or remove the row.")
+        roles = parse_roles(re.split(r"[;,]|(?<!=)\s+(?=\w+=)", row["roles"] or ""), place[:-2]) | {**named}
+        whom = row["entity"], row["recording"], row["start"], row["end"], roles, place
+        found = spans_matched(shelf, matches[place], *whom) if row["maneuver"] else spans_of(shelf, *whom)
         controller = names.setdefault(normalize("NFKC", row["controller"]).casefold().rstrip("."), row["controller"])
         for each in found:
+            shown.add(controller)
             yield replace(each, controller=controller, use=use or "train", use_given=bool(use))
+        if not found:
+            unmatched[f"{place}{row['maneuver']!r} has no match there of quality {maneuvers.boundary:g} or more."] = (
+                controller
+            )
+    for lack, controller in unmatched.items():
+        if controller not in shown:
+            raise WakelineError(
+                f"{lack} Mark another example, or widen the row. `wakeline recognize` lists near misses."
+            )
+        say(lack)
+
+
+def demonstrations_table(shown: Iterable[Demonstration]) -> pd.DataFrame:
+    """Return a table with a row for each demonstration, which selects just these again."""
+    rows = [
+        (
+            each.controller,
+            each.recording.name,
+            each.entity_id,
+            each.start_s,
+            each.end_s,
+            ";".join(f"{role}={id_}" for role, id_ in each.roles.items()) or None,
+            each.use if each.use_given else None,
+        )
+        for each in shown
+    ]
+    table = pd.DataFrame(rows, columns=["controller", "recording", "entity", "start", "end", "roles", "use"])
+    times = {name: to_times(table[name].to_numpy(float)) for name in ("start", "end")}
+    return table.astype("str").assign(**times)
 
 
 def check_drivable(name: str, limits: Limits | None, shown: Iterable[Demonstration]) -> None:

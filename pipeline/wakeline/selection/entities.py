@@ -31,7 +31,7 @@ def spans_of(
     place: str,
 ) -> list[Demonstration]:
     """Return the entity's demonstration in each recording that holds it during that time."""
-    searched = list(recordings) if name is None else [_named(recordings, name, place)]
+    searched = list(recordings) if name is None else [recording_named(recordings, name, place)]
     spelled = {each: found for each in searched if (found := _spelling(ids_in(recordings, each), entity))}
     if not spelled:
         ids = _some(dict.fromkeys(id_ for each in searched for id_ in ids_in(recordings, each)))
@@ -50,14 +50,14 @@ def spans_of(
             f"It was heard as {_some(heard)}. Choose a start and an end within that, or another entity."
         )
     _check_alike(shown, place)
-    return [replace(each, roles=_filled(each, roles, place)) for each in shown]
+    return [replace(each, roles=roles_filled(each, roles, place)) for each in shown]
 
 
 def ids_in(recordings: Mapping[str, Recording], name: str) -> list[str]:
     return recordings.pieces[name].ids if isinstance(recordings, Shelf) else recordings[name].ids
 
 
-def _named(recordings: Mapping[str, Recording], name: str, place: str) -> str:
+def recording_named(recordings: Mapping[str, Recording], name: str, place: str) -> str:
     if name in recordings:
         return name
     # People also write another letter case, or the file's name. Only a known extension is one: trial.2 is not trial.
@@ -95,7 +95,7 @@ def _narrowed(whole: Demonstration, start: Moment, end: Moment, place: str) -> D
     return whole.heard_between(start_s, end_s)
 
 
-def _filled(shown: Demonstration, roles: Mapping[str, str], place: str) -> dict[str, str]:
+def roles_filled(shown: Demonstration, roles: Mapping[str, str], place: str) -> dict[str, str]:
     filled = {}
     for name, entity in roles.items():
         found = _spelling(shown.recording.ids, entity)

@@ -24,11 +24,16 @@ def find_matches(
     maneuver: str | Sequence[str] | None = None,
     corrections: Table | None = None,
 ) -> pd.DataFrame:
-    """Return every match, the best first, near misses included. With no examples the built-in manoeuvres apply."""
+    """Return every match, the best first, near misses included.
+
+    The manoeuvres are those named, else those of the examples, else the built-in ones.
+    """
     scenes = Scenes(shelf)
     shown = [] if examples is None else read_examples(examples, scenes)
-    families = {each.name: each.family for each in shown} or FAMILIES
-    names = _named(maneuver, families)
+    families = {each.name: each.family for each in shown}
+    built_in = {name: family for name, family in FAMILIES.items() if name_key(name) not in map(name_key, families)}
+    names = _named(maneuver, families | built_in) if maneuver else list(families or built_in)
+    families |= {name: family for name, family in built_in.items() if name in names or not shown}
     overrides = {} if corrections is None else read_corrections(corrections, scenes, families)
     # A manoeuvre's whole family is looked for, so that asking for one name does not change what it finds.
     shown = [each for each in shown if each.family in {families[name] for name in names}]
@@ -39,13 +44,15 @@ def find_matches(
 def _matches(shown: list[Shown], names: list[str], only_named: bool, unit: tuple[Piece, list[Match]]) -> pd.DataFrame:
     piece, corrections = unit
     scene = scene_of(piece.recording())
-    matches = corrected(find_shown(scene, shown) if shown else label_scene(scene, names), corrections)
+    built_in = [name for name in names if name not in {each.name for each in shown}]
+    found = (find_shown(scene, shown) if shown else []) + (label_scene(scene, built_in) if built_in else [])
+    matches = corrected(found, corrections)
     return matches_table([(scene.recording, [match for match in matches if not only_named or match.maneuver in names])])
 
 
-def _named(maneuver: str | Sequence[str] | None, known: Iterable[str]) -> list[str]:
+def _named(maneuver: str | Sequence[str], known: Iterable[str]) -> list[str]:
     by_key = {name_key(name): name for name in known}
-    asked = [maneuver] if isinstance(maneuver, str) else list(maneuver or by_key.values())
+    asked = [maneuver] if isinstance(maneuver, str) else list(maneuver)
     if unknown := [name for name in asked if name_key(name) not in by_key]:
         raise WakelineError(
             f"--maneuver {unknown[0]}: there is no such manoeuvre. Name one of {', '.join(sorted(by_key.values()))}, "

@@ -1,6 +1,6 @@
 """The members of a team: those named, or else the group of the one who is."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, TypeAlias
 
@@ -9,8 +9,10 @@ from wakeline.formats.moments import Moment
 from wakeline.formats.options import Reading
 from wakeline.formats.recordings import Sources
 from wakeline.formats.shelves import recordings_in
+from wakeline.partitions.pieces import Shelf
 from wakeline.runtime.actions.team.action import LEADER
 from wakeline.selection.demonstrations import parse_roles, select_in
+from wakeline.selection.maneuvers import Maneuvers
 from wakeline.traces.demonstration import Demonstration
 from wakeline.traces.recording import Recording
 
@@ -19,8 +21,9 @@ Members: TypeAlias = dict[str, list[Demonstration]]
 
 def team_members(sources: Sources, entities: list[str], options: dict[str, Any], reading: Reading) -> Members:
     recordings, named = recordings_in(sources, **reading), options.pop("roles")
+    maneuvers = Maneuvers(options.pop("examples"))
     listed: Sequence[str | None] = entities or (None,)
-    shown = [each for entity in listed for each in select_in(recordings, entity, **options)]
+    shown = [each for entity in listed for each in select_in(recordings, entity, maneuvers=maneuvers, **options)]
     if len(entities) == 1:
         shown += [
             span
@@ -46,7 +49,7 @@ def team_members(sources: Sources, entities: list[str], options: dict[str, Any],
 
 
 def followers(
-    recordings: Mapping[str, Recording],
+    recordings: Shelf,
     leader: str,
     named: Sequence[str],
     recording: str | None,

@@ -23,6 +23,10 @@ class Ingest(Document):
     kind: Annotated[Literal["air", "sea", "ground", "other"] | None, _ANY_CASE] = None
 
 
+class Choosing(Document):
+    automatic: int = Field(default=4, ge=0)
+
+
 class ExtractNetwork(Document):
     literal: bool = False
 
@@ -40,6 +44,7 @@ class Agree(Document):
 class Params(Document):
     scheduler: str | None = None
     ingest: Ingest = Field(default_factory=Ingest)
+    demonstrations: Choosing = Field(default_factory=Choosing)
     extract_network: ExtractNetwork = Field(default_factory=ExtractNetwork)
     knowledge: Knowledge = Field(default_factory=Knowledge)
     agree: Agree = Field(default_factory=Agree)

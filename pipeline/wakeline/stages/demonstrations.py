@@ -1,0 +1,32 @@
+"""What a study learns from: its demonstrations table, completed by what `group` and `recognize` found."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from wakeline.formats.sheets import read_sheet
+from wakeline.selection.demonstrations import DEMONSTRATION_COLUMNS, by_controller, selected
+from wakeline.selection.maneuvers import Maneuvers
+from wakeline.stages import finding
+from wakeline.stages.study import Study
+from wakeline.study import layout
+from wakeline.study.choosing import best_candidates, read_episodes, with_leaders
+from wakeline.traces.demonstration import Demonstration
+
+
+def demonstrations_of(study: Study) -> Iterator[tuple[str, list[Demonstration]]]:
+    """Yield each controller with its demonstrations. If the table is empty, they are the best of the episodes."""
+    root, table = study.root, study.root / layout.DEMONSTRATIONS
+    listed = read_sheet(table, *DEMONSTRATION_COLUMNS)
+    episodes = read_episodes(_output(study, layout.EPISODES, finding.group))
+    recognized = _output(study, layout.MATCHES, finding.recognize) if listed["maneuver"].notna().any() else None
+    maneuvers = Maneuvers(root / layout.EXAMPLES, root / layout.CORRECTIONS, recognized, study.params.agree.boundary)
+    source = table if len(listed) else best_candidates(episodes, study.params.demonstrations.automatic)
+    for name, rows in by_controller(study.shelf, selected(study.shelf, demonstrations=source, maneuvers=maneuvers)):
+        yield name, with_leaders(rows, episodes)
+
+
+def _output(study: Study, path: Path, stage: Callable[[Study], Iterator[str]]) -> Path:
+    """Return an earlier stage's file. That stage is run now if it never was."""
+    if not (study.root / path).exists():
+        list(stage(study))
+    return study.root / path

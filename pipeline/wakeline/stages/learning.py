@@ -1,0 +1,83 @@
+"""The stages that learn each controller of a study, and export the best of what they learned."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import TypeAlias
+
+from wakeline.evaluation.holdout import to_train_on
+from wakeline.files import write_json, write_text
+from wakeline.formats.output import write_table
+from wakeline.runtime.storage import as_text, read_controller
+from wakeline.selection.demonstrations import demonstrations_table
+from wakeline.selection.excerpts import Excerpt
+from wakeline.stages import learners
+from wakeline.stages.demonstrations import demonstrations_of
+from wakeline.stages.study import Study
+from wakeline.study import layout
+from wakeline.study.choosing import lists_demonstrations
+from wakeline.study.models import publish
+
+_REFUSALS_SAID = 3
+_Learn: TypeAlias = Callable[[learners.Job, Path], None]
+
+
+def map_controls(study: Study) -> Iterator[str]:
+    return _learn_each(study, layout.CONTROLS, learners.map_controls)
+
+
+def induce_rules(study: Study) -> Iterator[str]:
+    return _learn_each(study, layout.RULES, learners.induce_rules, layout.CONTROLS)
+
+
+def extract_network(study: Study) -> Iterator[str]:
+    return _learn_each(study, layout.NETWORKS, partial(learners.extract_network, study.params.extract_network.literal))
+
+
+def export(study: Study) -> Iterator[str]:
+    used = demonstrations_table(each for _, rows in demonstrations_of(study) for each in rows)
+    write_table(used, study.root / layout.USED_DEMONSTRATIONS)
+    if len(used) and not lists_demonstrations(study.root):
+        names = ", ".join(used["controller"].unique())
+        yield f"{layout.DEMONSTRATIONS} is empty, so these were chosen automatically: {names}."
+    learned, supplied, refused = {}, {}, {}
+    choose = partial(learners.choose_kind, study.params.extract_network.literal, study.coast)
+    for file in _learned(study, "export", choose, layout.NETWORKS, layout.RULES):
+        if file.suffix == learners.REFUSAL:
+            refused[file.stem] = file.read_text(encoding="utf-8")
+            yield f"{file.stem}: left out. {refused[file.stem]}"
+        else:
+            learned[file.stem], spec = file.read_text(encoding="utf-8"), read_controller(file)
+            yield from (f"{file.stem}: Warning: {warning}" for warning in spec.warnings)
+            yield f"{file.stem}: {spec.notes[0]}"
+    write_json(refused, study.root / layout.NOT_LEARNED)
+    for file in layout.visible_files(study.root / layout.OWN_CONTROLLERS, "*.json"):
+        supplied[file.stem] = as_text(read_controller(file))
+    for name in publish(learned, supplied, study.root / layout.MODELS):
+        yield f"{name}: a person edited {layout.MODELS / name}.json, so it is left as it is."
+
+
+def _learned(study: Study, part: str, learn: _Learn, *earlier: Path) -> list[Path]:
+    """Return the cached file that `learn` wrote for each controller, given what the `earlier` folders hold for it."""
+    units = []
+    for name, rows in demonstrations_of(study):
+        if shown := to_train_on(rows):
+            files = [learners.kept(study.root.absolute() / folder, name) for folder in earlier]
+            units.append(learners.Job(name, Excerpt.of(shown, study.shelf), files))
+    with study.work(part) as work:
+        folders = work.folders(learn, units, "Learning")
+    return [learners.kept(folder, unit.name) for unit, folder in zip(units, folders, strict=True)]
+
+
+def _learn_each(study: Study, folder: Path, learn: _Learn, *earlier: Path) -> Iterator[str]:
+    files = _learned(study, folder.name, learn, *earlier)
+    layout.keep_folder(study.root / folder)
+    for stale in layout.visible_files(study.root / folder):
+        stale.unlink()
+    for file in files:
+        write_text(file.read_text(encoding="utf-8"), study.root / folder / file.name)
+    yield from (f"{file.stem}: learned." for file in files if file.suffix != learners.REFUSAL)
+    refusals = [file for file in files if file.suffix == learners.REFUSAL]
+    yield from (f"{file.stem}: left out: {file.read_text(encoding='utf-8')}" for file in refusals[:_REFUSALS_SAID])
+    if len(refusals) > _REFUSALS_SAID:
+        yield f"{len(refusals) - _REFUSALS_SAID} more were left out. The report says why."
