@@ -36,7 +36,7 @@ def test_a_study_with_no_demonstrations_learns_and_judges_its_candidates_and_say
 @pytest.mark.parametrize(("row", "roles"), [("boat,", "leader=ship"), ("boat,guide=ship", "guide=ship"), ("ship,", "")])
 def test_a_follower_with_no_role_is_given_the_leader_that_group_found(tmp_path, row, roles):
     study, _ = study_of(tmp_path, escort(), f"controller,entity,roles\nmine,{row}\n")
-    assert pd.read_csv(study / "build/demonstrations.csv")["roles"].fillna("").tolist() == [roles]
+    assert pd.read_csv(study / "build/demonstrations.csv", keep_default_na=False)["roles"].tolist() == [roles]
 
 
 @pytest.mark.parametrize(("most", "chosen"), [(0, []), (3, ["escort_a", "duel_d", "trips_e"])])
