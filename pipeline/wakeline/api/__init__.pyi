@@ -2,6 +2,7 @@ from .agreeing import agree as agree
 from .agreeing import agreement_events as agreement_events
 from .agreeing import alignment_figures as alignment_figures
 from .consoles import console as console
+from .control_mapping import control_figures as control_figures
 from .control_mapping import map_controls as map_controls
 from .discovering import discover as discover
 from .evaluating import evaluate as evaluate

@@ -1,7 +1,7 @@
 """Learning how an aircraft answers its controls."""
 
 from pathlib import Path
-from typing import Unpack
+from typing import TYPE_CHECKING, Unpack
 
 from wakeline.errors import WakelineError
 from wakeline.files import PathLike
@@ -10,8 +10,11 @@ from wakeline.formats.options import Reading
 from wakeline.formats.recordings import Sources
 from wakeline.formats.sheets import Table
 from wakeline.learning.controls.fit import fit_controls
-from wakeline.runtime.flight.mapping import ControlMapping, write_mapping
-from wakeline.selection.demonstrations import training
+from wakeline.runtime.flight.mapping import ControlMapping, read_mapping, write_mapping
+from wakeline.selection.demonstrations import select, training
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 def map_controls(
@@ -43,3 +46,14 @@ def map_controls(
     if output is not None:
         write_mapping(mapping, output)
     return mapping
+
+
+def control_figures(
+    recordings: Sources, *, controls: PathLike, demonstrations: Table, **reading: Unpack[Reading]
+) -> tuple["Figure", "Figure"]:
+    """Draw a mapping's stick beside the recorded one in these demonstrations, and its errors by input and degree."""
+    from wakeline.report.control_fits import errors_figure, fits_figure
+    from wakeline.report.pictures import displayable
+
+    mapping, shown = read_mapping(controls), select(recordings, demonstrations=demonstrations, **reading)
+    return displayable(fits_figure(mapping, shown)), displayable(errors_figure(mapping))

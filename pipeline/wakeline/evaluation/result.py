@@ -8,7 +8,7 @@ from wakeline.evaluation.judgement import Judgement
 
 
 @dataclass(frozen=True)
-class Evaluation:
+class EvaluationFile:
     version: str
     settings: dict[str, Any]
     controllers: list[Judgement]

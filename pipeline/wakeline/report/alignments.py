@@ -10,6 +10,7 @@ from wakeline.recognition.examples import align_event
 from wakeline.recognition.matches import name_key
 from wakeline.recognition.scenes import Scenes
 from wakeline.report.agreement_pictures import alignment_figure
+from wakeline.report.pictures import displayable
 from wakeline.selection.marked_spans import read_examples
 
 
@@ -23,4 +24,4 @@ def alignment_figures(scenes: Scenes, examples: Table, events: pd.DataFrame) -> 
         )
         if scene is not None and event.entity in scene.recording.places:
             span = (scene.recording.index(event.entity), event.start.timestamp(), event.end.timestamp())
-            yield alignment_figure(scene.recording, event, align_event(shown, scene, *span))
+            yield displayable(alignment_figure(scene.recording, event, align_event(shown, scene, *span)))

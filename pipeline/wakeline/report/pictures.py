@@ -2,6 +2,7 @@
 
 import base64
 import io
+from functools import partial
 from pathlib import Path
 
 from matplotlib import rc_context
@@ -12,6 +13,7 @@ from wakeline.files import PathLike, read_bytes, replacing
 
 # With no date and a fixed salt, the same figure gives the same bytes.
 _METADATA: dict[str, dict[str, None]] = {"png": {}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
+_SCREEN_DPI = 90
 
 
 def save_picture(figure: Figure, path: PathLike, software: str = "wakeline") -> None:
@@ -31,8 +33,14 @@ def picture_address(picture: Figure | Path) -> str:
     return f"data:image/{kind};base64,{base64.b64encode(content).decode()}"
 
 
-def _rendered(figure: Figure, extension: str, metadata: dict[str, str] | None = None) -> bytes:
+def displayable(figure: Figure) -> Figure:
+    """Return the figure, able to show itself in Jupyter. By itself, it does so only once pyplot has drawn something."""
+    vars(figure)["_repr_png_"] = partial(_rendered, figure, "png", dpi=_SCREEN_DPI)
+    return figure
+
+
+def _rendered(figure: Figure, extension: str, metadata: dict[str, str] | None = None, dpi: int = 130) -> bytes:
     buffer = io.BytesIO()
     with rc_context({"svg.hashsalt": "wakeline", "svg.fonttype": "none"}):
-        figure.savefig(buffer, format=extension, dpi=130, metadata=_METADATA[extension] | (metadata or {}))
+        figure.savefig(buffer, format=extension, dpi=dpi, metadata=_METADATA[extension] | (metadata or {}))
     return buffer.getvalue()

@@ -1,20 +1,26 @@
-"""Small plans of tracks, side by side: episodes, and the patterns that were discovered."""
+"""Small plans of tracks, side by side: episodes, demonstrations, and the patterns that were discovered."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib import colormaps
 from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
 from wakeline.compiled import Floats
 from wakeline.geometry.angles import bearing_deg, right_ahead
 from wakeline.geometry.earth import offset_m
+from wakeline.traces.demonstration import Demonstration
 from wakeline.traces.recording import Recording
+from wakeline.traces.schema import to_times
 
 OWN, OTHER = "#d9640a", "#1f6fb2"
 _MOST_EPISODES, _COLUMNS, _POINTS = 12, 4, 300
+_MOST_POINTS = 400_000
 
 
 def episodes_figure(recordings: Mapping[str, Recording], episodes: pd.DataFrame) -> Figure:
@@ -25,6 +31,38 @@ def episodes_figure(recordings: Mapping[str, Recording], episodes: pd.DataFrame)
     for row, axes in zip(shown.itertuples(), panels, strict=False):
         draw_pair(axes, recordings[row.recording], row, row.other, (row.name, row.other_name))
         axes.set_title(f"{row.episode}, {row.start:%d %b %H:%M}, {row.duration_s / 60:.0f} min", fontsize=9, loc="left")
+    return figure
+
+
+def demonstrations_figure(shown: Sequence[Demonstration]) -> Figure:
+    """Draw some demonstrations, spread over all of them, each with the entity that fills its first role."""
+    places = np.linspace(0, len(shown) - 1, min(len(shown), _MOST_EPISODES)).round().astype(int)
+    title = f"{len(places)} of {len(shown)} demonstrations, in km east and north" if shown else "No demonstration"
+    figure, panels = _gallery(len(places), _COLUMNS, title)
+    for each, axes in zip((shown[place] for place in places), panels, strict=True):
+        start, end = to_times([each.start_s, each.end_s])
+        role, other = next(iter(each.roles.items()), (None, None))
+        draw_pair(
+            axes, each.recording, SimpleNamespace(entity=each.entity_id, start=start, end=end), other, (None, role)
+        )
+        label = f"{each.controller[:18]}, {start:%d %b %H:%M}, {each.duration_s / 60:.0f} min"
+        axes.set_title(label, fontsize=9, loc="left", parse_math=False)
+    return figure
+
+
+def recordings_figure(traces: pd.DataFrame) -> Figure:
+    """Draw the tracks of several recordings over each other, in a colour for each recording."""
+    drawn = traces.iloc[:: 1 + len(traces) // _MOST_POINTS]
+    lat, lon = drawn["lat"].to_numpy(), drawn["lon"].to_numpy()
+    places_km = np.column_stack(offset_m(lat[len(lat) // 2], lon[len(lon) // 2], lat, lon)) / 1000
+    tracks = drawn.groupby(["recording", "entity"], sort=False).indices
+    colours = colormaps["tab10"](pd.factorize(pd.Index([name for name, _ in tracks]))[0] % 10)
+    figure = Figure(figsize=(8, 7), layout="constrained")
+    axes = figure.subplots()
+    axes.add_collection(LineCollection([places_km[rows] for rows in tracks.values()], colors=colours, linewidths=0.7))
+    axes.autoscale()
+    axes.set_aspect("equal", adjustable="datalim")
+    axes.set(title=f"{traces['recording'].nunique():,} recordings", xlabel="east, km", ylabel="north, km")
     return figure
 
 

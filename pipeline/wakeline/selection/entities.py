@@ -34,10 +34,10 @@ def spans_of(
     searched = list(recordings) if name is None else [recording_named(recordings, name, place)]
     spelled = {each: found for each in searched if (found := _spelling(ids_in(recordings, each), entity))}
     if not spelled:
-        ids = _some(dict.fromkeys(id_ for each in searched for id_ in ids_in(recordings, each)))
+        ids = some(dict.fromkeys(id_ for each in searched for id_ in ids_in(recordings, each)))
         cause = " A spreadsheet has rounded it: keep that column as text." if _SCIENTIFIC.fullmatch(entity) else ""
         raise WakelineError(
-            f"{place}there is no entity {entity!r} in {_some(searched)}.{cause} Name one of its ids: {ids}."
+            f"{place}there is no entity {entity!r} in {some(searched)}.{cause} Name one of its ids: {ids}."
         )
     shown: list[Demonstration] = []
     heard = []
@@ -47,7 +47,7 @@ def spans_of(
     if not shown:
         raise WakelineError(
             f"{place}{entity!r} has fewer than two reports in that time, or only ones too far apart to join. "
-            f"It was heard as {_some(heard)}. Choose a start and an end within that, or another entity."
+            f"It was heard as {some(heard)}. Choose a start and an end within that, or another entity."
         )
     _check_alike(shown, place)
     return [replace(each, roles=roles_filled(each, roles, place)) for each in shown]
@@ -64,7 +64,7 @@ def recording_named(recordings: Mapping[str, Recording], name: str, place: str) 
     spellings = (name.casefold(), without_extensions(name).casefold())
     alike = next(filter(None, ([known for known in recordings if known.casefold() == each] for each in spellings)), [])
     if len(alike) != 1:
-        raise WakelineError(f"{place}there is no recording {name!r}. Name one of: {_some(recordings)}.")
+        raise WakelineError(f"{place}there is no recording {name!r}. Name one of: {some(recordings)}.")
     return alike[0]
 
 
@@ -100,7 +100,7 @@ def roles_filled(shown: Demonstration, roles: Mapping[str, str], place: str) -> 
     for name, entity in roles.items():
         found = _spelling(shown.recording.ids, entity)
         if found is None or found == shown.entity_id:
-            others = _some(id_ for id_ in shown.recording.ids if id_ != shown.entity_id)
+            others = some(id_ for id_ in shown.recording.ids if id_ != shown.entity_id)
             raise WakelineError(
                 f"{place}role {name!r} names {entity!r}, which is no other entity of {shown.recording.name}. "
                 + (f"Name one of its ids: {others}." if others else "It has no other, so give one that holds both.")
@@ -115,7 +115,7 @@ def _check_alike(shown: Sequence[Demonstration], place: str) -> None:
     names = [each.recording.facts["name"].fillna("").iloc[each.entity] for each in shown]
     types = set() if _WORLDWIDE_ID.fullmatch(shown[0].entity_id) else {name.casefold() for name in names if name}
     if len(np.unique([each.kind for each in shown])) > 1 or len(types) > 1:
-        candidates = _some(
+        candidates = some(
             f"{each.recording.name} ({KINDS[each.kind]}{name and ', ' + name})"
             for each, name in zip(shown, names, strict=True)
         )
@@ -125,6 +125,6 @@ def _check_alike(shown: Sequence[Demonstration], place: str) -> None:
         )
 
 
-def _some(texts: Iterable[str]) -> str:
+def some(texts: Iterable[str]) -> str:
     listed = list(texts)
     return ", ".join(listed[:8]) + (f" and {len(listed) - 8} more" if len(listed) > 8 else "")

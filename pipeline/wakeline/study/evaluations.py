@@ -13,7 +13,7 @@ from pydantic import TypeAdapter
 from wakeline.errors import WakelineError
 from wakeline.evaluation.blind import blind_ratings
 from wakeline.evaluation.clips import ClipKey
-from wakeline.evaluation.result import Evaluation
+from wakeline.evaluation.result import EvaluationFile
 from wakeline.evaluation.settings import Settings
 from wakeline.files import PathLike, read_bytes, write_text
 from wakeline.runtime.spec import ControllerSpec
@@ -54,7 +54,7 @@ def read_evaluation(study: PathLike) -> dict[str, Any]:
     cure = "Run `dvc repro` in the study, or name a file that `wakeline evaluate -o` wrote."
     try:
         evaluation: dict[str, Any] = json.loads(read_bytes(path))
-        TypeAdapter(Evaluation).validate_python(evaluation)
+        TypeAdapter(EvaluationFile).validate_python(evaluation)
     except FileNotFoundError as error:
         raise WakelineError(f"{path}: is not there. {cure}") from error
     except (ValueError, RecursionError) as error:
