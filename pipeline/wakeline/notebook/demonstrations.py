@@ -119,7 +119,8 @@ class Demonstrations:
 
     def __repr__(self) -> str:
         minutes = sum(each.duration_s for each in self.shown) / 60
-        return f"{counted(len(self), 'demonstration')} of {counted(len(self.controllers), 'controller')}, {minutes:,.0f} min in all"
+        whose = counted(len(self.controllers), "controller")
+        return f"{counted(len(self), 'demonstration')} of {whose}, {minutes:,.0f} min in all"
 
     def _repr_html_(self) -> str:
         return card(repr(self), table=self._table, rest=".table")

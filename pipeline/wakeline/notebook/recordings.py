@@ -34,7 +34,7 @@ if TYPE_CHECKING:
 
 
 def read(sources: Sources, **reading: Unpack[Reading]) -> "Recordings":
-    """Read files, folders or DataFrames of tracks. The options are `columns`, `units`, `date_order`, `origin`, `kind`."""
+    """Read files, folders or DataFrames of tracks. It takes the reading options, as `api.ingest` does."""
     listed = [sources] if isinstance(sources, str | os.PathLike | pd.DataFrame) else list(sources)
     traces, summary = read_recordings(listed, hints_of(reading))
     say(summary.remarks())
@@ -139,7 +139,7 @@ class Recordings:
         vehicle: str | None = None,
         land: PathLike | None = None,
     ) -> "Recordings":
-        """Return these recordings with the controller driving each demonstration's entity, as `wakeline replay` does."""
+        """Return the recordings with the controller driving each demonstration's entity, and the events."""
         traces, events = api.replay(
             self._traces,
             controller=controller.spec,

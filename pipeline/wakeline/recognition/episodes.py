@@ -21,7 +21,7 @@ DTYPES = {
     **dict.fromkeys(("controller", "recording", "entity"), "str"),
     **dict.fromkeys(("start", "end"), TIME_DTYPE),
     **dict.fromkeys(("roles", "use", "episode", "name", "other", "other_name"), "str"),
-    **dict.fromkeys(("duration_s", "median_range_m"), "float64"),
+    **dict.fromkeys(("duration_s", "median_range_m", "repeats"), "float64"),
 }
 _ROLES = {"escort": "leader", "formation": "leader", "duel": "opponent"}
 _LEAST_REPORTS = (5, 3)  # of the entity, and of the other
@@ -102,28 +102,22 @@ def _followers(company: Company, spells: pd.DataFrame) -> list[Match]:
     return [each._replace(quality=float(leads_freely(each))) for each in followers]
 
 
-def episodes_table(found: Iterable[tuple[Recording, list[Match]]]) -> pd.DataFrame:
+def episodes_table(recording: Recording, episodes: Iterable[Match]) -> pd.DataFrame:
     """Return a demonstrations table. An entity's episodes of one sort share a controller."""
-    rows = []
-    for recording, episodes in found:
-        ids, names = recording.ids, recording.fact("name").tolist()
-        for each in episodes:
-            entity, other = ids[each.entity], ids[each.target]
-            controller = f"{each.maneuver}_{re.sub(r'[^0-9A-Za-z_.-]+', '_', entity)}"[:100]
-            roles = f"{_ROLES[each.maneuver]}={other}"
-            facts = (
-                each.maneuver,
-                names[each.entity],
-                other,
-                names[each.target],
-                each.end_s - each.start_s,
-                each.range_m,
-            )
-            rows.append((controller, recording.name, entity, each.start_s, each.end_s, roles, None, *facts))
+    ids, names, rows = [*recording.ids, None], [*recording.fact("name").tolist(), None], []
+    for each in episodes:
+        entity, other = recording.ids[each.entity], ids[each.target]
+        controller = f"{each.maneuver}_{re.sub(r'[^0-9A-Za-z_.-]+', '_', entity)}"[:100]
+        roles, repeats = (None, each.quality) if other is None else (f"{_ROLES[each.maneuver]}={other}", np.nan)
+        who = each.maneuver, names[each.entity], other, names[each.target]
+        figures = each.end_s - each.start_s, each.range_m, repeats
+        rows.append((controller, recording.name, entity, each.start_s, each.end_s, roles, None, *who, *figures))
     return typed_table(rows, DTYPES)
 
 
-def longest_first(table: pd.DataFrame) -> pd.DataFrame:
-    table = table.round({"duration_s": 0, "median_range_m": 0})
-    table["in_all_s"] = -table.groupby("controller")["duration_s"].transform("sum")
-    return table.sort_values(["in_all_s", "controller", "recording", "start"], ignore_index=True)[list(DTYPES)]
+def best_shown_first(table: pd.DataFrame) -> pd.DataFrame:
+    """Sort the controllers: those with another party by their time in all, and then routines by their repeats."""
+    table = table.round({"duration_s": 0, "median_range_m": 0, "repeats": 0})
+    table["alone"] = table["other"].isna()
+    table["shown"] = -table["repeats"].fillna(table["duration_s"]).groupby(table["controller"]).transform("sum")
+    return table.sort_values(["alone", "shown", "controller", "recording", "start"], ignore_index=True)[list(DTYPES)]

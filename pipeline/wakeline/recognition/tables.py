@@ -8,9 +8,11 @@ from wakeline.partitions.pieces import Piece, Shelf
 from wakeline.partitions.work import Work
 from wakeline.recognition import groups
 from wakeline.recognition import timeline as timelines
+from wakeline.recognition.airfields import END_DTYPES, at_airfields, flight_ends
 from wakeline.recognition.discovery import discover_patterns
-from wakeline.recognition.episodes import DTYPES, episodes_table, find_episodes, longest_first
+from wakeline.recognition.episodes import DTYPES, best_shown_first, episodes_table, find_episodes
 from wakeline.recognition.matches import typed_table
+from wakeline.recognition.routines import find_routines
 from wakeline.recognition.scenes import Scenes
 from wakeline.traces.schema import TIME_DTYPE
 
@@ -32,7 +34,9 @@ def timeline_in(shelf: Shelf, work: Work, near_m: float | None = None) -> pd.Dat
 
 
 def episodes_in(shelf: Shelf, work: Work) -> pd.DataFrame:
-    return longest_first(work.table(_episodes, list(shelf.pieces.values()), "Finding episodes", DTYPES))
+    table = work.table(_episodes, list(shelf.pieces.values()), "Finding episodes", DTYPES | END_DTYPES)
+    is_end = table["top_s"].notna()
+    return best_shown_first(pd.concat([table[~is_end], at_airfields(table[is_end])], ignore_index=True))
 
 
 def patterns_in(shelf: Shelf, most: int, seed: int) -> pd.DataFrame:
@@ -55,5 +59,11 @@ def _timeline(near_m: float | None, piece: Piece) -> pd.DataFrame:
 
 
 def _episodes(piece: Piece) -> pd.DataFrame:
+    """Return a recording's episodes, and the ends of its flights, which all recordings together make airfields of."""
     recording = piece.recording()
-    return episodes_table([(recording, find_episodes(recording))])
+    meetings = find_episodes(recording)
+    flights, ends = flight_ends(recording)
+    flown = episodes_table(recording, flights).join(ends)
+    duellists = [recording.ids[each.entity] for each in meetings if each.maneuver == "duel"]
+    found = episodes_table(recording, meetings + find_routines(recording))
+    return pd.concat([found, flown[~flown["entity"].isin(duellists)]], ignore_index=True)
