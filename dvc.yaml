@@ -33,6 +33,17 @@ stages:
       - build/matches.csv
     params: [demonstrations, agree]
     outs: [build/controls]
+  learn-routes:
+    desc: Learn lanes, stops and timetables from each set of demonstrations that repeats its ways.
+    cmd: wakeline stage learn-routes
+    deps:
+      - ${code}
+      - build/traces.parquet
+      - data/demonstrations.csv
+      - build/episodes.csv
+      - build/matches.csv
+    params: [demonstrations, agree]
+    outs: [build/routes]
   induce-rules:
     desc: Learn a rule controller from each set of demonstrations that suits one.
     cmd: wakeline stage induce-rules
@@ -43,6 +54,7 @@ stages:
       - build/episodes.csv
       - build/matches.csv
       - build/controls
+      - build/routes
     params: [demonstrations, agree]
     outs: [build/rules]
   extract-network:
@@ -54,6 +66,7 @@ stages:
       - data/demonstrations.csv
       - build/episodes.csv
       - build/matches.csv
+      - build/routes
     params: [demonstrations, agree, extract_network]
     outs: [build/networks]
   export:
@@ -62,6 +75,7 @@ stages:
     deps:
       - ${code}
       - build/traces.parquet
+      - build/routes
       - build/rules
       - build/networks
       - data/demonstrations.csv
@@ -111,6 +125,7 @@ stages:
       - build/traces.parquet
       - build/matches.csv
       - build/controls
+      - build/routes
       - build/rules
       - build/networks
       - build/demonstrations.csv

@@ -20,7 +20,9 @@ from wakeline import api
 from wakeline.runtime import load
 
 ROOT = Path(__file__).parent.parent
-STAGES = "ingest group recognize map-controls induce-rules extract-network export knowledge evaluate report"
+STAGES = (
+    "ingest group recognize map-controls learn-routes induce-rules extract-network export knowledge evaluate report"
+)
 ENVIRONMENT = os.environ | {
     "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
     **{f"GIT_{who}_{what}": "test" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")},

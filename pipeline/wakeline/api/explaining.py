@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from wakeline.files import PathLike
-from wakeline.report.explanation import explanation
+from wakeline.report.explanation import controller_figure, explanation
 from wakeline.runtime.spec import ControllerSpec
 from wakeline.runtime.storage import kind_of, read_controller
 
@@ -26,10 +26,7 @@ def explain(
         return "\n".join(read_mapping(controller).sentences())
     spec = controller if isinstance(controller, ControllerSpec) else read_controller(controller)
     if output is not None:
-        from wakeline.report.diagram import draw_graph
-        from wakeline.report.lanes import draw_lanes
         from wakeline.report.pictures import save_picture
 
-        routes = [step.route for step in spec.steps if step.route]
-        save_picture(draw_lanes(routes, spec.name) if routes else draw_graph(spec.graph()), output)
+        save_picture(controller_figure(spec), output)
     return explanation(spec, evidence)

@@ -33,15 +33,8 @@ def learn_best(
 
     `fitted` gives the results of learners that have already been run on these demonstrations.
     """
-    specs, refusals, options = {}, {}, replace(options, land=land)
-    for name, learner in LEARNERS.items():
-        if learner.suits(shown, options):
-            try:
-                specs[name] = (fitted or {}).get(name, partial(learner.fit, shown, options))()
-            except NothingToLearnError as refusal:
-                refusals[name] = str(refusal)
-        if name in specs and learner.settles(shown, specs[name]):
-            break
+    options = replace(options, land=land)
+    specs, refusals, _ = try_learners(list(LEARNERS), shown, options, fitted or {})
     reasons = [f"No {name}: {why}" for name, why in refusals.items()]
     if not specs:
         raise NothingToLearnError("\n".join(reasons if len(reasons) > 1 else refusals.values()))
@@ -49,6 +42,25 @@ def learn_best(
     notes = [f"Chose the {best}. {why}".strip(), *specs[best].notes, *reasons]
     spec = with_manner(specs[best], shown)
     return spec.model_copy(update={"warnings": shakedown(spec, shown, land), "notes": notes})
+
+
+def try_learners(
+    names: Sequence[str],
+    shown: Sequence[Demonstration],
+    options: Options,
+    fitted: Mapping[str, Callable[[], ControllerSpec]],
+) -> tuple[dict[str, ControllerSpec], dict[str, str], str | None]:
+    """Return what each learner made, why each other one refused, and the one that made the rest needless, if any."""
+    specs, refusals = {}, {}
+    for name in names:
+        if (learner := LEARNERS[name]).suits(shown, options):
+            try:
+                specs[name] = fitted.get(name, partial(learner.fit, shown, options))()
+            except NothingToLearnError as refusal:
+                refusals[name] = str(refusal)
+        if name in specs and learner.settles(shown, specs[name]):
+            return specs, refusals, name
+    return specs, refusals, None
 
 
 def _validated(

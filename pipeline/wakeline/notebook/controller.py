@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 from wakeline.files import PathLike
 from wakeline.notebook.display import card, counted
 from wakeline.notebook.inputs import Inputs
-from wakeline.report.explanation import explanation
+from wakeline.report.explanation import controller_figure, explanation
 from wakeline.runtime import controller as runtime
 from wakeline.runtime.spec import ControllerSpec
 from wakeline.runtime.storage import read_controller, write_controller
@@ -30,16 +30,15 @@ class Controller(runtime.Controller):
     def name(self) -> str:
         return self.spec.name or "controller"
 
-    def explain(self) -> str:
-        """Return what it does, in plain sentences."""
-        return explanation(self.spec)
+    def explain(self, *, evidence: bool = False) -> str:
+        """Return what it does, in plain sentences. With `evidence`, each lane is listed too."""
+        return explanation(self.spec, evidence)
 
     def plot(self) -> "Figure":
         """Draw its steps as boxes and arrows, or its lanes on a chart."""
-        from wakeline.report.diagram import draw_graph
         from wakeline.report.pictures import displayable
 
-        return displayable(draw_graph(self.spec.graph()))
+        return displayable(controller_figure(self.spec))
 
     def save(self, path: PathLike) -> None:
         """Write its JSON file."""

@@ -113,6 +113,7 @@ def _found_in(study: Path) -> dict[str, Any]:
             what: [(path.stem, _text(path)) for path in layout.visible_files(study / folder, "*.txt")]
             for what, folder in (
                 ("control mapping", layout.CONTROLS),
+                ("routes", layout.ROUTES),
                 ("rules", layout.RULES),
                 ("network", layout.NETWORKS),
             )

@@ -8,6 +8,7 @@ from typing import TypeAlias
 from wakeline.evaluation.holdout import to_train_on
 from wakeline.files import write_json, write_text
 from wakeline.formats.output import write_table
+from wakeline.learning.learners import NETWORK, ROUTES, RULES
 from wakeline.runtime.storage import as_text, read_controller
 from wakeline.selection.demonstrations import demonstrations_table
 from wakeline.selection.excerpts import Excerpt
@@ -19,6 +20,7 @@ from wakeline.study.choosing import lists_demonstrations
 from wakeline.study.models import publish
 
 _REFUSALS_SAID = 3
+_FOLDERS = {learners.CONTROLS: layout.CONTROLS, RULES: layout.RULES, NETWORK: layout.NETWORKS}
 _Learn: TypeAlias = Callable[[learners.Job, Path], None]
 
 
@@ -26,12 +28,18 @@ def map_controls(study: Study) -> Iterator[str]:
     return _learn_each(study, layout.CONTROLS, learners.map_controls)
 
 
+def learn_routes(study: Study) -> Iterator[str]:
+    return _learn_each(study, layout.ROUTES, learners.learn_routes)
+
+
 def induce_rules(study: Study) -> Iterator[str]:
-    return _learn_each(study, layout.RULES, learners.induce_rules, layout.CONTROLS)
+    return _learn_each(study, layout.RULES, learners.induce_rules, ROUTES, learners.CONTROLS)
 
 
 def extract_network(study: Study) -> Iterator[str]:
-    return _learn_each(study, layout.NETWORKS, partial(learners.extract_network, study.params.extract_network.literal))
+    return _learn_each(
+        study, layout.NETWORKS, partial(learners.extract_network, study.params.extract_network.literal), ROUTES
+    )
 
 
 def export(study: Study) -> Iterator[str]:
@@ -42,7 +50,7 @@ def export(study: Study) -> Iterator[str]:
         yield f"{layout.DEMONSTRATIONS} is empty, so these were chosen automatically: {names}."
     learned, supplied, refused = {}, {}, {}
     choose = partial(learners.choose_kind, study.params.extract_network.literal, study.coast)
-    for file in _learned(study, "export", choose, layout.NETWORKS, layout.RULES):
+    for file in _learned(study, "export", choose, ROUTES, NETWORK, RULES):
         if file.suffix == learners.REFUSAL:
             refused[file.stem] = file.read_text(encoding="utf-8")
             yield f"{file.stem}: left out. {refused[file.stem]}"
@@ -57,19 +65,28 @@ def export(study: Study) -> Iterator[str]:
         yield f"{name}: a person edited {layout.MODELS / name}.json, so it is left as it is."
 
 
-def _learned(study: Study, part: str, learn: _Learn, *earlier: Path) -> list[Path]:
-    """Return the cached file that `learn` wrote for each controller, given what the `earlier` folders hold for it."""
-    units = []
+def _learned(study: Study, part: str, learn: _Learn, *earlier: str) -> list[Path]:
+    """Return the cached file that `learn` wrote for each controller, given what the `earlier` learners made of it."""
+    # Routes come from the cache, so that they are up to date in a study whose dvc.yaml has no stage for them.
+    routes = (
+        {file.stem: file for file in _learned(study, layout.ROUTES.name, learners.learn_routes)}
+        if ROUTES in earlier
+        else {}
+    )
+    jobs = []
     for name, rows in demonstrations_of(study):
         if shown := to_train_on(rows):
-            files = [learners.kept(study.root.absolute() / folder, name) for folder in earlier]
-            units.append(learners.Job(name, Excerpt.of(shown, study.shelf), files))
+            files = {
+                each: routes[name] if each == ROUTES else learners.kept(study.root.absolute() / _FOLDERS[each], name)
+                for each in earlier
+            }
+            jobs.append(learners.Job(name, Excerpt.of(shown, study.shelf), files))
     with study.work(part) as work:
-        folders = work.folders(learn, units, "Learning")
-    return [learners.kept(folder, unit.name) for unit, folder in zip(units, folders, strict=True)]
+        folders = work.folders(learn, jobs, "Learning")
+    return [learners.kept(folder, job.name) for job, folder in zip(jobs, folders, strict=True)]
 
 
-def _learn_each(study: Study, folder: Path, learn: _Learn, *earlier: Path) -> Iterator[str]:
+def _learn_each(study: Study, folder: Path, learn: _Learn, *earlier: str) -> Iterator[str]:
     files = _learned(study, folder.name, learn, *earlier)
     layout.keep_folder(study.root / folder)
     for stale in layout.visible_files(study.root / folder):
