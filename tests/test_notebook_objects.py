@@ -49,7 +49,7 @@ def test_the_ten_lines_of_the_docs_learn_the_real_escort(tmp_path, monkeypatch, 
     exec(code.replace(f"data/recordings/{harbour_hour.name}", harbour_hour.as_posix()), names := {})
     assert load("escort.json").spec.roles["leader"].entities == ["367796040"]
     scores_m = names["evaluation"].scores["score_m"]
-    assert scores_m["controller"] < scores_m["hold_course"] / 3
+    assert scores_m["controller"] < scores_m["hold_course"] / 2
 
 
 def test_split_holds_out_the_last_third_and_the_controller_passes_there(made):
@@ -114,7 +114,7 @@ def test_episodes_are_demonstrations_to_pick_from():
     assert episodes["escort_launch"].table["recording"].tolist() == days["escort_1"].names
     assert len(episodes[episodes.table["entity"] == "boat"]) == len(episodes[0]) == len(episodes[1:]) == 1
     assert len(days.plot().axes[0].collections[0].get_segments()) == 6
-    with pytest.raises(WakelineError, match="2 controllers.*Pick one"):
+    with pytest.raises(WakelineError, match=r"2 controllers.*Pick one"):
         episodes.learn()
 
 

@@ -140,7 +140,7 @@ def _listed(shelf: Shelf, source: Table, named: Mapping[str, str], maneuvers: Ma
             raise WakelineError(f"{place}{row['controller']!r} cannot name a file. Use letters, digits, - and _.")
         if not row["entity"] and not row["maneuver"]:
             raise WakelineError(f"{place}entity is empty. Fill it in, name a maneuver, or remove the row.")
-        roles = parse_roles(re.split(r"[;,]|(?<!=)\s+(?=\w+=)", row["roles"] or ""), place[:-2]) | {**named}
+        roles = parse_roles(_roles_apart(row["roles"] or "", row["recording"], shelf), place[:-2]) | {**named}
         whom = row["entity"], row["recording"], row["start"], row["end"], roles, place
         found = spans_matched(shelf, matches[place], *whom) if row["maneuver"] else spans_of(shelf, *whom)
         controller = names.setdefault(normalize("NFKC", row["controller"]).casefold().rstrip("."), row["controller"])
@@ -157,6 +157,13 @@ def _listed(shelf: Shelf, source: Table, named: Mapping[str, str], maneuvers: Ma
                 f"{lack} Mark another example, or widen the row. `wakeline recognize` lists near misses."
             )
         say(lack)
+
+
+def _roles_apart(cell: str, recording: str | None, shelf: Shelf) -> list[str]:
+    """Return each NAME=ID in a cell. An id that holds a separator, as a ship's name may, can stand alone in one."""
+    if recording is not None and recording in shelf and cell.partition("=")[2] in ids_in(shelf, recording):
+        return [cell]
+    return re.split(r"[;,]|(?<!=)\s+(?=\w+=)", cell)
 
 
 def demonstrations_table(shown: Iterable[Demonstration]) -> pd.DataFrame:
