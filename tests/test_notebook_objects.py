@@ -28,6 +28,7 @@ def made(tmp_path_factory):
     harbour = read(folder)
     train, test = harbour.demonstrations("boat", roles={"leader": ODD_NAME}, name="pilot").split()
     controller = train.learn()
+    controller.spec = controller.spec.model_copy(update={"notes": [f"It follows {ODD_NAME}."]})
     objects = {"recordings": harbour, "demonstrations": test, "controller": controller}
     return objects | {
         "evaluation": test.evaluate(controller),

@@ -65,5 +65,5 @@ def _episodes(piece: Piece) -> pd.DataFrame:
     flights, ends = flight_ends(recording)
     flown = episodes_table(recording, flights).join(ends)
     duellists = [recording.ids[each.entity] for each in meetings if each.maneuver == "duel"]
-    found = episodes_table(recording, meetings + find_routines(recording))
+    found = episodes_table(recording, meetings + find_routines(recording, meetings))
     return pd.concat([found, flown[~flown["entity"].isin(duellists)]], ignore_index=True)

@@ -19,13 +19,16 @@ from wakeline.traces.recording import Recording
 from wakeline.traces.schema import to_times
 
 OWN, OTHER = "#d9640a", "#1f6fb2"
-_MOST_EPISODES, _COLUMNS, _POINTS = 12, 4, 300
+_MOST_EPISODES, _COLUMNS, _POINTS = 12, 4, (300, 5000)
 _MOST_POINTS = 400_000
 
 
 def episodes_figure(recordings: Mapping[str, Recording], episodes: pd.DataFrame) -> Figure:
-    """Draw the first episodes, taking one from each controller in turn."""
-    shown = episodes.iloc[np.argsort(episodes.groupby("controller").cumcount(), kind="stable")[:_MOST_EPISODES]]
+    """Draw the first episodes, taking one from each controller in turn, and one of each sort in turn."""
+    shown = episodes
+    for turn in ("controller", "episode"):
+        shown = shown.iloc[np.argsort(shown.groupby(turn).cumcount().to_numpy(), kind="stable")]
+    shown = shown[:_MOST_EPISODES]
     title = f"{len(shown)} of {len(episodes)} episodes, in km east and north" if len(shown) else "No episode was found"
     figure, panels = _gallery(len(shown), _COLUMNS, title)
     for row, axes in zip(shown.itertuples(), panels, strict=False):
@@ -104,7 +107,9 @@ def draw_pair(axes: Axes, recording: Recording, span: Any, other: Any, names: tu
 
 def _paths_km(recording: Recording, span: Any, ids: list[str]) -> tuple[Floats, Floats]:
     """Return times, and east, north and height for each id, from where the first one starts."""
-    times_s = np.linspace(span.start.timestamp(), span.end.timestamp(), _POINTS)
+    start_s, end_s = span.start.timestamp(), span.end.timestamp()
+    reports = np.nan_to_num((end_s - start_s) / recording.step_s[recording.index(ids[0])])
+    times_s = np.linspace(start_s, end_s, int(np.clip(reports, *_POINTS)))
     at = recording.sample([[recording.index(id_)] for id_ in ids], times_s)
     first = at.valid[0].argmax()
     return times_s, np.array([*offset_m(at.lat[0, first], at.lon[0, first], at.lat, at.lon), at.alt_m]) / 1000

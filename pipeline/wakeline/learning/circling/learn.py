@@ -8,8 +8,8 @@ import numpy as np
 from wakeline.errors import NothingToLearnError
 from wakeline.evaluation.windows import spread
 from wakeline.geometry.kinds import AIR, KINDS
+from wakeline.geometry.plane import shifted
 from wakeline.geometry.units import GRAVITY_MPS2
-from wakeline.learning.circling.plane import shifted
 from wakeline.learning.circling.seen import Seen, find_circling, has_company, is_one_place
 from wakeline.learning.limits import estimate_limits
 from wakeline.learning.provenance import stamped

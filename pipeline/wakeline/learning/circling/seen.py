@@ -6,16 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from wakeline.compiled import Floats, Ints, Numbers
+from wakeline.compiled import Ints
 from wakeline.errors import NothingToLearnError
 from wakeline.geometry.kinds import OTHER
-from wakeline.learning.circling.plane import Place, shifted, vector_m
+from wakeline.geometry.plane import Place, shifted, vector_m
+from wakeline.recognition.circling import spells_in, spells_over_ground
 from wakeline.runtime.actions.orbit.fit import climbs
-from wakeline.runtime.actions.orbit.laps import LEAST_LAPS, Spell, Track, find_spells
+from wakeline.runtime.actions.orbit.laps import LEAST_LAPS, Spell
 from wakeline.traces.demonstration import Demonstration
 
 _LEAST_SHARE = 0.2  # of a demonstration's time: less circling than this is by the way
-_CHORD_NOISES = 4.0  # a chord shorter than so many times the noise has no course
 _GLANCES = 25  # times at which the other entities are looked at
 _NEAREST = 3  # of those, tried as the centre
 _SLOWER = 0.75  # one that is circled makes at most this share of our speed; a faster one is circling too
@@ -49,7 +49,7 @@ class Seen:
 
 def find_circling(demonstrations: Sequence[Demonstration]) -> list[Seen]:
     """Return the demonstrations that circle, all in one kind of frame, or refuse if most do not."""
-    everyone = [_over_ground(shown) for shown in demonstrations]
+    everyone = [Seen(shown, *spells_over_ground(shown)) for shown in demonstrations]
     over_ground, round_her = (
         [each for each in found if each and each.circling_s > _LEAST_SHARE * each.shown.duration_s]
         for found in (everyone, map(_round_an_entity, everyone))
@@ -85,12 +85,6 @@ def has_company(seen: Seen) -> bool:
     return bool(seen.shown.roles) or bool(near.any())
 
 
-def _over_ground(shown: Demonstration) -> Seen:
-    own = shown.sample(time_s := shown.report_times_s())
-    origin = (float(own.lat[len(time_s) // 2]), float(own.lon[len(time_s) // 2])) if len(time_s) else (0.0, 0.0)
-    return Seen(shown, _spells(shown, time_s, vector_m(origin, (own.lat, own.lon)), own.alt_m), origin)
-
-
 def _round_an_entity(over_ground: Seen) -> Seen | None:
     """Return the spells round a named entity or one of the nearest, if she stays in the middle of them."""
     shown = over_ground.shown
@@ -100,7 +94,7 @@ def _round_an_entity(over_ground: Seen) -> Seen | None:
     own = shown.sample(time_s := shown.report_times_s())
     for other in [each for each in named if each in slower] if named else slower[:_NEAREST]:
         her = shown.recording.sample(other, time_s)
-        spells = _spells(shown, time_s, vector_m((her.lat, her.lon), (own.lat, own.lon)), own.alt_m)
+        spells = spells_in(shown, time_s, vector_m((her.lat, her.lon), (own.lat, own.lon)), own.alt_m)
         if central := [each for each in spells if abs(_middle_m(each)) < _CENTRAL * each.size_m and _stays(each)]:
             return Seen(shown, central, over_ground.origin, other)
     return None
@@ -116,15 +110,6 @@ def _others(shown: Demonstration) -> tuple[Ints, Any, Any]:
     pace = theirs.speed_mps / np.maximum(own.speed_mps, 1e-3)
     range_m, pace = np.median(np.where(theirs.valid & own.valid, [range_m, pace], np.inf), axis=2)
     return others, range_m, pace
-
-
-def _spells(shown: Demonstration, time_s: Floats, place_m: Numbers, alt_m: Floats) -> list[Spell]:
-    known = np.isfinite(place_m)
-    track = Track(time_s[known], place_m[known], np.nan_to_num(alt_m[known]))
-    least_m = max(_CHORD_NOISES * shown.recording.noise_m[shown.entity], 1.0)
-    run_m = np.cumsum(np.abs(np.diff(track.place_m, prepend=track.place_m[:1])))
-    kept = np.unique(run_m // least_m, return_index=True)[1]
-    return find_spells(Track(*(part[kept] for part in track)))
 
 
 def _middle_m(spell: Spell) -> complex:
