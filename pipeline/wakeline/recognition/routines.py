@@ -9,6 +9,7 @@ import numpy as np
 from wakeline.errors import NothingToLearnError
 from wakeline.geometry.earth import distance_m
 from wakeline.geometry.kinds import AIR, OTHER
+from wakeline.geometry.plane import vector_m
 from wakeline.motion.under_way import UNDER_WAY_MPS
 from wakeline.recognition.circling import spells_over_ground
 from wakeline.recognition.frames import Frame, tracks_in
@@ -18,7 +19,8 @@ from wakeline.traces.demonstration import Demonstration
 from wakeline.traces.recording import Recording
 
 _LEAST_TRIPS = 4  # there and back twice
-_LEAST_REPORTS = 20  # with fewer, four trips or a lap and a half cannot be made out
+_LEAST_LAPS = 3
+_LEAST_REPORTS = 12  # with fewer, so many trips or laps cannot be made out
 _LEAST_RANGE_M = 200.0  # a track that keeps within this is a mooring, or a ship that swings at her anchor
 
 
@@ -32,19 +34,25 @@ def find_routines(recording: Recording, meetings: Sequence[Match]) -> list[Match
         met[meeting.entity].append(meeting)
     for entity in np.flatnonzero((np.diff(recording.offsets) >= _LEAST_REPORTS) & (recording.kind != OTHER)).tolist():
         shown = Demonstration.whole(recording, recording.ids[entity])
-        range_m, run_m = _range_and_run_m(recording, entity)
-        if range_m < _LEAST_RANGE_M or run_m < range_m + _LEAST_RANGE_M:  # it stays put, or never turns back
-            continue
-        may_shuttle = shown.kind != AIR and run_m > (_LEAST_TRIPS - 1) * range_m
-        trips = _repeated_trips(shown) if may_shuttle else []
-        found += trips or _circling(shown, met[entity])
+        trips = _repeated_trips(shown) if _may_shuttle(shown) else []
+        found += trips or (_circling(shown, met[entity]) if _may_circle(shown) else [])
     return found
 
 
-def _range_and_run_m(recording: Recording, entity: int) -> tuple[float, float]:
-    """Return the farthest that it gets from its start, and the length of its track."""
-    lat, lon = recording.lat[recording.rows(entity)], recording.lon[recording.rows(entity)]
-    return distance_m(lat[0], lon[0], lat, lon).max(), distance_m(lat[:-1], lon[:-1], lat[1:], lon[1:]).sum()
+def _may_shuttle(shown: Demonstration) -> bool:
+    """Tell from the bare reports, which is far quicker than smoothing them, whether it goes to and fro enough."""
+    lat, lon = (column[shown.recording.rows(shown.entity)] for column in (shown.recording.lat, shown.recording.lon))
+    range_m, run_m = distance_m(lat[0], lon[0], lat, lon).max(), distance_m(lat[:-1], lon[:-1], lat[1:], lon[1:]).sum()
+    return shown.kind != AIR and bool(_LEAST_RANGE_M < range_m < run_m / (_LEAST_TRIPS - 1))
+
+
+def _may_circle(shown: Demonstration) -> bool:
+    """Tell from the bare reports whether its course under way goes round the compass often enough."""
+    recording, rows = shown.recording, shown.recording.rows(shown.entity)
+    lat, lon = recording.lat[rows], recording.lon[rows]
+    chord_m = vector_m((lat[:-1], lon[:-1]), (lat[1:], lon[1:]))
+    course = np.unwrap(np.angle(chord_m[np.abs(chord_m) > UNDER_WAY_MPS * np.diff(recording.time_s[rows])]))
+    return len(course) > 0 and bool(np.ptp(course) > 2 * np.pi * (_LEAST_LAPS - 1))
 
 
 def _repeated_trips(shown: Demonstration) -> list[Match]:
@@ -61,11 +69,14 @@ def _repeated_trips(shown: Demonstration) -> list[Match]:
 
 
 def _circling(shown: Demonstration, meetings: Sequence[Match]) -> list[Match]:
+    """Return the spells of circling under way, if at least one is too long to be a chance manoeuvre."""
+    owner, from_s, to_s = shown.recording.stretches
+    parts = map(shown.between, from_s[owner == shown.entity], to_s[owner == shown.entity])
     found = []
-    for spell in spells_over_ground(shown)[0]:
+    for spell in (spell for part in parts for spell in spells_over_ground(part)[0]):
         time_s, place_m, _ = spell.track
         run_m = np.abs(np.diff(place_m)).sum()
         alone = not any(each.start_s < time_s[-1] and time_s[0] < each.end_s for each in meetings)
         if alone and run_m > UNDER_WAY_MPS * spell.duration_s:
             found.append(Match("circling", time_s[0], time_s[-1], run_m / spell.lap_m, shown.entity))
-    return found
+    return found if any(each.quality >= _LEAST_LAPS for each in found) else []
