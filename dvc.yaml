@@ -42,6 +42,7 @@ stages:
       - data/demonstrations.csv
       - build/episodes.csv
       - build/matches.csv
+      - data/land.geojson
     params: [demonstrations, agree]
     outs: [build/routes]
   induce-rules:

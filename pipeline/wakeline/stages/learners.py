@@ -35,11 +35,11 @@ def map_controls(job: Job, folder: Path) -> None:
         write_mapping(fit_controls(shown), file)
 
 
-def learn_routes(job: Job, folder: Path) -> None:
+def learn_routes(land: Path | None, job: Job, folder: Path) -> None:
     with _result(folder, job.name) as file:
         if not LEARNERS[ROUTES].suits(job.excerpt.shown(), Options()):
             raise NothingToLearnError("these demonstrations are for another learner.")
-        write_controller(_fit(ROUTES, job, Options()), file)
+        write_controller(_fit(ROUTES, job, Options(land=land)), file)
 
 
 def induce_rules(job: Job, folder: Path) -> None:

@@ -29,7 +29,7 @@ def map_controls(study: Study) -> Iterator[str]:
 
 
 def learn_routes(study: Study) -> Iterator[str]:
-    return _learn_each(study, layout.ROUTES, learners.learn_routes)
+    return _learn_each(study, layout.ROUTES, partial(learners.learn_routes, study.coast))
 
 
 def induce_rules(study: Study) -> Iterator[str]:
@@ -68,11 +68,11 @@ def export(study: Study) -> Iterator[str]:
 def _learned(study: Study, part: str, learn: _Learn, *earlier: str) -> list[Path]:
     """Return the cached file that `learn` wrote for each controller, given what the `earlier` learners made of it."""
     # Routes come from the cache, so that they are up to date in a study whose dvc.yaml has no stage for them.
-    routes = (
-        {file.stem: file for file in _learned(study, layout.ROUTES.name, learners.learn_routes)}
-        if ROUTES in earlier
-        else {}
-    )
+    routes = {}
+    if ROUTES in earlier:
+        routes = {
+            file.stem: file for file in _learned(study, layout.ROUTES.name, partial(learners.learn_routes, study.coast))
+        }
     jobs = []
     for name, rows in demonstrations_of(study):
         if shown := to_train_on(rows):
