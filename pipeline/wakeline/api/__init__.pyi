@@ -23,6 +23,7 @@ from .learning import learn as learn
 from .networks import extract_network as extract_network
 from .overlaying import overlay as overlay
 from .plotting import plot as plot
+from .populating import populate as populate
 from .rating import rate as rate
 from .reading import ingest as ingest
 from .recognizing import recognize as recognize

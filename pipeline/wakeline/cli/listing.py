@@ -6,7 +6,7 @@ from typer.core import TyperGroup
 
 _SECTIONS = {
     "Read and recognise": "ingest plot group episodes discover recognize agree",
-    "Learn": "learn extract-network induce-rules map-controls fit-team search kb explain",
+    "Learn": "learn populate extract-network induce-rules map-controls fit-team search kb explain",
     "Run": "replay simulate console overlay",
     "Judge": "evaluate rate report",
     "Studies": "init stage",

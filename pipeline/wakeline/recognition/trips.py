@@ -58,9 +58,10 @@ class _Stop(NamedTuple):
     place: int
 
 
-def find_trips(tracks: Sequence[Track]) -> Trips:
+def find_trips(tracks: Sequence[Track], most_turning_m: float = np.inf) -> Trips:
     """Return the places at which the tracks stop, and the tracks cut into trips there."""
     scale = scale_of(tracks)
+    scale = scale._replace(turning_s=min(scale.turning_s, most_turning_m / scale.cruising_mps))
     spells = [_stays(track) for track in tracks]
     stays_m = [
         np.median(track.place_m[first : last + 1, :2], axis=0)

@@ -92,7 +92,7 @@ class Binder:
         self.rows[~present[self.rows]] = -1
         # Familiar entities go first, so that a stranger's role cannot take one of them.
         for choose in (self._familiar_one, self._stranger):
-            for place, column in self._familiar:
+            for place, column in (each for each in self._familiar if self._states.present[self._own[each[0]]]):
                 self.rows[place, column] = choose(place, column, time_s)
         for comrades in self._sides:
             self._share_out(comrades, before)

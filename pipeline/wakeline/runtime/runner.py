@@ -24,7 +24,7 @@ from wakeline.runtime.sequencer.joining import join
 from wakeline.runtime.sequencer.sequencer import Sequencer
 from wakeline.runtime.spec import ControllerSpec
 from wakeline.runtime.states import Observation
-from wakeline.runtime.tables import ACTIVE, View
+from wakeline.runtime.tables import ACTIVE, ENDED, View
 
 
 class Runner:
@@ -46,7 +46,8 @@ class Runner:
         self.batches = {kind: self._batch(kind, builder.orders(kind), builder.briefings[kind]) for kind in kinds}
         self.filters = Filters(tables, self.batches)
         self.clock_s = np.full(1, np.nan)  # of the last call
-        self._joins = any(spec.join for spec in specs)
+        self._joining = {place for place, spec in enumerate(specs) if spec.join}
+        self._at_first = tables.helms.copy(), tables.steps["status"].copy()
         self._progress = Progress(len(specs))
         self._command = Command(len(specs))
 
@@ -80,7 +81,7 @@ class Runner:
         return command
 
     def _direct(self, view: View, observation: Observation) -> None:
-        fitting = self._join(view) if self._joins else None
+        fitting = self._join(view) if self._joining else None
         for batch in self.batches.values():
             batch.look(view)
         if not self.sequencer.direct(observation):
@@ -94,11 +95,28 @@ class Runner:
 
     def _join(self, view: View) -> Bools:
         """Move each entity on to the step that fits its start, and mark the steps that fit."""
-        self._joins, misfit, fitting = False, np.empty(len(view.steps)), np.zeros(len(view.steps), dtype=np.bool_)
+        misfit, fitting = np.empty(len(view.steps)), np.zeros(len(view.steps), dtype=np.bool_)
         for batch in self.batches.values():
             misfit[batch.orders["step"]] = batch.misfit(view)
-        fitting[join(self.sequencer.tables, self._specs, misfit, view.time_s)] = True
+        specs, self._joining = {place: self._specs[place] for place in sorted(self._joining)}, set()
+        fitting[join(self.sequencer.tables, specs, misfit, view.time_s)] = True
         return fitting
+
+    def suspend(self, places: Ints) -> None:
+        """Let these entities do nothing, and cost next to nothing, because they are not in the run."""
+        helms = self.sequencer.tables.helms
+        helms["settled"][places], helms["avoid_entities"][places], helms["avoid_land"][places] = True, -1, -1
+        helms["held_course_deg"][places] = np.nan
+        for place in places.tolist():
+            self.sequencer.steps_of(place)["status"] = ENDED
+            self._joining.discard(place)
+
+    def resume(self, place: int) -> None:
+        """Let an entity that was suspended before it had done anything begin now."""
+        helm = self.sequencer.tables.helms[place] = self._at_first[0][place]
+        self.sequencer.steps_of(place)["status"] = self._at_first[1][helm["first_step"] : helm["end_step"]]
+        if self._specs[place].join:
+            self._joining.add(place)
 
     def active_steps(self, place: int) -> list[int]:
         """Return the places, in its controller's `steps`, of those that this entity is carrying out."""
@@ -113,7 +131,7 @@ class Runner:
         """Let an entity go on from where it had got to under the same steps with other parameters."""
         if np.isnan(old.clock_s[0]):
             return
-        self._joins = False
+        self._joining.discard(place)
         self.sequencer.carry_on(place, old.sequencer, old_place)
         numbers, old_numbers = self.sequencer.steps_of(place)["order"], old.sequencer.steps_of(old_place)["order"]
         for step, number, old_number in zip(self._specs[place].steps, numbers, old_numbers, strict=True):

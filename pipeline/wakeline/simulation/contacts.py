@@ -47,7 +47,7 @@ class Contacts:
         self._touching = touching
 
     def _list_pairs(self, world: "World") -> None:
-        states, rows = world.states, world.rows
+        states, rows = world.states, world.rows[world.states.present[world.rows]]
         self._listed_s, self._present = world.time_s, states.present.copy()
         reach_m = size_m(states.length_m, states.width_m)[0] + _LISTED_S * (states.speed_mps + _SPEEDING_UP_MPS)
         widest_m = np.zeros(OTHER + 1)

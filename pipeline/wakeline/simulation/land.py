@@ -162,7 +162,7 @@ class Groundings:
         states, chart = world.states.at_hull_centres(), self._coast.chart
         if not chart.clearance_m.size:
             return
-        rows = world.rows[states.kind[world.rows] == SEA]
+        rows = world.rows[(states.kind[world.rows] == SEA) & states.present[world.rows]]
         cells, charted = _cells(chart, states.lat[rows], states.lon[rows])
         clearance_m = chart.clearance_m.ravel()[cells] * charted
         astern_m = np.maximum(states.length_m[rows] / 2, states.speed_mps[rows] * world.step_s * (world.ticks > 0))

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
-from wakeline.compiled import Floats, Ints
+from wakeline.compiled import Bools, Floats, Ints
 from wakeline.progress import progress
 from wakeline.runtime.command import Command, Event
 from wakeline.runtime.limits import Limits
@@ -36,6 +36,7 @@ class Actor:
     roles: Mapping[str, str] = field(default_factory=dict)
     run: int = 0  # which of the `runs` from one start this is. Their random draws are stratified
     runs: int = 1
+    transient: bool = False  # it is absent until it enters
 
 
 @dataclass(frozen=True)
@@ -93,17 +94,20 @@ class World:
         by_vehicle: dict[type[Vehicle], list[Actor]] = defaultdict(list)
         by_cycle: dict[float, list[Actor]] = defaultdict(list)
         for actor in actors:
-            by_vehicle[type(actor.vehicle)].append(actor)
+            if not actor.transient or actor.vehicle.restarts:
+                by_vehicle[type(actor.vehicle)].append(actor)
             if actor.controller is not None:
                 by_cycle[actor.vehicle.step_s].append(actor)
-        self._fleets = [self._fleet(batch, drift_mps) for batch in by_vehicle.values()]
+        self._drift_mps, self._starts = drift_mps, states.motion.copy()
+        self._fleets = {batch[0].row: self._fleet(batch) for batch in by_vehicle.values()}
         self._drivers = [self._driver(batch, cycle_s) for cycle_s, batch in by_cycle.items()]
+        self._withdraw(_rows([actor for actor in actors if actor.transient]))
         self._call_hooks()
 
-    def _fleet(self, actors: list[Actor], drift_mps: Floats | None) -> Fleet:
+    def _fleet(self, actors: list[Actor]) -> Fleet:
         vehicles, rows = [actor.vehicle for actor in actors], _rows(actors)
         fleet = type(vehicles[0]).fleet(vehicles, self.states, rows, self.ground_m)
-        if drift_mps is None or not drift_mps[:, self.states.kind[rows]].any():
+        if (drift_mps := self._drift_mps) is None or not drift_mps[:, self.states.kind[rows]].any():
             return fleet
         return Drifting(fleet, self.states, rows, _limits(actors), drift_mps, self.ground_m)
 
@@ -152,6 +156,44 @@ class World:
         self.actors[actor.row], self.command.values[:, actor.row] = actor, np.nan
         self.command.surface_m[actor.row] = np.nan
 
+    def start_of(self, row: int) -> Floats:
+        """Return the motion with which an actor begins."""
+        return self._starts[:, row]
+
+    def enter(self, row: int) -> None:
+        """Bring a transient actor in at its start."""
+        states, actor = self.states, self.actors[row]
+        states.present[row], states.motion[:, row] = True, self.start_of(row)
+        states.heading_deg[row] = states.course_deg[row]
+        if not actor.vehicle.restarts:
+            self._fleets[row] = self._fleet([actor])
+        if found := self.runner_of(row):
+            found[0].resume(found[1])
+        if self.ticks:
+            self.events.append(Event(self.time_s, row, "enters"))
+
+    def leave(self, row: int) -> None:
+        """Take a transient actor out for good."""
+        self._withdraw(np.array([row]))
+        if not self.actors[row].vehicle.restarts:
+            del self._fleets[row]
+        self.events.append(Event(self.time_s, row, "leaves"))
+
+    def _withdraw(self, rows: Ints) -> None:
+        """An absent actor keeps a place, though nobody sees it, so that no kernel has to expect a NaN there."""
+        self.states.present[rows], self.states.speed_mps[rows], self.command.values[:, rows] = False, 0.0, np.nan
+        for driver in self._drivers:
+            driver.runner.suspend(np.flatnonzero(np.isin(driver.observation.own, rows)))
+
+    def wishes(self, rows: Ints) -> tuple[Bools, Floats]:
+        """Return whether each of these rows has anything left to do, and the speed that its steps ask for."""
+        busy, speed_mps = np.zeros(len(self.states), dtype=np.bool_), np.zeros(len(self.states))
+        for driver in self._drivers:
+            helms, own = driver.runner.sequencer.tables.helms, driver.observation.own
+            busy[own] = helms["steered"] | helms["flown"] | ~helms["settled"]
+            speed_mps[own] = np.hypot(helms["east_mps"], helms["north_mps"])
+        return busy[rows], speed_mps[rows]
+
     def _driver_of(self, row: int) -> tuple[_Driver, int] | None:
         for driver in self._drivers:
             for place in np.flatnonzero(driver.observation.own == row).tolist():
@@ -166,7 +208,7 @@ class World:
                 self._drive(driver, time_s)
         for override in self.overrides:
             override(self)
-        for fleet in self._fleets:
+        for fleet in self._fleets.values():
             self.events += fleet.step(self.command, time_s, self.step_s)
         self.ticks += 1
         self._call_hooks()
@@ -205,6 +247,7 @@ class World:
             time_s[record] = self.time_s
             for log, block in zip(logs, blocks, strict=True):
                 log[:, record] = block.take(rows, axis=1)
+            motion[:, record, ~self.states.present[rows]] = np.nan
         while self.time_s < duration_s + time_s[0] - 1e-6:  # events after the last record still count
             self.step()
         return Run(time_s, rows, motion, attitude, controls, self.states, self.events)

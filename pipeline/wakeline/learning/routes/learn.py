@@ -40,8 +40,14 @@ def learn_routes(
         )
     role = survey.frame.role
     roles = {role: role_for(used, role)} if role else {}
-    limits = estimate_limits(used)
-    spec = stamped(ControllerSpec(limits=limits, roles=roles, steps=[], notes=[_note(survey)]), shown)
+    spec = stamped(ControllerSpec(limits=estimate_limits(used), roles=roles, steps=[], notes=[_note(survey)]), shown)
+    return with_route(spec, survey, most_bytes, land)
+
+
+def with_route(spec: ControllerSpec, survey: Survey, most_bytes: int, land: PathLike | None = None) -> ControllerSpec:
+    """Return a controller that has its limits and roles, with the surveyed lanes as its one step."""
+    assert spec.limits is not None
+    roles, limits = spec.roles, spec.limits
     survey, route = _within(max(most_bytes - _bytes(spec), int(_LEAST_LANE_SHARE * most_bytes)), survey, roles, land)
     steps, limits = [Step(id="routine", route=route)], _with_flying_speed(limits, route)
     return spec.model_copy(update={"steps": steps, "limits": limits, "notes": [_note(survey)]})

@@ -40,13 +40,14 @@ class Survey:
     coarseness: float
 
     @classmethod
-    def of(cls, frame: Frame, shown: Sequence[Demonstration]) -> "Survey":
+    def of(cls, frame: Frame, shown: Sequence[Demonstration], most_turning_m: float = np.inf) -> "Survey":
+        """`most_turning_m` bounds the scale, for ships that run straight for miles in a narrow channel."""
         tracks, ground, flies = tracks_in(frame, shown), None, shown[0].kind == AIR
         if flies:
             tracks, ground = levelled(tracks, scale_of(tracks))
         else:
             tracks = [replace(track, place_m=track.place_m * [1, 1, 0]) for track in tracks]
-        found = find_trips(tracks)
+        found = find_trips(tracks, most_turning_m)
         if not found.trips:
             raise NothingToLearnError("The demonstrations go nowhere. Give a span in which the entity makes a trip.")
         return cls(frame, flies, found, ground, _COARSENESS * len(found.trips) ** -0.2)

@@ -1,6 +1,6 @@
 """Joining a routine midway: each entity begins at the step that fits its start state."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -12,15 +12,15 @@ from wakeline.runtime.spec import ControllerSpec
 from wakeline.runtime.tables import ACTIVE, BEGAN, ENDED, JOINED, Tables
 
 
-def join(tables: Tables, specs: Sequence[ControllerSpec], misfit: Floats, time_s: float) -> Ints:
-    """Move each entity on to the step that fits it, and return the rows of those that fit."""
-    joining = {id(spec): spec for spec in specs if spec.join}
+def join(tables: Tables, specs: Mapping[int, ControllerSpec], misfit: Floats, time_s: float) -> Ints:
+    """Move the entities at these places on to the steps that fit them, and return the rows of those that fit."""
+    joining = {id(spec): spec for spec in specs.values()}
     flows = {key: Flow(spec.steps) for key, spec in joining.items()}
     routines = {key: flow.routines() for key, flow in flows.items()}
     fitting = []
-    for spec, first in zip(specs, tables.helms["first_step"].tolist(), strict=True):
+    for spec, first in zip(specs.values(), tables.helms["first_step"][list(specs)].tolist(), strict=True):
         end = first + len(spec.steps)
-        for routine in routines.get(id(spec), ()):
+        for routine in routines[id(spec)]:
             number = routine[earliest_that_fits(misfit[first:end][routine])] if routine[1:] else routine[0]
             if number != routine[0]:
                 _skip_to(number, flows[id(spec)], tables.steps[first:end], tables.flows, time_s)

@@ -45,9 +45,9 @@ class Casting:
         self._followers: Counter[str] = Counter()  # of each leader of a formation, so far
         self._bare = ControllerSpec(steps=[], join=False)  # hand-written behaviours begin at the beginning
 
-    def actor(self, row: int) -> Actor:
+    def actor(self, row: int, place: Place) -> Actor:
         entity = self._scenario.entities[row]
-        with placed("entities", row):
+        with placed(*place):
             spec = self._controller(entity)
             roles = dict(entity.roles)
             if entity.behaviors:

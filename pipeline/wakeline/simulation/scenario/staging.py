@@ -4,7 +4,7 @@ import gc
 import math
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -23,14 +23,16 @@ from wakeline.geometry.sides import SideNumbers
 from wakeline.runtime.command import Event
 from wakeline.runtime.documents import first_fault, spelled
 from wakeline.runtime.limits import Limits
-from wakeline.runtime.parts import PlacedError
+from wakeline.runtime.parts import Place, PlacedError
 from wakeline.runtime.states import States
+from wakeline.simulation.comings import Comings, Visit
 from wakeline.simulation.contacts import Contacts
 from wakeline.simulation.drift import drift_by_kind_mps
 from wakeline.simulation.playback import Playback
 from wakeline.simulation.scenario.casting import Casting, placed
 from wakeline.simulation.scenario.model import MAX_ROWS, Placement, Scenario
 from wakeline.simulation.scenario.text import line_of, read_yaml
+from wakeline.simulation.scenario.traffic import draw_traffic
 from wakeline.simulation.world import Actor, Hook, Run, World, awaited_flags
 from wakeline.traces.recording import Recording, split_recordings
 
@@ -114,16 +116,34 @@ def _staged(
     scenario: Scenario, path: Path, seed: int, spare_rows: int, recast: Recast | None, reading: Reading
 ) -> Stage:
     recording, recorded, start_s = _background(scenario, path.parent, reading)
+    with placed("start_time"):
+        epoch_s = resolve_time(scenario.start_time, start_s, start_s)
+    written, drawn = len(scenario.entities), draw_traffic(scenario, epoch_s, seed)
+    visits = {
+        row: Visit(entity.enters_s, entity.leaves_s or math.inf)
+        for row, entity in enumerate(scenario.entities)
+        if entity.enters_s or entity.leaves_s
+    } | {row: each.visit for row, each in enumerate(drawn, written)}
+    if not written + len(drawn):
+        raise PlacedError(("traffic",), "nobody comes during this run. Raise the density or duration_s.")
+    scenario = scenario.model_copy(update={"entities": [*scenario.entities, *(each.entity for each in drawn)]})
+    places: list[Place] = [("entities", row) for row in range(written)]
+    places += [("traffic", "flows", each.flow) for each in drawn]
     states, names, sides = _roll(scenario, recording, recorded, spare_rows)
     casting, count = Casting(scenario, path.parent, set(states.ids)), len(scenario.entities)
-    actors = [casting.actor(row) for row in range(count)]
+    actors = [replace(casting.actor(row, places[row]), transient=row in visits) for row in range(count)]
     limits = [casting.limits(actor.vehicle) for actor in actors]
-    starts = [_start(row, entity.start, limits[row], scenario.ground_m) for row, entity in enumerate(scenario.entities)]
+    starts = [
+        _start(places[row], entity.start, limits[row], scenario.ground_m)
+        for row, entity in enumerate(scenario.entities)
+    ]
     states.motion[:, :count], states.kind[:count] = np.transpose(starts), [KINDS.index(each.kind) for each in limits]
     states.heading_deg[:count] = states.course_deg[:count]
     hooks: list[Hook] = [_FlagSchedule(scenario.flags, actors), Contacts()]
     if recording:
         hooks.insert(0, Playback(states, count + np.arange(len(recorded)), recording, recorded, start_s))
+    if visits:
+        hooks.insert(bool(recording), Comings(visits, scenario.traffic.keep_out))
     states.side[:] = SideNumbers().of(sides)
     coast = None
     if scenario.land is not None:
@@ -132,13 +152,11 @@ def _staged(
 
         with placed("land"):
             coast = coast_for(path.parent / scenario.land, scenario.duration_s, states, actors, limits)
-        for row in coast.ashore(states.lat[:count], states.lon[:count]).tolist():
+        for row in coast.ashore(states.lat[:written], states.lon[:written]).tolist():
             if limits[row].kind == "sea":
                 cause = f"{states.ids[row]!r} starts on the land of {scenario.land}. Give a lat and lon in the water."
                 raise PlacedError(("entities", row, "start"), cause)
         hooks.append(Groundings(coast))
-    with placed("start_time"):
-        start_s = resolve_time(scenario.start_time, start_s, start_s)
     actors = [recast(actor, states.ids[actor.row]) for actor in actors] if recast else actors
     every_s, longest_s = scenario.record_every_s, min(actor.vehicle.step_s for actor in actors)
     with placed("entities"):
@@ -150,14 +168,14 @@ def _staged(
             land=coast.chart if coast else None,
             scheduled_flags=scenario.flags,
             seed=seed,
-            epoch_s=start_s,
+            epoch_s=epoch_s,
             drift_mps=drift_by_kind_mps(
                 np.array(east_north(scenario.current.speed_mps, scenario.current.toward_deg)),
                 np.array(east_north(-scenario.wind.speed_mps, scenario.wind.from_deg)),
             ),
             max_step_s=every_s / math.ceil(every_s / longest_s - 1e-9),  # a whole number of steps between records
         )
-    return Stage(path.stem, scenario, world, start_s, names, sides, coast)
+    return Stage(path.stem, scenario, world, epoch_s, names, sides, coast)
 
 
 def _roll(
@@ -180,9 +198,9 @@ def _roll(
     return states, names + unheard, sides + unheard
 
 
-def _start(row: int, start: Placement, limits: Limits, ground_m: float) -> tuple[float, ...]:
+def _start(whose: Place, start: Placement, limits: Limits, ground_m: float) -> tuple[float, ...]:
     """Return the motion, in the order of `States`."""
-    alt_m, speed_mps, place = start.alt_m, start.speed_mps, ("entities", row, "start")
+    alt_m, speed_mps, place = start.alt_m, start.speed_mps, (*whose, "start")
     if limits.kind == "air":
         if alt_m is None or alt_m <= ground_m:
             raise PlacedError((*place, "alt_m"), f"an aircraft starts in flight. Give a height above {ground_m:g} m.")

@@ -19,6 +19,8 @@ class Fleet(Protocol):
 class Vehicle(Document):
     step_s: ClassVar[float]
     """How often it needs a new command."""
+    restarts: ClassVar[bool] = False
+    """Whether its fleet lies still until a start is written into the states, and then goes on from that."""
 
     @abstractmethod
     def limits(self) -> Limits: ...

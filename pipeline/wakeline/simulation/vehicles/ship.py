@@ -23,6 +23,7 @@ class Ship(Vehicle):
     """What is left out is that of a usual ship of this length and speed."""
 
     step_s: ClassVar[float] = 1.0
+    restarts: ClassVar[bool] = True
 
     length_m: float = Field(ge=0.1, le=2000)
     max_speed_mps: float = Field(ge=0.01, le=200)

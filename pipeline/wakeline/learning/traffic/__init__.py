@@ -1,0 +1,1 @@
+"""Traffic like a recording's: its classes, their routines, and how often each comes."""

@@ -1,0 +1,40 @@
+"""The class of each vessel: from her AIS type where the recording has one, and otherwise from how she moves."""
+
+import numpy as np
+import pandas as pd
+
+from wakeline.geometry.kinds import AIR
+
+FERRIES, MOORED, AIRCRAFT = "ferries", "moored", "aircraft"
+SHIPS, TOWS, PILOTS, FISHING, SMALL_CRAFT = "ships", "tugs_and_tows", "pilot_boats", "fishing", "small_craft"
+
+_PASSENGERS = [*range(40, 50), *range(60, 70)]
+_BY_TYPE = {
+    **dict.fromkeys(range(70, 90), SHIPS),
+    **dict.fromkeys((21, 22, 31, 32, 52), TOWS),
+    50: PILOTS,
+    30: FISHING,
+    **dict.fromkeys((36, 37, 51, 55), SMALL_CRAFT),
+    **dict.fromkeys(_PASSENGERS, "passenger_boats"),
+}
+_FERRY_TRIPS = 4  # two round trips
+_SHIP_M = 100.0
+_SHIP_MPS, _FAST_MPS = 4.6, 8.0  # 9 kn, which few tows make, and 16 kn, which few ships make in a port
+_SHIP_TURNING_S = 240.0  # a ship holds her course for longer than this before she has turned by 30°
+
+
+def classes_of(entities: pd.DataFrame) -> pd.Series:
+    """Return the class of each row of a census."""
+    may_carry = entities.ship_type.isin(_PASSENGERS) | (
+        entities.ship_type.isna() & (entities.cruising_mps > _SHIP_MPS / 2)
+    )
+    shuttles = (entities.trips >= _FERRY_TRIPS) & (entities.repeating >= 0.5) & (entities.passing <= 0.2)
+    steady = (entities.cruising_mps > _SHIP_MPS) & (entities.turning_s > _SHIP_TURNING_S) & (entities.passing > 0)
+    by_motion = np.select(
+        [entities.length_m >= _SHIP_M, steady & entities.length_m.isna(), entities.cruising_mps > _FAST_MPS],
+        [SHIPS, SHIPS, SMALL_CRAFT],
+        TOWS,
+    )
+    classes = entities.ship_type.map(_BY_TYPE).astype(object).fillna(pd.Series(by_motion, entities.index))
+    classes = classes.mask(may_carry & shuttles, FERRIES).mask(entities.trips == 0, MOORED)
+    return classes.mask(entities.kind == AIR, AIRCRAFT)
