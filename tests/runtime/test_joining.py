@@ -112,3 +112,14 @@ def test_a_boat_that_only_drifts_towards_a_later_step_is_not_taken_to_be_doing_i
     ]
     voyage = driven(5, craft("boat", "rhib", (0, 0), (90, speed_mps)), steps, craft("hulk", "tug", (2000, 0), (0, 0)))
     assert voyage.times_s("joined_routine") == joined
+
+
+@pytest.mark.parametrize(
+    ("vehicle", "place", "course_deg"),
+    [("ferry", (0, 40), 330), ("ferry", (20, 90), 0), ("rhib", (3000, 420), 90), ("rhib", (2930, 180), 90)],
+)
+def test_a_ship_taken_over_past_a_waypoint_does_not_go_back_for_it(driven, vehicle, place, course_deg):
+    via = [at(0, 0), at(30, 130), at(110, 240), at(230, 300), at(2700, 300), at(2900, 300), at(3100, 300)]
+    steps = [{"move_to": {**at(6000, 300), "via": via, "speed_mps": 6}}]
+    voyage = driven(200, craft("ship", vehicle, place, (course_deg, 6)), steps)
+    assert voyage.position_m["ship"][-1].real > place[0] + 600

@@ -38,7 +38,7 @@ from wakeline.runtime.tables import ACTIVE, BRAKING_SHARE, STEERAGE, View, order
 
 _CRUISING = 0.8  # of full speed
 _LEAST_NEAR_M = 50.0  # a small craft this far from a waypoint is still about there
-_STRAYING = 0.05  # how far tracks lie from a straight leg, as a share of its length
+_STRAYING = 0.05  # how far tracks lie from a leg, as a share of its length or of the way from the first waypoint
 # Where no width is given, it follows from the length of the legs: close waypoints describe narrow water.
 _HALF_WIDTH_SHARE = 0.15
 _LEAST_HALF_WIDTH_M = 150.0
@@ -219,8 +219,10 @@ class MoveToBatch(Batch[MoveTo]):
         )
         misfit = np.abs(to_m) / near_m
         if is_making_way(velocity_mps, np.fmin.reduce(asked_mps), helm):
-            first = np.fmin(misfit[0], heading_misfit(velocity_mps, to_m[0], asked_mps[0]))
-            misfit = leg_misfit(velocity_mps, from_m, to_m, np.fmax(near_m, _STRAYING * np.abs(to_m - from_m)))
+            is_ahead = np.real(to_m[0] * np.conj(velocity_mps)) > 0.0
+            first = np.fmin(misfit[0] if is_ahead else np.nan, heading_misfit(velocity_mps, to_m[0], asked_mps[0]))
+            sailed_m = np.fmax(np.abs(to_m - from_m), abs(to_m[0]))
+            misfit = leg_misfit(velocity_mps, from_m, to_m, np.fmax(near_m, _STRAYING * sailed_m))
             misfit[0] = first if np.isnan(from_m[0]) else misfit[0]
         if self._ends_routine[number] and abs(to_m[-1]) < WORST_FIT * near_m:
             misfit[-1] = np.nan  # a round trip ends where it begins, and from there it is to be made, not skipped
