@@ -126,9 +126,10 @@ def follower(board, name, leader_id, splits):
     specs = [extract_network(training) for training, _ in splits]
     error_m = replay_errors_m(specs, [test for _, test in splits]).mean()
     baselines_m = pd.DataFrame([baseline_errors_m(*split) for split in splits]).mean()
-    board.note(f"{name}: energy score of {RUNS} runs, m", energy_scores_m(specs, [test for _, test in splits]).mean())
     fixed_m = np.mean([fixed_station_error_m(*split, leader_id) for split in splits])
-    board.at_most(f"{name}: error against the better baseline, m", error_m, round(baselines_m.min()))
+    energy_m = energy_scores_m(specs, [test for _, test in splits]).mean()
+    board.note(f"{name}: error of a single run, m", error_m)
+    board.at_most(f"{name}: energy score of {RUNS} runs against the best baseline's, m", energy_m, baselines_m.min())
     board.at_most(f"{name}: times the best fixed station's {fixed_m:.1f} m", error_m / fixed_m, 1.1)
     return specs
 
@@ -203,7 +204,8 @@ def real_followers(board):
         board,
         "ferry's boat, each day from the other three",
         "367000150",
-        [([each for each in days if each is not day], day) for day in days],
+        # A run starts from the reports before it, so it begins at one: in between it would be dead reckoning.
+        [([each for each in days if each is not day], day.between(day.report_times_s()[0], day.end_s)) for day in days],
     )
     spread = extract_network(days).steps[0].maintain_station.spread
     board.note("its station's spread from day to day, fore and aft, m", spread.along_m)

@@ -147,6 +147,7 @@ def spread_words(points: Numbers, unit_name: str = " m") -> str:
 # What the laws that make for a goal have in common.
 
 LEAD = Parameter(0.7, 0.5, 0.2, 0.0, 1.0, habit=True)  # the share of the goal's motion that is allowed for
+_CATCHING_UP = {False: 1.25, True: 1.05}  # times her speed, by whether it flies
 SHOWN_LOG_GAIN = 0.3  # the standard error below which a gain is worth keeping
 USUAL_GAIN_PER_S = 0.04  # the closing speed, divided by the distance left
 
@@ -163,8 +164,11 @@ def log_gain_parameter(scale: Scale) -> Parameter:
 def pursuit_keys(fit: Fit, speed: int) -> dict[str, Any]:
     """Return the keys for the speed and the lead, which are this parameter and the next, where the tracks show them."""
     speed_mps, lead = fit.values[speed : speed + 2]
+    # To keep pace with her shows nothing of the speed that would be used to catch up.
+    hers_mps = np.concatenate([np.abs(span.sight.her_velocity_mps) for span in fit.spans])
+    catches_up = np.mean(speed_mps < _CATCHING_UP[fit.scale.airborne] * hers_mps) < 0.1
     return {
-        "speed_mps": round(speed_mps, 1) if fit.shows(speed, 0.05 * speed_mps) else None,
+        "speed_mps": round(speed_mps, 1) if catches_up and fit.shows(speed, 0.05 * speed_mps) else None,
         "lead": round(lead, 2) if fit.shows(speed + 1, LEAD.deviation / 2) and lead < 0.9 else 1.0,
     }
 

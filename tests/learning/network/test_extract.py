@@ -358,3 +358,9 @@ def test_very_many_demonstrations_are_sampled_and_the_notes_say_so(monkeypatch):
     spec = learn([escort([BEAM], day % 3) for day in range(7)])
     assert (spec.steps[0].evidence.of, len(spec.learned_from)) == (3, 7)
     assert spec.notes == ["Learned from 3 of the 7 demonstrations, evenly spread."]
+
+
+def test_days_of_reports_in_one_demonstration_are_refused():
+    shown = demonstration({"boat": ship_track(0j, 0, 1, 30 * 3600)}, every_s=300)
+    with pytest.raises(NothingToLearnError, match="holds 30 hours of reports"):
+        extract_network([shown])

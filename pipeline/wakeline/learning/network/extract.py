@@ -25,6 +25,8 @@ from wakeline.runtime.steps import MAX_STEPS, Step
 from wakeline.traces.demonstration import Demonstration
 
 MOST_DEMONSTRATIONS = 30  # more would add little to a routine, so they are sampled
+_LONGEST_S = 25 * 3600.0  # a longer demonstration would be cut too coarsely to show its steps
+_SILENCE_S = 900.0  # a longer gap between reports counts towards that as only this
 _FEWEST_REPORTS = 5
 _NOISIEST_M = 100.0  # on the surface
 _HIDDEN_MPS = 5.0  # what a boat does between reports looks like noise, up to this times their interval
@@ -66,6 +68,12 @@ def _searched(
     everywhere: Sequence[Surroundings], roles: Roles, limits: Limits, step_penalty: float
 ) -> tuple[list[Step], list[str]]:
     """Return the steps that the demonstrations share, and a note on each that they do not."""
+    for around in everywhere:
+        if (heard_s := np.diff(around.shown.report_times_s()).clip(max=_SILENCE_S).sum()) > _LONGEST_S:
+            raise NothingToLearnError(
+                f"{around.shown} holds {heard_s / 3600:.0f} hours of reports, and a routine is found in at most "
+                f"{_LONGEST_S / 3600:.0f}. Narrow it with --start and --end, or learn trips with `wakeline learn`."
+            )
     actions = {law: name for name, action in ACTIONS.items() for law in vars(action).get("LAWS", ())}
     intervals = Intervals(everywhere, limits)
     search = Search(intervals, actions, step_penalty)
