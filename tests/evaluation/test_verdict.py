@@ -156,3 +156,4 @@ def test_a_flight_is_not_judged_against_heights_that_were_never_recorded(tmp_pat
     blind = refuelling(2).assign(alt_m=lambda traces: traces.alt_m.where(traces.entity == "tanker"))
     judgement = judged(tmp_path, controller, [refuelling(1), blind], "jet")
     assert (judgement["verdict"], "have none" in judgement["checks"][0]["text"]) == ("insufficient data", True)
+    assert "height_m" not in [check["name"] for check in judgement["checks"]]

@@ -158,6 +158,8 @@ def _likeness(outcome: Outcome, scored: Standing, figures: Figures, thresholds: 
         "turn_rate_dps": thresholds.max_turn_rate_share * greatest(outcome)["turn_rate_dps"],
         MANEUVERS: thresholds.max_maneuver_mismatch,
     }
+    if not any(map(_has_heights, outcome.case.judged_on)):
+        del limits["height_m"]
     checks = []
     for measure in (each for each in limits if each in figures):
         ours, floor = figures[measure][CONTROLLER], figures[measure].get(FLOOR)
