@@ -98,6 +98,48 @@ def test_spiral_descent_levels_off_where_the_demonstration_did():
     assert (orbit.climb_mps, orbit.alt_m) == pytest.approx((-5, 1000), rel=0.03)
 
 
+def sortie(speed_mps, lap, count, **how):
+    """Out on a dog-leg, so many laps and a half, and away."""
+    return drawn(
+        "own", speed_mps, laps(lap, count, [(200, 0), (20, 60), (300, 0)], [*lap[: len(lap) // 2], (500, 0)]), **how
+    )
+
+
+def test_whole_sortie_is_flown_out_round_and_back():
+    track = sortie(100, RACETRACK, 4, at=(0, 0, 3000), step_s=2, noise_m=5)
+    spec = api.learn(track, entity="own")
+    assert [step.kind for step in spec.steps] == ["move_to", "orbit", "move_to"]
+    run = (
+        api.replay(track, controller=spec, entity="own")
+        .traces.set_index("time")
+        .reindex(track.time)
+        .dropna(subset="lat")
+    )
+    assert (
+        distance_m(run.lat.to_numpy(), run.lon.to_numpy(), *track[["lat", "lon"]].to_numpy()[: len(run)].T).max() < 1500
+    )
+
+
+@pytest.mark.parametrize(("lap", "leg_m"), [([(100, -180)] * 2, 0), ([(100, 0), (100, -180)] * 2, 800)])
+def test_network_has_an_orbit_as_one_of_its_steps(lap, leg_m):
+    days = [sortie(8, lap, 3, step_s=5, noise_m=4, at=(20 * day, 0, 0), recording=f"day{day}") for day in range(2)]
+    steps = api.extract_network(together(*days), entity="own").steps
+    (orbit,) = [step.orbit for step in steps[1:-1] if step.orbit]
+    assert (steps[0].kind, steps[-1].kind, orbit.hand) == ("move_to", "move_to", "left")
+    assert (orbit.radius_m, orbit.leg_m) == pytest.approx((255, leg_m), rel=0.04)
+
+
+def test_network_has_an_orbit_round_a_ship_under_way():
+    boat = blown(drawn("own", 8, [(0, 0), (942, 1440)], at=(-300, 0, 0), step_s=10, noise_m=3), 2)
+    (step,) = api.extract_network(together(boat, drawn("ship", 2, [(0, 90), (942, 90)], step_s=10)), entity="own").steps
+    assert (step.orbit.target is not None, step.orbit.radius_m) == (True, pytest.approx(300, abs=10))
+
+
+def test_racetrack_whose_last_lap_strays_still_belongs_to_its_place():
+    track = drawn("own", 100, laps(RACETRACK, 6, after=[(30, 0), (60, -180), (200, 0), (60, -180)]), at=(0, 0, 3000))
+    assert learned(track).steps[0].orbit.lat == pytest.approx(on_globe(-1910, 6000)[0], abs=0.005)
+
+
 CIRCUIT_DEG = [(360 * lap + at_s, deg) for lap in range(3) for at_s, deg in ((0, 3), (179, 3), (180, -3), (359, -3))]
 STOPS_MPS = [(360 * lap + at_s, mps) for lap in range(3) for at_s, mps in ((0, 0), (30, 0), (50, 6), (340, 6))]
 NO_ORBITS = {

@@ -116,6 +116,10 @@ class Law(ABC):
         """Return how much it varied between the demonstrations, such as '±40 m', and any note."""
         return "", ""
 
+    def variants(self, demonstrations: Sequence[Span], scale: Scale) -> Sequence["Law"]:
+        """Return the laws to search for in its place, given the whole tracks as seen from the fixed place."""
+        return [self] if self.suits(scale) else []
+
     def suits(self, scale: Scale) -> bool:
         """Return whether such a vehicle can follow it."""
         return True

@@ -1,7 +1,6 @@
 """A controller from demonstrations that circle."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,10 +10,12 @@ from wakeline.geometry.kinds import AIR, KINDS
 from wakeline.geometry.plane import shifted
 from wakeline.geometry.units import GRAVITY_MPS2
 from wakeline.learning.circling.seen import Seen, find_circling, has_company, is_one_place
+from wakeline.learning.circling.ways import with_ways
 from wakeline.learning.limits import estimate_limits
+from wakeline.learning.network.surroundings import shifted
 from wakeline.learning.provenance import stamped
-from wakeline.runtime.actions.orbit.action import LEAST_RADIUS_M, MOST_SIZE_M, Orbit
-from wakeline.runtime.actions.orbit.fit import fit_orbit
+from wakeline.runtime.actions.orbit.action import Orbit
+from wakeline.runtime.actions.orbit.fit import Circling, fit_orbit
 from wakeline.runtime.actions.orbit.laps import Spell, wind_mps
 from wakeline.runtime.limits import Limits
 from wakeline.runtime.parts import Evidence
@@ -27,16 +28,9 @@ CENTRE = "centre"  # the role of one that is circled, if the user gave it no nam
 
 _MOST_DEMONSTRATIONS = 200  # more would add nothing to a dozen figures, so they are sampled
 _GLANCED_AT = 12  # demonstrations, to tell whether they circle
-_MOST_MISSHAPE = 0.3  # a patrol between waypoints has more
 _CLEAN_MISSHAPE = 0.15  # with more, a route may describe the laps better
 _NEARLY_ALL = 0.75  # of the time; the rest is no more than the way in and out
 _IN_HAND = 1.4  # the limits allow this much more than the usual turn and climb, since runs vary
-
-
-class _Fitted(NamedTuple):
-    orbit: Orbit
-    laps: float  # that show it
-    misshape: float
 
 
 def circles(demonstrations: Sequence[Demonstration]) -> bool:
@@ -51,15 +45,15 @@ def circles(demonstrations: Sequence[Demonstration]) -> bool:
 def only_circles(demonstrations: Sequence[Demonstration]) -> bool:
     """Of demonstrations that circle, return whether an orbit is plainly what they show, so that nothing else could."""
     seen = find_circling(sample := spread(demonstrations, _GLANCED_AT))
-    return _share(seen, sample) > 0.5 and _orbit(seen).misshape < _CLEAN_MISSHAPE and not all(map(has_company, seen))
+    return _share(seen, sample) > 0.5 and _orbit(seen)[1].misshape < _CLEAN_MISSHAPE and not all(map(has_company, seen))
 
 
 def learn_circling(demonstrations: Sequence[Demonstration]) -> ControllerSpec:
     """Return a controller that circles as the demonstrations do."""
     seen = find_circling(sample := spread(demonstrations, _MOST_DEMONSTRATIONS))
-    orbit, laps, _ = _orbit(seen)
-    evidence = Evidence(demonstrations=len(seen), of=len(sample), note=f"{laps:.1f} laps in all")
-    steps = [{"id": "orbit", "orbit": orbit, "evidence": evidence}]
+    orbit, fit = _orbit(seen)
+    evidence = Evidence(demonstrations=len(seen), of=len(sample), note=f"{fit.laps:.1f} laps in all")
+    steps = with_ways({"id": "orbit", "orbit": orbit, "evidence": evidence}, seen, fit.laps / len(seen))
     notes = []
     if len(steps) == 1 and (share := _share(seen, sample)) < _NEARLY_ALL:
         notes.append(f"The demonstrations circle for {100 * share:.0f} % of their time. The rest is left out.")
@@ -74,34 +68,24 @@ def learn_circling(demonstrations: Sequence[Demonstration]) -> ControllerSpec:
     return stamped(spec, demonstrations)
 
 
-def _orbit(seen: Sequence[Seen]) -> _Fitted:
+def _orbit(seen: Sequence[Seen]) -> tuple[Orbit, Circling]:
     first, spells = seen[0], [(each, spell) for each in seen for spell in each.spells]
-    keys: dict[str, Any]
+    airborne = first.shown.kind == AIR
     if first.circled is not None:
-        fit = fit_orbit([spell for _, spell in spells], anchored=True)
+        fit = fit_orbit([spell for _, spell in spells], True, airborne)
         names = (name for name, id_ in first.shown.roles.items() if id_ == first.shown.recording.ids[first.circled])
         # Her frame shows the speed past her, and the key is our own.
         speed_mps = np.mean([each.shown.sample(spell.track.time_s).speed_mps.mean() for each, spell in spells])
         keys = fit.keys | {"target": next(names, CENTRE), "speed_mps": round(float(speed_mps), 1)}
     elif is_one_place(seen):
         origin = first.middle(first.spells[0])
-        fit = fit_orbit([each.about(origin, spell) for each, spell in spells], anchored=True)
+        fit = fit_orbit([each.about(origin, spell) for each, spell in spells], True, airborne)
         lat, lon = shifted(origin, fit.centre_m)
         keys = fit.keys | {"lat": round(float(lat), 6), "lon": round(float(lon), 6)}
     else:
-        fit = fit_orbit([each.about(each.middle(spell), spell) for each, spell in spells], anchored=False)
+        fit = fit_orbit([each.about(each.middle(spell), spell) for each, spell in spells], False, airborne)
         keys = fit.keys
-    if first.shown.kind != AIR:
-        keys = {name: value for name, value in keys.items() if name not in ("alt_m", "climb_mps")}
-    # One that climbs goes where the lift is, whatever shape that makes.
-    misshape = 0.0 if keys.get("climb_mps") else float(np.median([each.misshape for each in fit.patterns]))
-    if misshape > _MOST_MISSHAPE:
-        raise NothingToLearnError("The laps have corners or bends, so they are neither a circle nor a racetrack.")
-    if max(spell.lap_m for _, spell in spells) > 2 * MOST_SIZE_M or keys["radius_m"] < LEAST_RADIUS_M:
-        raise NothingToLearnError("The laps are too long or too small for an orbit.")
-    if keys.get("drift_mps", 0.0) >= keys["speed_mps"]:
-        raise NothingToLearnError("The laps drift faster than they are run.")
-    return _Fitted(Orbit(**keys), sum(each.laps for each in fit.patterns), misshape)
+    return Orbit(**keys), fit
 
 
 def _share(seen: Sequence[Seen], demonstrations: Sequence[Demonstration]) -> float:

@@ -39,7 +39,7 @@ class Seen:
         return sum(spell.duration_s for spell in self.spells)
 
     def middle(self, spell: Spell) -> Place:
-        return shifted(self.origin, _middle_m(spell))
+        return shifted(self.origin, spell.middle_m)
 
     def about(self, origin: Place, spell: Spell) -> Spell:
         """Return a spell on the plane that touches the Earth at this place, where its north is true."""
@@ -67,7 +67,7 @@ def find_circling(demonstrations: Sequence[Demonstration]) -> list[Seen]:
 def is_one_place(seen: Sequence[Seen]) -> bool:
     """Return whether all the circling is round one place. A single climb is not, since lift is found where it is."""
     spells = [spell for each in seen for spell in each.spells]
-    if not spells or not all(map(_stays, spells)) or (len(spells) == 1 and climbs(spells)):
+    if not spells or not all(each.stays for each in spells) or (len(spells) == 1 and climbs(spells)):
         return False
     lat, lon = np.transpose([each.middle(spell) for each in seen for spell in each.spells])
     return bool(np.abs(vector_m((lat[0], lon[0]), (lat, lon))).max() < np.median([each.size_m for each in spells]))
@@ -95,7 +95,7 @@ def _round_an_entity(over_ground: Seen) -> Seen | None:
     for other in [each for each in named if each in slower] if named else slower[:_NEAREST]:
         her = shown.recording.sample(other, time_s)
         spells = spells_in(shown, time_s, vector_m((her.lat, her.lon), (own.lat, own.lon)), own.alt_m)
-        if central := [each for each in spells if abs(_middle_m(each)) < _CENTRAL * each.size_m and _stays(each)]:
+        if central := [each for each in spells if abs(each.middle_m) < _CENTRAL * each.size_m and each.stays]:
             return Seen(shown, central, over_ground.origin, other)
     return None
 
@@ -110,13 +110,3 @@ def _others(shown: Demonstration) -> tuple[Ints, Any, Any]:
     pace = theirs.speed_mps / np.maximum(own.speed_mps, 1e-3)
     range_m, pace = np.median(np.where(theirs.valid & own.valid, [range_m, pace], np.inf), axis=2)
     return others, range_m, pace
-
-
-def _middle_m(spell: Spell) -> complex:
-    """Return the middle of the box round its track."""
-    place_m = spell.track.place_m
-    return complex(place_m.real.min() + place_m.real.max(), place_m.imag.min() + place_m.imag.max()) / 2
-
-
-def _stays(spell: Spell) -> bool:
-    return abs(spell.drift_mps) * spell.duration_s < spell.size_m

@@ -12,7 +12,7 @@ from wakeline.learning.network.literal import literal_steps
 from wakeline.learning.network.roles import Roles
 from wakeline.learning.network.routine import Found, located, shared_routine
 from wakeline.learning.network.search import STEP_PENALTY, Search
-from wakeline.learning.network.surroundings import INTERVAL_S, Surroundings
+from wakeline.learning.network.surroundings import GROUND, INTERVAL_S, Surroundings
 from wakeline.learning.network.swerves import Swerve, find_swerves, unseen_passes_m
 from wakeline.learning.network.writing import Writer
 from wakeline.learning.provenance import stamped
@@ -74,8 +74,11 @@ def _searched(
                 f"{around.shown} holds {heard_s / 3600:.0f} hours of reports, and a routine is found in at most "
                 f"{_LONGEST_S / 3600:.0f}. Narrow it with --start and --end, or learn trips with `wakeline learn`."
             )
-    actions = {law: name for name, action in ACTIONS.items() for law in vars(action).get("LAWS", ())}
     intervals = Intervals(everywhere, limits)
+    rows = np.split(intervals.rows((GROUND,) * len(everywhere)), intervals.firsts[1:-1])
+    tracks = [intervals.span(each) for each in rows]
+    listed = [(law, name) for name, action in ACTIONS.items() for law in vars(action).get("LAWS", ())]
+    actions = {variant: name for law, name in listed for variant in law.variants(tracks, intervals.scale)}
     search = Search(intervals, actions, step_penalty)
     if swerves := find_swerves(intervals, located(search, search.steps)):
         for swerve in swerves:

@@ -36,7 +36,7 @@ class Search:
     """`steps` are places in `pool`, and `scores` are the pool's."""
 
     def __init__(self, intervals: Intervals, laws: Iterable[Law], penalty: float = STEP_PENALTY) -> None:
-        self.intervals, self.laws = intervals, [law for law in laws if law.suits(intervals.scale)]
+        self.intervals, self.laws = intervals, list(laws)
         self.count, self.penalty = len(intervals.everywhere), penalty
         self.prior, self.slack, self.looseness = ReferencePrior(intervals.everywhere), FIRST_SLACK, 0.0
         self.pool: list[Candidate] = []

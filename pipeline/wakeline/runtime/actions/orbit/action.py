@@ -7,15 +7,14 @@ from pydantic import Field, model_validator
 
 from wakeline.geometry.units import FOOT_M
 from wakeline.runtime.action import Action, Briefing
+from wakeline.runtime.actions.orbit.fit import LEAST_RADIUS_M, MOST_SIZE_M
+from wakeline.runtime.actions.orbit.law import GoingRound
 from wakeline.runtime.documents import Document
 from wakeline.runtime.limits import Limits
 from wakeline.runtime.parts import Direction, Height, Latitude, Longitude, PlacedError, Speed, given
 from wakeline.runtime.phrases import degrees, duration, knots, length_words, position, who
 from wakeline.runtime.tables import order_layout
 from wakeline.runtime.tracking import TRACKING
-
-LEAST_RADIUS_M = 1.0
-MOST_SIZE_M = 500_000.0  # the pattern is laid out on a plane
 
 Size = Annotated[float, Field(ge=0, le=MOST_SIZE_M)]
 
@@ -39,6 +38,7 @@ class OrbitSpread(Document):
 class Orbit(Action):
     """Go round a circle or a racetrack. Its centre is a place, a role, or else beside where the step begins."""
 
+    LAWS = (GoingRound(),)
     ORDER = order_layout(
         # Its keys. `hand` is 1 to the right and -1 to the left.
         "lat lon radius_m leg_m leg_deg speed_mps alt_m climb_mps drift_north_mps drift_east_mps laps hand left_share "
@@ -89,6 +89,10 @@ class Orbit(Action):
             raise PlacedError(("speed_mps",), cause)
         return self
 
+    @property
+    def lap_m(self) -> float:
+        return 2 * (math.pi * self.radius_m + self.leg_m)
+
     def order(self, briefing: Briefing[Any]) -> dict[str, Any]:
         towards = math.radians(self.drift_deg or 0.0)
         return {
@@ -109,7 +113,7 @@ class Orbit(Action):
         else:
             clauses[0] += f" on a radius of {length_words(self.radius_m)}"
         if self.speed_mps:
-            lap_s = 2 * (math.pi * self.radius_m + self.leg_m) / self.speed_mps
+            lap_s = self.lap_m / self.speed_mps
             clauses.append(f"at {knots(self.speed_mps)} ({duration(lap_s)} a {'lap' if self.leg_m else 'turn'})")
         height = self.alt_m is not None and f"{self.alt_m:,.0f} m ({float(f'{self.alt_m / FOOT_M:.3g}'):,.0f} ft)"
         if self.climb_mps:
@@ -130,18 +134,18 @@ class Orbit(Action):
             usual = usual or f"to the left {100 * self.left_share:.0f} % of the time"
             lines.append(f"   If it is turning already, it keeps that hand. Otherwise it turns {usual}.")
         by_run = {
-            f"{knots(spread.speed_mps)} in speed": spread.speed_mps,
-            f"{length_words(spread.radius_m)} in radius": spread.radius_m,
+            f"{knots(spread.speed_mps)} in speed": round(spread.speed_mps, 1),
+            f"{length_words(spread.radius_m)} in radius": round(spread.radius_m),
             f"{spread.climb_mps:g} m/s in climb": spread.climb_mps,
-            f"{knots(spread.drift_mps)} in drift": spread.drift_mps,
+            f"{knots(spread.drift_mps)} in drift": round(spread.drift_mps, 1),
         }
-        by_turn = {f"{length_words(spread.turn_radius_m)} in radius": spread.turn_radius_m}
+        by_turn = {f"{length_words(spread.turn_radius_m)} in radius": round(spread.turn_radius_m)}
         if self.leg_m:
-            by_turn[f"{length_words(spread.along_m)} along the legs"] = spread.along_m
-            by_turn[f"{length_words(spread.across_m)} across them"] = spread.across_m
+            by_turn[f"{length_words(spread.along_m)} along the legs"] = round(spread.along_m)
+            by_turn[f"{length_words(spread.across_m)} across them"] = round(spread.across_m)
         else:
             shift_m = math.hypot(spread.along_m, spread.across_m)
-            by_turn[f"{length_words(shift_m)} in place"] = shift_m
+            by_turn[f"{length_words(shift_m)} in place"] = round(shift_m)
         for what, amounts in (("Runs", by_run), ("Turns", by_turn)):
             if said := [words for words, amount in amounts.items() if amount]:
                 lines.append(f"   {what} differ by about {', '.join(said)}.")

@@ -19,6 +19,7 @@ from wakeline.geometry.relative import level_speed_mps
 from wakeline.motion.under_way import UNDER_WAY_MPS
 from wakeline.runtime.action import Batch
 from wakeline.runtime.actions.orbit.action import Orbit
+from wakeline.runtime.actions.orbit.law import CLOSING_RADII
 from wakeline.runtime.board import closing_at_speed
 from wakeline.runtime.command import Event
 from wakeline.runtime.draws import next_draw
@@ -32,8 +33,7 @@ _CRUISING = 0.8  # of full speed, for one that lies stopped and is given no spee
 _HELM_IN_HAND = 1.2  # the least radius over the vehicle's own, which leaves some helm to correct with
 _LEAST_HEADWAY = 0.2  # of its speed: what it still makes round a target that is too fast for it
 _TURNING = 0.25  # of the pattern's rate of turn: one that turns faster than this is in a turn
-_CLOSING_LAGS = 4.0  # an offset from the path is closed over so many of the helm's lags, which damps it well,
-_CLOSING_RADII = 0.5  # and over no less than this share of the radius, so that a wide pattern is flown gently
+_CLOSING_LAGS = 4.0  # an offset from the path is closed over at least so many of the helm's lags, which damps it
 _NEAR_RADII = 0.15  # how well anybody keeps to a pattern,
 _NEAR_RAD = math.radians(15.0)  # and to its direction
 _MOST_DEVIATIONS = 2.5  # of any draw, and of what is taken over from the start state
@@ -283,7 +283,7 @@ def _steer(
         if -math.pi / 2 < left <= 0.0:
             order.end, order.entry, order.on_leg = -order.end, order.exit, order.leg_m > 0.0
             _take_next_turn(helm, order)
-    closing_m = max(_CLOSING_LAGS * lag_s * pace_mps, _CLOSING_RADII * order.turn_m)
+    closing_m = max(_CLOSING_LAGS * lag_s * pace_mps, CLOSING_RADII * order.turn_m)
     direction = tangent + hand * math.atan(outside_m / closing_m)
     swing = bending * hand * pace_mps / (order.turn_m + max(outside_m, 0.0))
 
@@ -305,7 +305,7 @@ def _steer(
         wish_mps = level_mps * _direction(soon_mps)
         step.north_mps, step.east_mps = wish_mps.real, wish_mps.imag
         # Avoidance is told that she runs on to the turn, if she is on a leg, and then stays with the pattern.
-        run_m = (_CLOSING_RADII * order.turn_m - order.on_leg * along_leg_m.real) * cmath.rect(1.0, direction)
+        run_m = (CLOSING_RADII * order.turn_m - order.on_leg * along_leg_m.real) * cmath.rect(1.0, direction)
         helm.arrive_s = abs(run_m) / max(pace_mps, UNDER_WAY_MPS)
         helm.then_north_mps, helm.then_east_mps = drift_mps.real, drift_mps.imag
         if order.on_leg:

@@ -6,8 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from wakeline.compiled import Numbers
-from wakeline.runtime.actions.orbit.laps import Pattern, Spell, fit_pattern, has_legs
+from wakeline.errors import NothingToLearnError
+from wakeline.runtime.actions.orbit.laps import Pattern, Spell, fit_pattern, has_legs, median_point
 
+LEAST_RADIUS_M = 1.0
+MOST_SIZE_M = 500_000.0  # the pattern is laid out on a plane
+
+_MOST_MISSHAPE = 0.3  # a patrol between waypoints has more
 _LEVEL = 0.01  # a gradient below which height is being held, and not gained or lost
 _SAME_HEIGHT_M = 150.0  # half of the separation between flight levels
 _SAME_DIRECTION = np.radians(20.0)
@@ -16,7 +21,8 @@ _SAME_DIRECTION = np.radians(20.0)
 class Circling(NamedTuple):
     keys: dict[str, Any]  # all but those that say where the centre is
     centre_m: complex  # in the tracks' frame, if the pattern is anchored there
-    patterns: list[Pattern]  # of each spell
+    laps: float  # that show it
+    misshape: float  # of the usual spell's `Pattern`
 
 
 def climbs(spells: Sequence[Spell]) -> bool:
@@ -24,7 +30,7 @@ def climbs(spells: Sequence[Spell]) -> bool:
     return bool(abs(gained_m) > _LEVEL * sum(np.abs(np.diff(each.track.place_m)).sum() for each in spells))
 
 
-def fit_orbit(spells: Sequence[Spell], anchored: bool) -> Circling:
+def fit_orbit(spells: Sequence[Spell], anchored: bool, airborne: bool) -> Circling:
     """Return the orbit. If it is `anchored`, the tracks share a frame in which it stays put; otherwise each drifts."""
     tracks = [each.track.seen_from(0j if anchored else each.drift_mps) for each in spells]
     legs = has_legs(tracks, [each.hand for each in spells])
@@ -35,14 +41,23 @@ def fit_orbit(spells: Sequence[Spell], anchored: bool) -> Circling:
     spread = {"speed_mps": _deviation(speeds_mps), "radius_m": _deviation(radii_m)}
     spread["turn_radius_m"] = _pooled([each.radii_m - each.radii_m.mean() for each in patterns])
     layout, scatter, centre_m = _layout(patterns, anchored)
-    heights, spread["climb_mps"] = _heights(spells)
+    heights, spread["climb_mps"] = _heights(spells) if airborne else ({}, 0.0)
+    # One that climbs goes where the lift is, whatever shape that makes.
+    misshape = 0.0 if "climb_mps" in heights else float(np.median([each.misshape for each in patterns]))
     if not anchored:
         drifts_mps = np.array([each.drift_mps for each in spells])
         drift_mps = np.average(drifts_mps, weights=[each.duration_s for each in spells])
         keys |= {"drift_mps": abs(drift_mps), "drift_deg": _degrees(drift_mps)}
         spread["drift_mps"] = _deviation(drifts_mps) / np.sqrt(2)
     keys = _rounded(keys | layout | heights) | _hands(spells, anchored)
-    return Circling(keys | {"spread": _rounded(spread | scatter, 2)}, centre_m, patterns)
+    if misshape > _MOST_MISSHAPE:
+        raise NothingToLearnError("The laps have corners or bends, so they are neither a circle nor a racetrack.")
+    if max(each.lap_m for each in spells) > 2 * MOST_SIZE_M or keys["radius_m"] < LEAST_RADIUS_M:
+        raise NothingToLearnError("The laps are too long or too small for an orbit.")
+    if keys.get("drift_mps", 0.0) >= keys["speed_mps"]:
+        raise NothingToLearnError("The laps drift faster than they are run.")
+    laps = float(sum(each.laps for each in patterns))
+    return Circling(keys | {"spread": _rounded(spread | scatter, 2)}, centre_m, laps, misshape)
 
 
 def _hands(spells: Sequence[Spell], anchored: bool) -> dict[str, Any]:
@@ -60,7 +75,7 @@ def _layout(patterns: Sequence[Pattern], anchored: bool) -> tuple[dict[str, floa
     groups = [np.concatenate([each.centres_m for each in patterns])] if anchored else [p.centres_m for p in patterns]
     keys: dict[str, float] = {}
     if not patterns[0].leg_m:
-        centre_m = _median(groups[0])
+        centre_m = median_point(groups[0])
         # A thermal wanders, so there only the change from one turn to the next counts.
         misses_m = [each - centre_m if anchored else np.diff(each) / np.sqrt(2) for each in groups]
     else:
@@ -69,7 +84,7 @@ def _layout(patterns: Sequence[Pattern], anchored: bool) -> tuple[dict[str, floa
         for centres_m, own_axis in zip(groups, axes, strict=True):
             along_m = (centres_m / own_axis).real
             ahead = along_m >= (along_m.min() + along_m.max()) / 2
-            ends_m = _median(centres_m[ahead]), _median(centres_m[~ahead])
+            ends_m = median_point(centres_m[ahead]), median_point(centres_m[~ahead])
             misses_m += [(centres_m[ahead] - ends_m[0]) / own_axis, (centres_m[~ahead] - ends_m[1]) / own_axis]
             legs_m.append(ends_m[0] - ends_m[1])
             centre_m = sum(ends_m) / 2
@@ -90,10 +105,6 @@ def _heights(spells: Sequence[Spell]) -> tuple[dict[str, float], float]:
     if keys["climb_mps"] < 0:  # the ground may lie just below the lowest that was shown
         keys["alt_m"] = min(each.track.alt_m.min() for each in spells)
     return keys, _deviation(climbs_mps)
-
-
-def _median(points: Numbers) -> complex:
-    return complex(np.median(points.real), np.median(points.imag))
 
 
 def _deviation(values: Numbers) -> float:

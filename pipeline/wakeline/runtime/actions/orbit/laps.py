@@ -40,6 +40,11 @@ class Track(NamedTuple):
         first, stop = np.searchsorted(self.time_s, [start_s, end_s])
         return type(self)(*(part[max(first - 1, 0) : stop + 1] for part in self))
 
+    def known(self) -> Self:
+        """Return the reports that have a place. An unknown height counts as 0."""
+        known = np.isfinite(self.place_m)
+        return type(self)(self.time_s[known], self.place_m[known], np.nan_to_num(self.alt_m[known]))
+
     def seen_from(self, drift_mps: complex) -> Self:
         return self._replace(place_m=self.place_m - drift_mps * (self.time_s - self.time_s[0]))
 
@@ -51,6 +56,7 @@ class Spell(NamedTuple):
     hand: int  # 1 to the right, -1 to the left
     drift_mps: complex  # the mean velocity over whole laps
     lap_m: float  # the distance run in one
+    trend_mps: complex  # of the laps' centres. Unlike the drift, it does not hang on the first lap and the last
 
     @property
     def duration_s(self) -> float:
@@ -60,6 +66,17 @@ class Spell(NamedTuple):
     def size_m(self) -> float:
         """The radius of a circle as long as a lap."""
         return self.lap_m / (2 * np.pi)
+
+    @property
+    def middle_m(self) -> complex:
+        """The middle of the box round its track."""
+        north_m, east_m = self.track.place_m.real, self.track.place_m.imag
+        return complex(north_m.min() + north_m.max(), east_m.min() + east_m.max()) / 2
+
+    @property
+    def stays(self) -> bool:
+        """Whether it moves by less than its own size."""
+        return abs(self.trend_mps) * self.duration_s < self.size_m
 
 
 class Pattern(NamedTuple):
@@ -101,9 +118,21 @@ def find_spells(track: Track) -> list[Spell]:
             if stop - begin > (LEAST_LAPS - 1) * _STEPS:
                 part = track.between(steps.time_s[begin], steps.time_s[stop - 1 + _STEPS])
                 drift_mps = complex(moved_m[begin:stop].sum() / lap_s[begin:stop].sum())
-                spell = Spell(part, hand, drift_mps, float(np.median(lap_m[begin:stop])))
+                trend_mps = _trend_mps(*(each[begin : stop + _STEPS] for each in (steps.time_s, steps.place_m)))
+                spell = Spell(part, hand, drift_mps, float(np.median(lap_m[begin:stop])), trend_mps)
                 spells += [spell] * _is_steady(spell, steps.time_s[begin : stop + _STEPS : _STEPS])
     return spells
+
+
+def _trend_mps(time_s: Floats, place_m: Numbers) -> complex:
+    """Return Theil's median slope of the laps' mean places, each in the first half paired with one in the last."""
+    time_s, place_m = (sliding_window_view(each, _STEPS).mean(axis=1) for each in (time_s, place_m))
+    half = len(time_s) // 2
+    return median_point((place_m[-half:] - place_m[:half]) / (time_s[-half:] - time_s[:half]))
+
+
+def median_point(points: Numbers) -> complex:
+    return complex(np.median(points.real), np.median(points.imag))
 
 
 def _is_steady(spell: Spell, laps_s: Floats) -> bool:
