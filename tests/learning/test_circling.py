@@ -51,10 +51,11 @@ def test_wind_is_read_from_the_circling():
     assert learned(steady).notes == ["The circling shows a wind of 10 knots from 270°."]
 
 
+@pytest.mark.parametrize("lasted_s", [360, 450, 730])
 @pytest.mark.parametrize("start_s", [0, 70, 150])
-def test_racetrack_is_found_wherever_its_laps_are_cut(start_s):
+def test_racetrack_is_found_wherever_its_laps_are_cut(start_s, lasted_s):
     track = drawn("own", 100, laps(RACETRACK, 3), at=(0, 0, 5000), step_s=5, noise_m=15)
-    orbit = learned(track, start=start_s, end=start_s + 730).steps[0].orbit
+    orbit = learned(track, start=start_s, end=start_s + lasted_s).steps[0].orbit
     assert (orbit.hand, orbit.climb_mps, orbit.drift_mps) == ("left", None, 0)
     assert (orbit.radius_m, orbit.leg_m, orbit.alt_m) == pytest.approx((1910, 12_000, 5000), rel=0.04)
     assert abs(np.sin(np.radians(orbit.leg_deg))) < 0.02
@@ -164,6 +165,15 @@ NO_ORBITS = {
 @pytest.mark.parametrize("name", NO_ORBITS)
 def test_is_no_orbit(name):
     assert not circles(select(NO_ORBITS[name], entity="own"))
+
+
+@pytest.mark.parametrize("end_s", [800, None], ids=["one lap", "a lap and a half"])
+def test_tanker_beside_another_in_a_simulator_learns_her_racetrack(corpus, end_s):
+    traces = api.ingest(corpus / "air/acmi/dcs_air_to_air_trainer.zip.acmi").traces
+    spec, real = api.learn(traces, entity="19f02", end=end_s), traces.query("entity == '19f02'")
+    run = api.replay(traces, controller=spec, entity="19f02", start=800).traces.query("entity == '19f02'")
+    assert ([step.kind for step in spec.steps], spec.roles) == (["orbit"], {})
+    assert distance_m(*run.iloc[-1][["lat", "lon"]], *real.iloc[-1][["lat", "lon"]]) < 2000  # after 68 km
 
 
 def test_two_real_thermals_of_opposite_hands_teach_a_climb_from_straight_flight(corpus):

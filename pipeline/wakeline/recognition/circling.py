@@ -19,8 +19,7 @@ def spells_over_ground(shown: Demonstration) -> tuple[list[Spell], Place]:
 
 def spells_in(shown: Demonstration, time_s: Floats, place_m: Numbers, alt_m: Floats) -> list[Spell]:
     """Return the spells in a demonstration's places, in whichever frame they are given."""
-    known = np.isfinite(place_m)
-    track = Track(time_s[known], place_m[known], np.nan_to_num(alt_m[known]))
+    track = Track(time_s, place_m, alt_m).known()
     least_m = max(_CHORD_NOISES * shown.recording.noise_m[shown.entity], 1.0)
     run_m = np.cumsum(np.abs(np.diff(track.place_m, prepend=track.place_m[:1])))
     kept = np.unique(run_m // least_m, return_index=True)[1]

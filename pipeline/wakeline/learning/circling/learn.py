@@ -75,7 +75,7 @@ def _orbit(seen: Sequence[Seen]) -> tuple[Orbit, Circling]:
         fit = fit_orbit([spell for _, spell in spells], True, airborne)
         names = (name for name, id_ in first.shown.roles.items() if id_ == first.shown.recording.ids[first.circled])
         # Her frame shows the speed past her, and the key is our own.
-        speed_mps = np.mean([each.shown.sample(spell.track.time_s).speed_mps.mean() for each, spell in spells])
+        speed_mps = np.mean([np.nanmean(each.shown.sample(spell.track.time_s).speed_mps) for each, spell in spells])
         keys = fit.keys | {"target": next(names, CENTRE), "speed_mps": round(float(speed_mps), 1)}
     elif is_one_place(seen):
         origin = first.middle(first.spells[0])

@@ -8,11 +8,11 @@ import numpy as np
 
 from wakeline.compiled import Ints
 from wakeline.errors import NothingToLearnError
-from wakeline.geometry.kinds import OTHER
+from wakeline.geometry.kinds import AIR, OTHER
 from wakeline.geometry.plane import Place, shifted, vector_m
 from wakeline.recognition.circling import spells_in, spells_over_ground
 from wakeline.runtime.actions.orbit.fit import climbs
-from wakeline.runtime.actions.orbit.laps import LEAST_LAPS, Spell
+from wakeline.runtime.actions.orbit.laps import Spell
 from wakeline.traces.demonstration import Demonstration
 
 _LEAST_SHARE = 0.2  # of a demonstration's time: less circling than this is by the way
@@ -20,8 +20,7 @@ _GLANCES = 25  # times at which the other entities are looked at
 _NEAREST = 3  # of those, tried as the centre
 _SLOWER = 0.75  # one that is circled makes at most this share of our speed; a faster one is circling too
 _CENTRAL = 0.5  # and she is within this share of the pattern's size from its middle
-_COMPANY = 3.0  # one that we may be heeding is within so many sizes,
-_COMPANY_S = 60.0  # or within the distance that we run in this time,
+_COMPANY_S = {True: 60.0, False: 300.0}  # by whether we fly: one that we may be heeding is no further off than we run,
 _KEEPS_UP = 0.25  # and makes at least this share of our speed
 
 
@@ -36,15 +35,15 @@ class Seen:
 
     @property
     def circling_s(self) -> float:
-        return sum(spell.duration_s for spell in self.spells)
+        return sum(spell.recorded_s for spell in self.spells)
 
     def middle(self, spell: Spell) -> Place:
         return shifted(self.origin, spell.middle_m)
 
     def about(self, origin: Place, spell: Spell) -> Spell:
         """Return a spell on the plane that touches the Earth at this place, where its north is true."""
-        own = self.shown.sample(spell.track.time_s)
-        return spell._replace(track=spell.track._replace(place_m=vector_m(origin, (own.lat, own.lon))))
+        place_m = vector_m(origin, shifted(self.origin, spell.track.place_m))
+        return spell._replace(track=spell.track._replace(place_m=place_m))
 
 
 def find_circling(demonstrations: Sequence[Demonstration]) -> list[Seen]:
@@ -58,9 +57,7 @@ def find_circling(demonstrations: Sequence[Demonstration]) -> list[Seen]:
     by_chance = is_one_place(over_ground) and not any(each.shown.roles for each in round_her)
     seen = round_her if 2 * len(round_her) > len(demonstrations) and not by_chance else over_ground
     if 2 * len(seen) <= len(demonstrations):
-        raise NothingToLearnError(
-            f"Only {len(seen)} of {len(demonstrations)} demonstrations go round steadily for {LEAST_LAPS:g} laps."
-        )
+        raise NothingToLearnError(f"Only {len(seen)} of {len(demonstrations)} demonstrations go round in steady laps.")
     return seen
 
 
@@ -80,7 +77,7 @@ def has_company(seen: Seen) -> bool:
     spell = max(seen.spells, key=lambda each: each.duration_s)
     others, range_m, pace = _others(seen.shown.between(spell.track.time_s[0], spell.track.time_s[-1]))
     speed_mps = np.abs(np.diff(spell.track.place_m)).sum() / spell.duration_s
-    within_m = max(_COMPANY * spell.size_m, _COMPANY_S * speed_mps)
+    within_m = _COMPANY_S[seen.shown.kind == AIR] * speed_mps
     near = (range_m < within_m) & (pace > _KEEPS_UP) & (seen.shown.recording.kind[others] != OTHER)
     return bool(seen.shown.roles) or bool(near.any())
 

@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from wakeline.geometry.plane import vector_m
 from wakeline.learning.circling.seen import Seen
 from wakeline.learning.network.literal import medoid, route_of
-from wakeline.learning.network.surroundings import Surroundings, vector_m
+from wakeline.learning.network.surroundings import Surroundings
 from wakeline.runtime.actions.orbit.action import Orbit
 from wakeline.runtime.parts import Evidence
 from wakeline.traces.demonstration import Demonstration
@@ -21,7 +22,9 @@ def with_ways(step: dict[str, Any], seen: Sequence[Seen], laps: float) -> list[d
     if orbit.lat is None:
         return [step]
     before = [each.shown.between(each.shown.start_s, each.spells[0].track.time_s[0]) for each in seen]
-    after = [each.shown.between(each.spells[-1].track.time_s[-1], each.shown.end_s) for each in seen]
+    after = [
+        each.shown.between(min(each.spells[-1].track.time_s[-1], each.shown.end_s), each.shown.end_s) for each in seen
+    ]
     steps = [step]
     if way := _way(orbit, after, -1):
         # It stays about as long as they did, and leaves from the same part of the lap.

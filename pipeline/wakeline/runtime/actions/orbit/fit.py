@@ -56,7 +56,9 @@ def fit_orbit(spells: Sequence[Spell], anchored: bool, airborne: bool) -> Circli
         raise NothingToLearnError("The laps are too long or too small for an orbit.")
     if keys.get("drift_mps", 0.0) >= keys["speed_mps"]:
         raise NothingToLearnError("The laps drift faster than they are run.")
-    laps = float(sum(each.laps for each in patterns))
+    laps = float(
+        sum(each.laps * spell.recorded_s / spell.duration_s for each, spell in zip(patterns, spells, strict=True))
+    )
     return Circling(keys | {"spread": _rounded(spread | scatter, 2)}, centre_m, laps, misshape)
 
 

@@ -22,6 +22,8 @@ _STEPS = 24  # of course in a lap
 _STEP = 2 * np.pi / _STEPS
 _REVERSAL = np.radians(120.0)  # turning back by more than this ends a spell; less is a correction
 _MOST_DRIFT = 0.7  # of the distance run in a lap. At 1 the track no longer loops
+_FEWEST_REPORTS = 2.8  # in a lap. With fewer, a moored ship's jitter seems to go round
+_CLOSES = 0.02  # a lap that ends within this share of its length from its start has come full circle
 _LAP_TIMES = 2.0  # a lap that is longer or shorter than the usual by this factor holds something else
 _SLOWEST = 0.4  # of the usual speed in the pattern: one that slows below this in every lap is making a stop
 _MOST_SWING_M = 100.0  # of height within a lap: more is an airfield's circuit, or aerobatics
@@ -57,6 +59,11 @@ class Spell(NamedTuple):
     drift_mps: complex  # the mean velocity over whole laps
     lap_m: float  # the distance run in one
     trend_mps: complex  # of the laps' centres. Unlike the drift, it does not hang on the first lap and the last
+    copied_s: float = 0.0  # so much of the end of its track repeats a single lap, and was not recorded
+
+    @property
+    def recorded_s(self) -> float:
+        return self.duration_s - self.copied_s
 
     @property
     def duration_s(self) -> float:
@@ -101,9 +108,34 @@ class _Path(NamedTuple):
 
 
 def find_spells(track: Track) -> list[Spell]:
-    """Return the spells of circling in a track."""
+    """Return the spells of circling in a track. If it is one lap that comes back to its start, that is a spell too."""
     if len(track.time_s) < 5:
         return []
+    if (spells := _spells(track)) or not (again := _once_more(track)):
+        return spells
+    return [each._replace(copied_s=max(each.track.time_s[-1] - track.time_s[-1], 0.0)) for each in _spells(again)]
+
+
+def _once_more(track: Track) -> Track | None:
+    """Return the first lap twice over, if the track passes its start again on the same course and does little more."""
+    path, chord_m = _path(track), np.diff(track.place_m)
+    share = np.clip(((track.place_m[0] - track.place_m[:-1]) * chord_m.conj()).real / (abs(chord_m) ** 2 + 1e-9), 0, 1)
+    miss_m = np.abs(track.place_m[:-1] + share * chord_m - track.place_m[0])
+    once_round = np.abs(np.abs(path.course - path.course[0]) - 2 * np.pi) < 2 * _STEP
+    last = int(np.argmin(np.where(once_round, miss_m, np.inf)))
+    if not once_round[last] or miss_m[last] > _CLOSES * path.run_m[last] or path.run_m[-1] > 2 * path.run_m[last]:
+        return None
+    lap = Track(*(part[: last + 1] for part in track))
+    lap_s = (
+        np.ptp(lap.time_s)
+        + share[last] * np.diff(track.time_s)[last]
+        + miss_m[last] * np.ptp(lap.time_s) / path.run_m[last]
+    )
+    later = Track(lap.time_s + lap_s, lap.place_m, lap.alt_m + lap.alt_m[-1] - lap.alt_m[0])
+    return Track(*(np.append(first[:-1], second) for first, second in zip(lap, later, strict=True)))
+
+
+def _spells(track: Track) -> list[Spell]:
     path, spells = _path(track), []
     for first, last in pairwise(_reversals(path.course)):
         if abs(turned := path.course[last] - path.course[first]) < 2 * np.pi * LEAST_LAPS:
@@ -142,7 +174,8 @@ def _is_steady(spell: Spell, laps_s: Floats) -> bool:
         time_s, place_m, alt_m = track.between(start_s, end_s)
         slowest_mps.append((np.abs(np.diff(place_m)) / np.diff(time_s)).min() * (end_s - start_s) / spell.lap_m)
         swings_m.append(min(np.max(each - np.minimum.accumulate(each)) for each in (alt_m, -alt_m)))
-    return bool(np.median(slowest_mps) > _SLOWEST and np.median(swings_m) < _MOST_SWING_M)
+    reports = np.median(np.diff(laps_s)) / np.median(np.diff(track.time_s))
+    return bool(reports > _FEWEST_REPORTS and np.median(slowest_mps) > _SLOWEST and np.median(swings_m) < _MOST_SWING_M)
 
 
 def has_legs(tracks: list[Track], hands: list[int]) -> bool:
