@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.integrate import cumulative_trapezoid
 
 from synthetic.beams import on_globe
 from synthetic.drawn_tracks import drawn, together
@@ -131,8 +132,15 @@ def test_network_has_an_orbit_as_one_of_its_steps(lap, leg_m):
 
 
 def test_network_has_an_orbit_round_a_ship_under_way():
-    boat = blown(drawn("own", 8, [(0, 0), (942, 1440)], at=(-300, 0, 0), step_s=10, noise_m=3), 2)
-    (step,) = api.extract_network(together(boat, drawn("ship", 2, [(0, 90), (942, 90)], step_s=10)), entity="own").steps
+    # The boat keeps 8 m/s, so her speed past a ship that makes 2 m/s to the east depends on her direction.
+    course = np.radians(np.arange(0, 1441, 5))
+    past_mps = np.sqrt(8**2 - (2 * np.cos(course)) ** 2) - 2 * np.sin(course)
+    time_s = cumulative_trapezoid(300 / past_mps, course, initial=0)
+    past = np.c_[time_s, past_mps], np.c_[time_s, np.degrees(course)]
+    boat = blown(drawn("own", *past, at=(-300, 0, 0), step_s=10, noise_m=3), 2)
+    (step,) = api.extract_network(
+        together(boat, drawn("ship", 2, [(0, 90), (1000, 90)], step_s=10)), entity="own"
+    ).steps
     assert (step.orbit.target is not None, step.orbit.radius_m) == (True, pytest.approx(300, abs=10))
 
 

@@ -45,7 +45,7 @@ def _way(orbit: Orbit, parts: Sequence[Demonstration], far_end: int) -> dict[str
     ends = [part.sample(np.array([part.start_s, part.end_s])) for part in parts]
     ends_m = np.array([vector_m((orbit.lat, orbit.lon), (each.lat[far_end], each.lon[far_end])) for each in ends])
     alike = (np.abs(ends_m[:, None] - ends_m) < reach_m) & (np.abs(ends_m) > _AWAY * reach_m)
-    shared = np.flatnonzero(alike[alike.sum(axis=1).argmax()])
+    shared = np.flatnonzero(alike[alike.sum(axis=1).argmax()]).tolist()
     if 2 * len(shared) <= len(parts):
         return None
     around = medoid([Surroundings(parts[number]) for number in shared])
