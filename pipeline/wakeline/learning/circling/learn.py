@@ -12,7 +12,6 @@ from wakeline.geometry.units import GRAVITY_MPS2
 from wakeline.learning.circling.seen import Seen, find_circling, has_company, is_one_place
 from wakeline.learning.circling.ways import with_ways
 from wakeline.learning.limits import estimate_limits
-from wakeline.learning.network.surroundings import shifted
 from wakeline.learning.provenance import stamped
 from wakeline.runtime.actions.orbit.action import Orbit
 from wakeline.runtime.actions.orbit.fit import Circling, fit_orbit
