@@ -37,7 +37,6 @@ _TICKS_PER_STRETCH = 120
 _MOST_NEIGHBOURS = 12
 _FIGHTER_NEAR_M, _FIGHTER_MPS = 5 * NAUTICAL_MILE_M, 200.0
 _SURFACE_NEAR_M, _NEAR_LENGTHS, _NEAR_S = 500.0, 4.0, 90.0
-_SIZE_RATIO = 1.5
 _SOARING_MPS = 50.0  # slower aircraft circle together on opposite courses, and do not fight
 _HARD_BANK_DEG = 60.0
 _GENTLE_MPS2, _SUSTAINED_S = 7.0, 15.0  # a turn at 35° of bank
@@ -165,13 +164,6 @@ def flies(positions: Positions) -> Bools:
 def airborne_mps(positions: Positions) -> Floats:
     """Return, for each stretch of an aircraft, the speed below which it is taken to be on the ground."""
     return np.where(flies(positions), np.maximum(0.15 * positions.habits.speed_mps, UNDER_WAY_MPS), np.inf)
-
-
-def keeps_station(length_m: float, other_length_m: float, astern: bool) -> bool:
-    """Return whether, of two in company, this one follows: it is much the smaller, or else it is the one astern."""
-    if length_m > _SIZE_RATIO * other_length_m > 0 or other_length_m > _SIZE_RATIO * length_m > 0:
-        return length_m < other_length_m
-    return astern
 
 
 def companies(recording: Recording, near_m: float | None = None, tick_s: float = np.inf) -> list[Company]:

@@ -9,7 +9,8 @@ import pandas as pd
 
 from wakeline.geometry.earth import distance_m
 from wakeline.geometry.kinds import AIR
-from wakeline.recognition.company import Company, companies, keeps_station
+from wakeline.motion.leading import keeps_station
+from wakeline.recognition.company import Company, companies
 from wakeline.recognition.groups import ahead_m
 from wakeline.recognition.matches import Match, compete, free_spans_s, typed_table
 from wakeline.recognition.ticks import SPEED_MPS

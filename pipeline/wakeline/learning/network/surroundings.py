@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from wakeline.compiled import Bools, Floats, Ints, Numbers
 from wakeline.geometry.earth import moved, offset_m
 from wakeline.geometry.kinds import AIR, OTHER
-from wakeline.learning.network.leading import CLEARLY, RUN_IN, following
+from wakeline.motion.leading import CLEARLY, RUN_IN, following
 from wakeline.motion.samples import Samples
 from wakeline.motion.under_way import UNDER_WAY_MPS
 from wakeline.runtime.laws import unit

@@ -8,9 +8,9 @@ import numpy as np
 from wakeline.compiled import Bools, Floats, Ints
 from wakeline.geometry.angles import wrap_180
 from wakeline.geometry.units import NAUTICAL_MILE_M
+from wakeline.motion.leading import keeps_station
 from wakeline.motion.positions import Positions
 from wakeline.recognition.builtin.paths import Leg, path
-from wakeline.recognition.company import keeps_station
 from wakeline.recognition.matches import BOUNDARY, Match, compete
 from wakeline.recognition.search import search
 from wakeline.recognition.series import Series, Spans, batches, by_report_step, own_series
@@ -47,11 +47,11 @@ def _last_aspect_deg(series: Series, firsts: Ints, lasts: Ints) -> Floats:
     return np.asarray(series.readings.aspect_deg[lasts])
 
 
-_UNDER_WAY = Band("speed_mps", 1.2, np.inf, 0.45, "made only {:.1f} m/s")
+_STEERED = Band("speed_mps", 1.2, np.inf, 0.45, "made only {:.1f} m/s")  # slower, she mostly drifts
 _CLOSE = Band("range_m", 0, NAUTICAL_MILE_M, REACH_M - NAUTICAL_MILE_M, "kept {:.0f} m off")
 _TURNED = Band(turned_deg, 45, np.inf, 20, "turned only {:.0f}°")
 TURNS = [
-    Steady("turn", 4.0, (Band("turn_dps", low, high, 0.08, "turned at only {:.2f}°/s"), _TURNED, _UNDER_WAY), "turn")
+    Steady("turn", 4.0, (Band("turn_dps", low, high, 0.08, "turned at only {:.2f}°/s"), _TURNED, _STEERED), "turn")
     for low, high in [(0.15, np.inf), (-np.inf, -0.15)]
 ]
 LOITERING = Steady(
@@ -79,7 +79,7 @@ STATION_KEEPING = Steady(
         Band("slip", 0, 0.15, 0.3, "differed from the target's velocity by {:.0%}"),
         Band(_drift, 0, 4, 6, "drifted by {:.0f} % of its way"),
         _CLOSE,
-        _UNDER_WAY,
+        _STEERED,
     ),
     "station_keeping",
 )
@@ -93,7 +93,7 @@ ENCOUNTERS = [
             Band(_first_aspect_deg, 130, 180, 17.5, "came from {:.0f}° off the target's bow, not from astern"),
             Band(_last_aspect_deg, 0, 70, 20, "ended {:.0f}° off the target's bow, not ahead"),
             _CLOSE,
-            _UNDER_WAY,
+            _STEERED,
         ),
         "encounter",
     ),
@@ -105,7 +105,7 @@ ENCOUNTERS = [
             Band("pace", 0.15, 7, 0.05, "made {:.2f} times the target's speed"),
             Band(_passed_deg, 75, np.inf, 35, "the target's bearing swung only {:.0f}°"),
             _CLOSE,
-            _UNDER_WAY,
+            _STEERED,
         ),
         "encounter",
     ),
@@ -122,9 +122,9 @@ def alone(positions: Positions, chosen: Bools) -> list[Match]:
             matches += [match for state in (*TURNS, LOITERING) for match in held(series, state)]
     for step_s in _ZIG_ZAG_STEPS_S:
         some = chosen & (positions.habits.step_s <= 2.2 * step_s) & (positions.last_s - positions.first_s > 16 * step_s)
-        some &= positions.habits.speed_mps > np.maximum(_UNDER_WAY.low, _CLEAR * positions.habits.noise_m / step_s)
+        some &= positions.habits.speed_mps > np.maximum(_STEERED.low, _CLEAR * positions.habits.noise_m / step_s)
         for series in own_series(positions, some, step_s, 1.5 * step_s, quiet_dps=1.0 / step_s):
-            moving = replace(series, values=series.values * (series.readings.speed_mps > _UNDER_WAY.low))
+            moving = replace(series, values=series.values * (series.readings.speed_mps > _STEERED.low))
             zig_zags += [match for zig_zag in ZIG_ZAGS for match in search(moving, zig_zag, BOUNDARY)]
     return compete(matches) + _joined(zig_zags)
 

@@ -9,6 +9,14 @@ from wakeline.compiled import Numbers as Vectors
 CLEARLY = 1.0
 RUN_IN = 12  # samples before a station, in which the joining shows
 _WINDOW = 10  # samples
+_SIZE_RATIO = 1.5
+
+
+def keeps_station(length_m: float, other_length_m: float, astern: bool) -> bool:
+    """Return whether, of two in company, this one follows: it is much the smaller, or else it is the one astern."""
+    if length_m > _SIZE_RATIO * other_length_m > 0 or other_length_m > _SIZE_RATIO * length_m > 0:
+        return length_m < other_length_m
+    return astern
 
 
 def following(first_mps: Vectors, second_mps: Vectors, together: Bools, lengths_m: tuple[float, float]) -> float:
