@@ -16,7 +16,9 @@ from targets.tally import CORPUS, Tally
 from wakeline.errors import NothingToLearnError
 from wakeline.formats.shelves import recordings_in
 from wakeline.geometry.earth import offset_m
+from wakeline.learning.manner.actions import avoidance_in
 from wakeline.learning.manner.fit import with_manner
+from wakeline.learning.manner.meetings import meetings_in
 from wakeline.learning.routes.learn import learn_routes
 from wakeline.runtime.spec import ControllerSpec
 from wakeline.runtime.steps import Step
@@ -224,9 +226,27 @@ def learned_lanes(board: Tally, shown: Sequence[Demonstration]) -> list[Outcome]
         real_m, ours_m = ([abs(each.passing(each[track])) for each in its] for track in (1, 0))
         distance_m, most_m = wasserstein_distance(real_m, ours_m), float(np.median(real_m)) / 4
         board.at_most(f"{name}, along learned lanes: Wasserstein distance of the passings, m", distance_m, most_m)
+        met_m = [each for each in ours_m if each < 500]  # the real ones were chosen for passing so near
+        board.note(
+            f"{name}: the same, of the {len(met_m)} runs that pass within 500 m", wasserstein_distance(real_m, met_m)
+        )
         board.note(f"{name}, along learned lanes: nearest pass, m", min(ours_m))
         outcomes += its
     return outcomes
+
+
+def real_manners(board: Tally, train: Sequence[Demonstration]) -> None:
+    """Note how real ships act: in the training meetings, and in a day of the Gulf's open water."""
+    (gulf,) = recordings_in(next(CORPUS.glob("sea/ports/*gulf*"))).values()
+    for water, shown in (("Confined", train), ("Open", [Demonstration.whole(gulf, entity) for entity in gulf.ids])):
+        found = [each for row in meetings_in(shown) for each in row if each.confined == (water == "Confined")]
+        acted = pd.DataFrame(filter(None, map(avoidance_in, found)))
+        name = f"{water} water, {len(found)} meetings, action seen in {len(acted)}"
+        board.note(f"{name}: nine in ten pass beyond, m", np.quantile([each.passing_m for each in found], 0.1))
+        for figure in ("range_m", "passing_m"):
+            board.note(f"{name}: median {figure}", acted[figure].median())
+        board.note(f"{name}: median alteration_deg", acted.alteration_deg[~acted.by_engine].median())
+        board.note(f"{name}: by the engine, %", 100 * acted.by_engine.mean())
 
 
 def main(part: Part, picture: str | None = None) -> None:
@@ -237,6 +257,7 @@ def main(part: Part, picture: str | None = None) -> None:
     if part == "test":
         sides = sum(each.on_real_side for each in crossings())
         board.at_least("Øresund, 10 crossings: the give-way ship passes on the real side", sides, 9)
+    real_manners(board, [each for each in shown if each.use == "train"])
     if picture:
         draw([*outcomes[:: len(outcomes) // 12][:12], *learned[:: len(learned) // 6][:6]], picture)
     board.finish()

@@ -137,3 +137,31 @@ def test_ships_sent_to_one_place_all_come_to_rest_about_it():
     assert (len(voyage.times_s("goal")), voyage.times_s("contact")) == (3, [])
     assert max(speed_mps[1800:].max() for speed_mps in voyage.speed_mps.values()) == 0
     assert max(abs(position_m[-1]) for position_m in voyage.position_m.values()) < 600
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize("giving_way", [((-2000, 0), (90, 10)), ((0, -2600), (0, 13))], ids=["crossing", "overtaking"])
+def test_boat_that_stands_on_holds_her_course_and_speed_whichever_is_listed_first(giving_way, order):
+    def boat(name, where, way):
+        return craft(name, "rhib", where, way, {"steer": {"course_deg": way[0], "speed_mps": way[1]}}, "avoid_entities")
+
+    voyage = Voyage.of(400, *[boat("stands", (0, -2000), (0, 10)), boat("gives", *giving_way)][::order])
+    assert np.abs(wrap_180(voyage.course_deg["stands"])).max() < 0.5
+    assert voyage.speed_mps["stands"].min() > 9.9
+    assert voyage.range_m("stands", "gives").min() > 100
+
+
+@pytest.mark.parametrize(("scale", "reverse"), [(1.0, True), (0.1, False), (0.1, True)])
+def test_dnv_pairs_that_both_avoid_keep_to_their_duties(corpus, scale, reverse):
+    assert ships.duties(corpus / "sea" / "benchmarks", scale, reverse) == (140, [])
+
+
+def test_check_of_duties_sees_a_stand_on_boat_that_does_the_avoiding():
+    stands = craft("stands", "rhib", (0, -2000), (0, 10), "avoid_entities")
+    run = Voyage.of(400, stands, craft("gives", "rhib", (-2000, 0), (90, 10))).run
+    assert not ships.dutiful(run, 1, 0, "CR")
+
+
+def test_wide_pass_starboard_to_starboard_is_widened_and_not_crossed():
+    voyage = meeting(((800, 9000), (180, 6)))
+    assert voyage.seen_from("ferry", "other")[voyage.range_m("ferry", "other").argmin()].real > HALF_A_MILE_M

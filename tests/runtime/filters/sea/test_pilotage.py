@@ -90,3 +90,17 @@ def test_ferry_that_brakes_within_a_turn_stays_off_the_pier(corpus):
     scenario = traffic.harbour(corpus / "sea/coast/san_diego_noaa_enc_land.geojson", 80, 1005)
     world = stage(scenario).world
     assert ships.mishaps(world.run(420, 60))["grounding"] == 0
+
+
+def test_tug_leaves_a_basin_by_a_mouth_in_which_she_could_not_swing(tmp_path):
+    walls = [(-900, -400, 900, -300), (-900, -400, -300, 500), (300, -400, 900, 500)]
+    mouth = [(-900, 300, 100, 500), (165, 300, 900, 500), (9000, 9000, 9100, 9100), (-9100, -9100, -9000, -9000)]
+    tug = craft("ship", "tug", (0, 0), (0, 0), {"move_to": at(0, 1500)}, "avoid_land")
+    voyage = Voyage.of(1500, tug, land=land(tmp_path, *walls, *mouth), record_every_s=10)
+    assert voyage.times_s("grounding") == []
+    assert voyage.position_m["ship"][-1] == pytest.approx(1500j, abs=30)
+
+
+def test_two_ferries_that_each_count_on_the_others_turn_do_not_touch(corpus):
+    scenario = traffic.harbour(corpus / "sea/coast/san_diego_noaa_enc_land.geojson", 80, 3008)
+    assert ships.mishaps(stage(scenario).world.run(1800, 60))["contact"] == 0

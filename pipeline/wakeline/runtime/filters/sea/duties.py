@@ -47,7 +47,7 @@ def owe_way(her: Record, helm: Record, watch: Record, wish: Way, helms: Table, w
         head_on = alike < _HEAD_ON_COSINE
         stands_on = not head_on and not crossing_leftward
         green = alike < _OPPOSITE_COSINE and her.beam_m > max(_GREEN_SHARE * her.margin_m, her.wide_m)
-        her.pass_to_port, her.not_to_port = not stands_on and not green, not green
+        her.pass_to_port, her.pass_to_starboard, her.not_to_port = not stands_on and not green, green, not green
     keeps_lookout = her_place >= 0 and helms[her_place].avoid_entities >= 0
     waiting_s = 0.5 * max(her.horizon_s - 2.0 * answering_s(helm), SOONEST_ACTION_S)
     if stands_on:

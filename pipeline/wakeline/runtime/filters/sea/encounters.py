@@ -157,7 +157,8 @@ def doubt_strangers(scratch: Scratch, count: int, traffic: Traffic, helms: Table
                 lay_turning(scratch.paths[count], (her.east_m, her.north_m), way, rate_dps * turning)
                 again.horizon_s, again.act_s = min(her.horizon_s, horizon_s), min(her.act_s, horizon_s)
                 again.margin_m, again.weight = _DOUBTED_SHARE * her.margin_m, her.weight / _DOUBTED_SHARE
-                again.pass_to_port, again.alarm, count = False, OPEN_ACTING_SHARE, count + 1
+                again.pass_to_port = again.pass_to_starboard = False
+                again.alarm, count = OPEN_ACTING_SHARE, count + 1
     return count
 
 
@@ -238,19 +239,14 @@ def owe_room(
     her.alarm = min(her.alarm * margin_m / max(her.margin_m, 1e-9), OPEN_ACTING_SHARE)  # or she would creep nearer
     early_s, turning_s = 0.6 * margin_m, 2.0 * answering_s(helm)
     if not math.isnan(range_m):
-        early_s = (range_m - margin_m) / (now[2] + traffic.vectors[her.row, 2] + 1.0) - turning_s
+        early_s = (range_m - margin_m) / max(now[2] + traffic.vectors[her.row, 2], 1.0) - turning_s
         early_s = min(early_s, _MOST_EARLY_S * max(margin_m / 100.0, 1.0))
     her.horizon_s = 20.0 + 0.5 * turning_s if close else min(max(early_s, SOONEST_ACTION_S) + turning_s, 900.0)
     if her_leader == row and helm.escorted != her.row:  # it is for our follower to keep clear
         nimbler = her_helm.avoid_entities >= 0 and length_m <= helm.length_m
         her.horizon_s = _LAST_MOMENT_S + (0.0 if nimbler else helm.lag_s)
-    her.act_s, her.pass_to_port, her.not_to_port, her.overtakes, her.overtaken = (
-        her.horizon_s,
-        False,
-        False,
-        False,
-        False,
-    )
+    her.act_s = her.horizon_s
+    her.pass_to_port = her.pass_to_starboard = her.not_to_port = her.overtakes = her.overtaken = False
 
 
 @inner_kernel
@@ -298,7 +294,7 @@ def passing(her: Record, path: Floats, ours: Floats, alarm: float, horizon_s: fl
     nearness = intrusion = wrong_side = 0.0
     danger_s, nearest_m2 = math.inf, math.inf
     buffer_m = her.buffer * her.long_m
-    notice_m = max(her.margin_m * (3.0 if her.pass_to_port else 1.0), buffer_m)
+    notice_m = max(her.margin_m * (3.0 if her.pass_to_port or her.pass_to_starboard else 1.0), buffer_m)
     to_east_m, to_north_m = path[0, 0] - ours[0, 0], path[0, 1] - ours[0, 1]
     for knot in range(1, len(KNOTS_S)):
         from_s = KNOTS_S[knot - 1]
@@ -317,7 +313,7 @@ def passing(her: Record, path: Floats, ours: Floats, alarm: float, horizon_s: fl
         heed = clip(2.0 - time_s / horizon_s, 0.0, 1.0)
         if apart_m2 < nearest_m2 and share > 0.0:
             nearest_m2 = apart_m2
-            wrong = her.pass_to_port and east_m * by_north_m - north_m * by_east_m < 0.0
+            wrong = her.pass_to_port if east_m * by_north_m - north_m * by_east_m < 0.0 else her.pass_to_starboard
             wrong_side = _WRONG_SIDE_COST * heed * min(2.0 - 2.0 * apart_m / notice_m, 1.0) if wrong else 0.0
         nearness = max(nearness, heed * (her.margin_m - apart_m))
         if apart_m < alarm * her.margin_m - 1.0:

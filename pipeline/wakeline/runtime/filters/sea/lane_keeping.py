@@ -60,7 +60,7 @@ def keep_lane(
         alarm = 1.0 if watch.evading else her.alarm
         near, side, danger_s = passing(her, scratch.paths[number], scratch.paths[NEIGHBOURS], alarm, her.horizon_s)
         if math.isinf(danger_s) and side > 0.0:  # a safe pass is kept, whichever side it is on
-            her.pass_to_port, side = False, 0.0
+            her.pass_to_port, her.pass_to_starboard, side = False, False, 0.0
         if danger_s < (2.0 * her.horizon_s if watch.evading else her.act_s):
             danger = True
             if near > worst:

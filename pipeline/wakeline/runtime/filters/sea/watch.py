@@ -46,7 +46,7 @@ NEIGHBOUR = layout(
     "beam_m",  # how far to starboard she will pass, as things stand
     "row suspect",  # the suspects are the neighbours in the order in which they last ruled out a plan
     # Whether the ellipse lies along her rather than us, and what the regulations ask of us.
-    "along_her pass_to_port not_to_port overtakes overtaken",
+    "along_her pass_to_port pass_to_starboard not_to_port overtakes overtaken",
 )
 
 
