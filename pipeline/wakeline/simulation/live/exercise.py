@@ -121,9 +121,9 @@ class Exercise:
     def _cast(self, entity: Keys) -> Actor:
         alone = {"duration_s": 1, "vehicles": self.keys.get("vehicles", {}), "entities": [entity]}
         try:
-            return Casting(validated(Scenario, alone, entity["id"]), Path(), self._rows).actor(0)
+            return Casting(validated(Scenario, alone, entity["id"]), Path(), self._rows).actor(0, ())
         except PlacedError as error:
-            raise WakelineError(f"{entity['id']}, at {spelled(error.place[2:])}: {error}") from error
+            raise WakelineError(f"{entity['id']}, at {spelled(error.place)}: {error}") from error
 
     def _with_entities(self, entities: list[Keys], awaited: list[str]) -> Keys:
         """Return the keys with these entities, and without any scheduled flag that nobody waits for now."""
