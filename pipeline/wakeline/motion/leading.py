@@ -3,8 +3,7 @@
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from wakeline.compiled import Bools, Floats
-from wakeline.compiled import Numbers as Vectors
+from wakeline.compiled import Bools, Floats, Numbers
 
 CLEARLY = 1.0
 RUN_IN = 12  # samples before a station, in which the joining shows
@@ -19,7 +18,7 @@ def keeps_station(length_m: float, other_length_m: float, astern: bool) -> bool:
     return astern
 
 
-def following(first_mps: Vectors, second_mps: Vectors, together: Bools, lengths_m: tuple[float, float]) -> float:
+def following(first_mps: Numbers, second_mps: Numbers, together: Bools, lengths_m: tuple[float, float]) -> float:
     """Return how plainly the first follows the second: positive if it does, and negative if it leads.
 
     A follower is the one who joins, who takes out a difference in velocity, who works harder at helm and throttle, and
@@ -50,7 +49,7 @@ def _throttle(speeds_mps: Floats) -> float:
     return float(np.log(first / second))
 
 
-def _weaving(velocities_mps: Vectors) -> float:
+def _weaving(velocities_mps: Numbers) -> float:
     """Return the log of how much more the first usually wanders from a straight run. Turns are too rare to count."""
     if velocities_mps.shape[1] <= 6 * _WINDOW:
         return 0.0
@@ -60,7 +59,7 @@ def _weaving(velocities_mps: Vectors) -> float:
     return float(np.log(first / second))
 
 
-def _joining(first_mps: Vectors, second_mps: Vectors, together: Bools) -> float:
+def _joining(first_mps: Numbers, second_mps: Numbers, together: Bools) -> float:
     """Return 1 if the first alone altered course and speed for them to go on together, and -1 if the second did."""
     start = max(int(together.argmax()), 3)
     both_mps = np.stack([first_mps, second_mps])

@@ -32,7 +32,8 @@ _MEMORY_INTERVALS = 1.5  # misses are correlated over about so many of the short
 _SWUNG_M = 600.0  # beyond this range, nobody follows the swings of her bow
 _HEADWAY = 0.1  # a run to a goal closes it by at least this share of the speed
 _TURNING = 0.7  # the share of the greatest rate of turn that a corner is usually taken at
-_LOSS_TO_GAIN = 2.0
+_ARRIVAL = (0.3, 0.1)  # the deviation of an arrival, as shares of the shortest interval and of its own
+_LOSS_TO_GAIN = 2.0  # how many times as much time is lost at a corner as is gained
 _IDLING = 0.1  # of the cruising speed: the slack applies to at least this
 
 
@@ -147,7 +148,6 @@ class Intervals:
             turning_s = (corner - np.sin(corner)) / np.radians(_TURNING * self.limits.turn_rate_dps)
             onward_s = np.abs(moved_m - goal_m) / speed_mps
             detour_s = arrival_s + onward_s + np.minimum(turning_s, onward_s) - duration_s
-            # Time is more often lost than gained, because the next step is slower.
             detour_s = np.where(detour_s < 0, detour_s / _LOSS_TO_GAIN, detour_s)
             left_m = np.abs(law.to_goal_m(values, Sight(moved_m - her_m[-1], her_mps, bow[-1], first_mps)))
             return Miss(position_m, overrun_m, np.where(self.closes[at], left_m / self.scale.cruise_mps, detour_s))
@@ -166,7 +166,9 @@ class Intervals:
     def detour_deviation_s(self, rows: Ints, slack: Numbers) -> Floats:
         """A corner is cut, and the turn takes time."""
         at = self.interval[rows]
-        return np.asarray(0.3 * self.shortest_s + (0.1 + slack) * self.duration_s[at] * ~self.closes[at])
+        return np.asarray(
+            _ARRIVAL[0] * self.shortest_s + (_ARRIVAL[1] + slack) * self.duration_s[at] * ~self.closes[at]
+        )
 
     def scores(self, law: Law, miss: Miss, rows: Ints, slack: Numbers) -> tuple[Floats, Floats]:
         """Return the log likelihood ratios against steering at random: inside a step, and as its last interval."""
@@ -186,7 +188,7 @@ class Intervals:
             arrived = _bell(miss.detour_s / deviation_s) * (1 + chance_s / (np.sqrt(2 * np.pi) * deviation_s))
         elif has_goal(law, self.scale):
             # Either the whole interval is spent at the goal, or there was time for a stay too brief to be seen.
-            stayed = _bell((miss.detour_s + duration_s) / (deviation_s + 0.1 * duration_s * self.closes[at]))
+            stayed = _bell((miss.detour_s + duration_s) / (deviation_s + _ARRIVAL[1] * duration_s * self.closes[at]))
             brief = _bell(np.maximum(miss.detour_s, 0.0) / deviation_s) * duration_s / (duration_s + _USUAL_STAY_S)
             arrived = np.maximum(stayed, brief)
         else:

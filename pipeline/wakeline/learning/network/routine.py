@@ -16,8 +16,8 @@ _DISSENT = 0.2  # the share of the demonstrations that may lack a step
 # The log of the prior odds that a loose helm keeps plain company and has no routine. They count for each
 # demonstration, and for two more.
 _COMPANY_ODDS = 8.0
-_NEARLY = 1.5
-_FEW_INTERVALS = 8
+_NEARLY = 1.5  # runs of an interval: a step that ends further from its goal was broken off
+_FEW_INTERVALS = 8  # in each demonstration: so few always lie close to a station that is fitted to them
 
 
 class Found(NamedTuple):
@@ -156,7 +156,6 @@ def _company(search: Search, steps: Sequence[int]) -> int | None:
     suitable = [each.law is usual and (not named or each.references in named) for each in search.pool]
     totals = np.where(suitable, gains_alone(search.scores), -np.inf)
     (spans,) = align_steps(search.scores, [best := int(totals.argmax())])
-    # A few reports always lie close to a station that is fitted to them.
     unproven = named and np.diff(spans).sum() < _FEW_INTERVALS * search.count
     loose = 1.0 if unproven else looseness(search.intervals, [(search.pool[best], spans)])
     worst = total_of(search.scores, search.steps) - _COMPANY_ODDS * (search.count + 2) * loose

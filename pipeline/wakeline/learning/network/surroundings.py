@@ -29,11 +29,13 @@ _MOST_NEIGHBOURS = 8
 _GLANCES = 60  # times at which everyone is looked at, to choose the neighbours
 _TOGETHER = 0.4  # velocities that differ by less than this share of our speed
 _LEAST_COMPANY = 6  # of the shortest intervals, to judge who follows whom
-_FOLLOWS_US = 0.5
+_SAMPLES_AN_INTERVAL = 3.5  # at which that is judged
+_ASTERN = 0.7  # how much it says to lie dead astern, on the scale of `following`
+_FOLLOWS_US = 0.5  # on that scale: less than clearly, since to steer by our own follower would go nowhere
 _THROUGHOUT = 0.8  # of her time with us, a fellow escort is with the ship too
 _ALSO_NEAR = 2.5  # times as far as a fellow escort
-_YAW_INTERVALS = np.array([-1.5, 0.0, 1.5])
-_BOW_M = 100.0
+_YAW_INTERVALS = np.array([-1.5, 0.0, 1.5])  # her bow is averaged at so many of the shortest before and after
+_BOW_M = 100.0  # any short distance ahead of her
 
 
 def vector_m(start: Place, end: Place) -> Numbers:
@@ -101,16 +103,16 @@ class Surroundings:
         together = self.together(one) & self.together(other)
         if np.diff(self.time_s)[together].sum() < _LEAST_COMPANY * INTERVAL_S[self.airborne] or together.sum() < 3:
             return None
-        times_s = self.shown.clock_s(max(np.median(np.diff(self.time_s)) / 3.5, INTERVAL_S[self.airborne] / 2))
+        times_s = self.shown.clock_s(
+            max(np.median(np.diff(self.time_s)) / _SAMPLES_AN_INTERVAL, INTERVAL_S[self.airborne] / 2)
+        )
         with_us = together[np.clip(np.searchsorted(self.time_s, times_s) - 1, 0, len(together) - 1)]
         joining = np.convolve(with_us, np.ones(RUN_IN))[RUN_IN - 1 :] > 0
         tracks = [self.recording.sample(each, times_s) for each in (one, other)]
         first_mps, second_mps = map(level_velocity_mps, tracks)
         apart_m = vector_m((tracks[0].lat, tracks[0].lon), (tracks[1].lat, tracks[1].lon))
-        astern = np.nanmean((unit(apart_m) * unit(second_mps).conj()).real[with_us])
-        return following(first_mps, second_mps, joining, (self.length_m(one), self.length_m(other))) + 0.7 * float(
-            astern
-        )
+        astern = float(np.nanmean((unit(apart_m) * unit(second_mps).conj()).real[with_us]))
+        return following(first_mps, second_mps, joining, (self.length_m(one), self.length_m(other))) + _ASTERN * astern
 
     def eligible(self, entity: int) -> Bools:
         """Return the intervals in which a step may have this reference.
@@ -124,12 +126,10 @@ class Surroundings:
         if entity >= 0:
             if (self.following(entity, self.shown.entity) or 0.0) > _FOLLOWS_US:
                 return np.zeros_like(self.heard)
-            ours_m = np.abs(self.offsets_m(entity, self.time_s[:-1]))
+            ours_m, with_us = np.abs(self.offsets_m(entity, self.time_s[:-1])), self.together(entity)
             for other in self.neighbours:
-                throughout = (
-                    self.together(other)[self.together(entity)].sum() > _THROUGHOUT * self.together(entity).sum()
-                )
-                if other != entity and throughout and (self.following(entity, other) or 0.0) > CLEARLY:
+                throughout = other != entity and self.together(other)[with_us].sum() > _THROUGHOUT * with_us.sum()
+                if throughout and (self.following(entity, other) or 0.0) > CLEARLY:
                     near = np.abs(self.offsets_m(other, self.time_s[:-1])) < _ALSO_NEAR * ours_m
                     barred.append(self.together(other) & near)
         return np.asarray(~np.any(barred, axis=0))
