@@ -104,7 +104,7 @@ class Law(ABC):
         """Return the action's keys, but for `target`."""
         return {}
 
-    def to_goal_m(self, values: Floats, sight: Sight) -> Numbers | None:
+    def to_goal_m(self, values: Floats, sight: Sight) -> Numbers:
         """Return the vector from us to the goal, or None if the law has no goal to reach."""
         return None
 
@@ -119,6 +119,10 @@ class Law(ABC):
     def variants(self, demonstrations: Sequence[Span], scale: Scale) -> Sequence["Law"]:
         """Return the laws to search for in its place, given the whole tracks as seen from the fixed place."""
         return [self] if self.suits(scale) else []
+
+    def admits(self, values: Floats) -> bool:
+        """Return whether these fitted parameters still make it this action, and not another."""
+        return True
 
     def suits(self, scale: Scale) -> bool:
         """Return whether such a vehicle can follow it."""
@@ -157,7 +161,8 @@ USUAL_GAIN_PER_S = 0.04  # the closing speed, divided by the distance left
 
 
 def speed_parameter(scale: Scale) -> Parameter:
-    return Parameter(*(share * scale.cruise_mps for share in (1.0, 0.3, 0.15, 0.05)), habit=True)
+    cruise_mps = scale.cruise_mps
+    return Parameter(cruise_mps, 0.3 * cruise_mps, varies=0.15 * cruise_mps, least=0.05 * cruise_mps, habit=True)
 
 
 def log_gain_parameter(scale: Scale) -> Parameter:

@@ -57,6 +57,6 @@ def station_keys(fit: Fit, relative: bool, stations_m: Numbers, scatter_m: float
             there.above_m if len(there.time_s) else span.above_m[-1:]
             for there, span in zip(fit.at_goal, fit.spans, strict=True)
         )
-        heights_m = [np.median(each[np.isfinite(each)]) for each in kept if np.isfinite(each).any()] or [0.0]
-        keys["above_m"], spread["above_m"] = round(np.mean(heights_m), 1), round(np.std(heights_m))
+        heights_m = [float(np.median(each[np.isfinite(each)])) for each in kept if np.isfinite(each).any()] or [0.0]
+        keys["above_m"], spread["above_m"] = round(float(np.mean(heights_m)), 1), round(np.std(heights_m))
     return keys | {"tolerance_m": round(fit.tolerance_m), "spread": spread}

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from wakeline.compiled import Floats, Ints, Numbers
+from wakeline.compiled import Floats, Ints
 from wakeline.learning.network.fitting import Candidate
 from wakeline.learning.network.likelihood import Intervals, has_goal
 from wakeline.runtime.laws import Law
@@ -19,7 +19,7 @@ def stays(intervals: Intervals, law: Law) -> bool:
 def distances_to_goal_m(intervals: Intervals, candidate: Candidate, number: int, span: Ints) -> Floats:
     """Return the distance at the report that opens each interval of a span of one demonstration."""
     rows = np.arange(*span) + intervals.row_shift(number, candidate.references[number])
-    to_goal_m: Numbers = candidate.law.to_goal_m(candidate.each[number], intervals.span(rows).sight)
+    to_goal_m = candidate.law.to_goal_m(candidate.each[number], intervals.span(rows).sight)
     return np.asarray(np.abs(to_goal_m))
 
 

@@ -96,13 +96,13 @@ class Intervals:
 
     def row_shifts(self, references: References) -> Ints:
         """Return, by demonstration, what turns an interval into its row."""
-        return np.array([self._first_rows[each] for each in enumerate(references)]) - self.firsts[:-1]
+        return np.array([self.row_shift(*each) for each in enumerate(references)])
 
     def row_shift(self, number: int, entity: int) -> int:
         return self._first_rows[number, entity] - int(self.firsts[number])
 
     def rows(self, references: References) -> Ints:
-        return np.arange(self.firsts[-1]) + self.row_shifts(references)[self.demonstration]
+        return np.asarray(np.arange(self.firsts[-1]) + self.row_shifts(references)[self.demonstration])
 
     def span(self, rows: Ints) -> Span:
         """Return the reports that open these rows."""
@@ -117,7 +117,10 @@ class Intervals:
         duration_s, moved_m, first_mps = self.duration_s[at], self.moved_m[at], self.first_velocity_mps[at]
         step_s, her_m, bow = duration_s / self.substeps, self._her_m[:, rows], self._her_bow[:, rows]
         position_m, velocity_mps = 0j, self.velocity_mps[at]
-        arrival_s, goal_m, inbound_mps, speed_mps, idle_m = np.inf, 0j, 0j, 0.0, 0.0
+        arrival_s: Numbers = np.inf
+        goal_m: Numbers = 0j
+        inbound_mps: Numbers = 0j
+        speed_mps, idle_m = 0.0, 0.0
         for step in range(self.substeps):
             her_mps = (her_m[step + 1] - her_m[step]) / step_s
             now = Sight(position_m - her_m[step], her_mps, bow[step], first_mps)

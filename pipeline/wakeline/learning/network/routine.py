@@ -50,12 +50,8 @@ def located(search: Search, steps: Sequence[int]) -> list[Found]:
 
 def shared_routine(search: Search) -> tuple[list[Found], list[Found]]:
     """Return the steps that enough demonstrations show, with their runners-up, and then the other steps."""
-    # What lasts one interval wherever it is seen may be only the turn between its neighbours.
-    *earlier, _ = zip(search.steps, located(search, search.steps), strict=True)
-    turns = {
-        step for step, each in earlier if np.diff(each.spans).max() < 2 and stays(search.intervals, each.candidate.law)
-    }
-    steps = _joined(search, [step for step in search.steps[:-1] if step not in turns] + search.steps[-1:])
+    pairs = zip(search.steps, located(search, search.steps), strict=True)
+    steps = _joined(search, [step for step, each in pairs if not _is_idle(search, step, each)] or search.steps)
     found = located(search, steps)
     kept = _shared(search, found)
     steps = _joined(search, [steps[place] for place in kept])
@@ -65,6 +61,17 @@ def shared_routine(search: Search) -> tuple[list[Found], list[Found]]:
         steps, left_out = [company], []
     shared = [_with_rival(search, steps, place, each) for place, each in enumerate(located(search, steps))]
     return [each for each in shared if each.seen.any()], left_out
+
+
+def _is_idle(search: Search, step: int, found: Found) -> bool:
+    """Return whether a step only mends the fit of its neighbours: a run that starts at its goal, or a stay so brief
+    that it may be the turn between them."""
+    intervals, candidate = search.intervals, found.candidate
+    if not candidate.law.ends_at_goal:
+        return stays(intervals, candidate.law) and step != search.steps[-1] and bool(np.diff(found.spans).max() < 2)
+    seen = np.flatnonzero(found.seen).tolist()
+    starts_m = [distances_to_goal_m(intervals, candidate, number, found.spans[number])[0] for number in seen]
+    return bool(np.max(starts_m, initial=0.0) < NEAR_SCATTERS * tolerance_m(intervals, candidate, found.spans))
 
 
 def _nearly_there(search: Search, step: int, number: int, span: Ints) -> bool:

@@ -88,7 +88,7 @@ class Search:
         return chosen - float(np.log(candidate.law.share))
 
     def _add(self, candidates: Iterable[Candidate]) -> None:
-        for law, alike in _by_law(candidates):
+        for law, alike in _by_law(each for each in candidates if each.law.admits(each.values)):
             rows = np.array([self.intervals.rows(each.references) for each in alike])
             values = np.array([each.each for each in alike])[:, self.intervals.demonstration]
             self._misses.append((law, self.intervals.miss(law, np.moveaxis(values, -1, 0), rows), rows))

@@ -12,6 +12,8 @@ from wakeline.runtime.actions.maintain_station import MaintainStation, StationKe
 from wakeline.runtime.laws import Fit, Law, Parameter, Scale, Sight, Span
 from wakeline.runtime.stations import USUAL_RANGE_M, seen_m, station_keys
 
+_RAMMING_M = 30.0  # a run to a place this near her centre is a ram
+
 
 class ClosingToPlace(StationKeeping):
     """The parameters are those of a station but for the gain, since she does not slow down."""
@@ -27,6 +29,9 @@ class ClosingToPlace(StationKeeping):
 
     def velocity_mps(self, values: Floats, sight: Sight) -> Numbers:
         return laws.making_for(self.to_goal_m(values, sight), sight.her_velocity_mps, *values[2:])
+
+    def admits(self, values: Floats) -> bool:
+        return bool(np.hypot(values[0], values[1]) > _RAMMING_M)
 
     def keys(self, fit: Fit) -> dict[str, Any]:
         keys = station_keys(fit, self.relative, fit.each[:, 0] + 1j * fit.each[:, 1], 0.0)
@@ -44,7 +49,7 @@ class ClosingToRange(Law):
 
     def parameters(self, scale: Scale) -> Sequence[Parameter]:
         usual_m = USUAL_RANGE_M[scale.airborne]
-        range_m = Parameter(usual_m, usual_m, varies=usual_m / 10, least=usual_m / 10)  # any nearer would be a ram
+        range_m = Parameter(usual_m, usual_m, varies=usual_m / 10, least=2 * _RAMMING_M)
         return [range_m, laws.speed_parameter(scale), laws.LEAD]
 
     def guess(self, span: Span, scale: Scale) -> Sequence[Numbers]:
