@@ -14,7 +14,7 @@ import numpy as np
 
 from targets.tally import Tally
 from wakeline.bridges.ais import Transponders
-from wakeline.bridges.dis.exercise import Exercise
+from wakeline.bridges.dis.exercise import DisExercise
 from wakeline.bridges.dis.listener import SPARE_ROWS, Visitors
 from wakeline.bridges.dis.sender import Publisher
 from wakeline.bridges.learning.environments import ScenarioEnv
@@ -81,7 +81,7 @@ def embedding(board):
 
 def links(board, count=2000, steps=10):
     staged, other = stage(fleet(count)), stage(fleet(1), spare_rows=SPARE_ROWS)
-    world, publisher, visitors = staged.world, Publisher(staged, count, Exercise()), Visitors(other, 1)
+    world, publisher, visitors = staged.world, Publisher(staged, count, DisExercise()), Visitors(other, 1)
     transponders, spent_s = Transponders(staged), dict.fromkeys(("DIS out", "DIS in", "AIS"), 0.0)
     for step in range(steps + 1):
         clock = [time.process_time()]

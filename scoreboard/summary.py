@@ -8,7 +8,7 @@ import numpy as np
 
 from scoreboard.running import folder_of
 from scoreboard.split import Part
-from wakeline.evaluation.bootstrap import Estimate
+from wakeline.evaluation.bootstrap import Interval
 from wakeline.evaluation.paired import ratio
 from wakeline.evaluation.told_apart import MannerPair, told_apart
 
@@ -21,7 +21,7 @@ class Row:
     verdicts: Counter
     scores_m: dict[str, float] = field(default_factory=dict)  # of the controllers and of each baseline that all have
     best_baseline: str = ""
-    ratio: Estimate | None = None
+    ratio: Interval | None = None
     told_apart: float | None = None
 
 
@@ -61,6 +61,6 @@ def _row(title: str, judged: list[dict], refused: list[str]) -> Row:
     scores_m = {who: np.array([each["scores_m"][who]["value"] for each in standings]) for who in common}
     means_m = {who: float(each.mean()) for who, each in scores_m.items()}
     best = min(means_m.keys() - {"controller"}, key=means_m.get)
-    against = ratio(scores_m["controller"], scores_m[best]) if judged[1:] else Estimate(**standings[0]["ratios"][best])
+    against = ratio(scores_m["controller"], scores_m[best]) if judged[1:] else Interval(**standings[0]["ratios"][best])
     pairs = [MannerPair(**pair) for each in judged for pair in each["findings"]["manner_pairs"]]
     return Row(title, verdicts, means_m, best, against, told_apart(pairs))

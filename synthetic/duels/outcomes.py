@@ -4,7 +4,7 @@ import numpy as np
 
 from synthetic.duels.arena import Duels
 from wakeline.compiled import Floats
-from wakeline.runtime.actions.rules.timeline import Spell, seconds_in, situation_timeline
+from wakeline.runtime.actions.rules.timeline import SituationSpell, seconds_in, situation_timeline
 
 
 def settled_share(duels: Duels) -> float:
@@ -18,7 +18,7 @@ def settled_share(duels: Duels) -> float:
     return float(behind[duels.time_s >= duels.time_s[-1] - 30.0].all(axis=0).mean())
 
 
-def timelines(duels: Duels) -> list[list[Spell]]:
+def timelines(duels: Duels) -> list[list[SituationSpell]]:
     return [situation_timeline(duels.time_s, both[:, :, 0], both[:, :, 1]) for both in np.moveaxis(duels.motion, 3, 0)]
 
 

@@ -20,7 +20,7 @@ from pyproj import Geod, Transformer
 
 from wakeline import api
 from wakeline.bridges.dis import pdu
-from wakeline.bridges.dis.exercise import Exercise, forces_of, side_of
+from wakeline.bridges.dis.exercise import DisExercise, forces_of, side_of
 from wakeline.bridges.dis.kinematics import pose_of, reckoned, states_of
 from wakeline.bridges.dis.listener import MAX_OTHERS, SPARE_ROWS, Visitors
 from wakeline.bridges.dis.sender import Publisher
@@ -486,7 +486,7 @@ def test_outside_entities_need_a_listener():
 def test_a_boat_is_heard_where_she_is_across_a_pole_or_the_180th_meridian(lat, lon, heading_deg):
     start = {"lat": lat, "lon": lon, "heading_deg": heading_deg, "speed_mps": 12}
     staged = stage({"duration_s": 9, "entities": [{"id": "boat", "vehicle": "rhib", "start": start}]})
-    world, publisher = staged.world, Publisher(staged, 1, Exercise())
+    world, publisher = staged.world, Publisher(staged, 1, DisExercise())
     for _ in range(9):
         if len(due := publisher.due(world)):
             last, sent_s = due, world.time_s

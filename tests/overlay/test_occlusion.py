@@ -9,7 +9,7 @@ from synthetic import street
 from synthetic.misregistered import PHOTOGRAPHS, misregistered, photograph
 from wakeline.errors import WakelineError
 from wakeline.overlay import visible_mask
-from wakeline.overlay.images import View, Window
+from wakeline.overlay.images import ModelView, PixelWindow
 from wakeline.overlay.occlusion import Occlusion
 
 
@@ -100,14 +100,16 @@ def test_arrays_that_do_not_fit_are_refused(change, message):
 
 def test_remembering_the_last_frame_takes_two_thirds_off_the_flicker_of_a_noisy_outline():
     soft = ndimage.gaussian_filter(disc(30, 84).astype(float), 2)[..., None]
-    view = View(disc(30).astype(np.int32), np.where(disc(30), 10, 50).astype(np.float32))
+    view = ModelView(disc(30).astype(np.int32), np.where(disc(30), 10, 50).astype(np.float32))
 
     def flicker(remember):
         scene, masks, random = None, [], np.random.default_rng(0)
         for _ in range(12):
             frame = (130 - 25 * soft + random.normal(0, 5, (120, 160, 3))).astype(np.uint8)
             scene = Occlusion(frame, view, picture(disc(30)), scene if remember else None)
-            masks.append(scene.steadily_seen("a", Window(0, 120, 0, 160), np.full((120, 160), 20, np.float32)) > 0.5)
+            masks.append(
+                scene.steadily_seen("a", PixelWindow(0, 120, 0, 160), np.full((120, 160), 20, np.float32)) > 0.5
+            )
         return np.count_nonzero(np.diff(masks[3:], axis=0))
 
     assert flicker(True) < flicker(False) / 3

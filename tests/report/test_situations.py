@@ -1,8 +1,12 @@
 from wakeline.report.pictures import picture_address
 from wakeline.report.situations import timeline_picture
-from wakeline.runtime.actions.rules.timeline import Spell
+from wakeline.runtime.actions.rules.timeline import SituationSpell
 
-SPELLS = [Spell(100, 112, "medium", "approach"), Spell(112, 167, "short", "attack"), Spell(167, 175, "short", "defend")]
+SPELLS = [
+    SituationSpell(100, 112, "medium", "approach"),
+    SituationSpell(112, 167, "short", "attack"),
+    SituationSpell(167, 175, "short", "defend"),
+]
 
 
 def test_the_timeline_totals_attack_and_defence():

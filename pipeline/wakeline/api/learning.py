@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from typing import Any, Unpack
 
-from wakeline import api
 from wakeline.files import PathLike
 from wakeline.formats.moments import Moment
 from wakeline.formats.options import Reading
@@ -43,7 +42,9 @@ def learn(
     whom: dict[str, Any] = {"entity": entity, "recording": recording, "start": start, "end": end}
     whom |= {"demonstrations": demonstrations, "examples": examples, "roles": roles, **reading}
     if team:
-        return api.extract_network(recordings, output, literal=literal, team=True, **whom)
+        from wakeline.api.networks import extract_network
+
+        return extract_network(recordings, output, literal=literal, team=True, **whom)
     spec = learn_best(training(recordings, **whom), Options(literal, open_base=open_usual_base), land)
     if output is not None:
         write_controller(spec, output)

@@ -13,7 +13,7 @@ from wakeline.formats.sheets import Table
 from wakeline.learning.network import extract
 from wakeline.learning.network.authoring import authored_network
 from wakeline.learning.network.log import read_log
-from wakeline.learning.network.team import extract_team
+from wakeline.learning.network.members import extract_members
 from wakeline.runtime.spec import ControllerSpec
 from wakeline.runtime.storage import write_controller
 from wakeline.selection.demonstrations import Roles, training
@@ -72,7 +72,7 @@ def extract_network(  # type: ignore[misc]
             recordings, [part.strip() for each in entities for part in str(each).split(",")], options, reading
         )
         specs = (
-            extract_team(members, literal=literal)
+            extract_members(members, literal=literal)
             if log is None
             else {name: _authored(shown, log) for name, shown in members.items()}
         )

@@ -11,9 +11,9 @@ from wakeline.formats.options import Reading
 from wakeline.formats.recordings import Sources, read_traces
 from wakeline.overlay.camera import Poses
 from wakeline.overlay.compositing import Overlaid, composite
-from wakeline.overlay.entities import Entities
+from wakeline.overlay.entities import DrawnEntities
 from wakeline.overlay.footage import Footage, writing
-from wakeline.overlay.terrain import Footprints, Renderings, Terrain
+from wakeline.overlay.terrain import Footprints, Renderings, TerrainModel
 from wakeline.traces.recording import Recording
 from wakeline.traces.schema import iso
 
@@ -46,7 +46,7 @@ def overlay(
     footage, tracks = Footage(video, fps), _one_recording(read_traces(run, **reading), recording)
     first_s, last_s = float(tracks.first_s.min()), float(tracks.last_s.max())
     camera = Poses(poses, first_s, start, footage.fps)
-    model: Terrain
+    model: TerrainModel
     if terrain is not None and regions is None and depths is None and colours is None:
         model = Footprints(terrain, ground_m)
     elif terrain is None and regions is not None and depths is not None:
@@ -62,7 +62,7 @@ def overlay(
             f"{iso(last_s)}. Give the poses' times, or --start, on the run's clock or as seconds into it."
         )
     with writing(output, footage) as write:
-        return composite(footage, camera, model, Entities(tracks, ground_m), write)
+        return composite(footage, camera, model, DrawnEntities(tracks, ground_m), write)
 
 
 def _one_recording(traces: pd.DataFrame, name: str | None) -> Recording:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, Unpack
 
-from wakeline.bridges.dis.exercise import Exercise, check_outside
+from wakeline.bridges.dis.exercise import DisExercise, check_outside
 from wakeline.bridges.sockets import Address
 from wakeline.errors import WakelineError
 from wakeline.files import PathLike
@@ -22,8 +22,8 @@ def simulate(
     seed: int | None = None,
     dis: Address | None = None,
     dis_listen: Address | None = None,
-    dis_exercise: int = Exercise.number,
-    dis_application: str = Exercise.application,
+    dis_exercise: int = DisExercise.number,
+    dis_application: str = DisExercise.application,
     dis_types: Mapping[str, str] | None = None,
     tacview: Address | None = None,
     ais: Address | None = None,
@@ -47,7 +47,7 @@ def simulate(
     else:
         from wakeline.bridges.live import Links, run_live
 
-        links = Links(dis, dis_listen, tacview, ais, Exercise(dis_exercise, dis_application, dis_types or {}))
+        links = Links(dis, dis_listen, tacview, ais, DisExercise(dis_exercise, dis_application, dis_types or {}))
         staged, run = run_live(scenario, seed, links, speed, say, reading)
     tables = RunTables(
         traces_of(run, staged.name, staged.start_s, staged.names, staged.sides),

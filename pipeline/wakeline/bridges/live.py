@@ -10,7 +10,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from wakeline.bridges.dis.exercise import Exercise, check_outside
+from wakeline.bridges.dis.exercise import DisExercise, check_outside
 from wakeline.bridges.dis.listener import SPARE_ROWS, Listener, Visitors
 from wakeline.bridges.dis.sender import Sender
 from wakeline.bridges.sockets import Address
@@ -45,7 +45,7 @@ class Links:
     dis_listen: Address | None = None
     tacview: Address | None = None
     ais: Address | None = None
-    exercise: Exercise = field(default_factory=Exercise)
+    exercise: DisExercise = field(default_factory=DisExercise)
 
 
 def run_live(

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from wakeline.evaluation.bootstrap import Estimate, Pool, mean, share
+from wakeline.evaluation.bootstrap import Interval, Pool, mean, share
 from wakeline.evaluation.calibration import Calibration, calibrate
 from wakeline.evaluation.clips import ClipKey
 from wakeline.evaluation.reliability import krippendorff_alpha
@@ -18,9 +18,9 @@ SCALES = ("quality", "realism")
 @dataclass(frozen=True)
 class Rated:
     answers: int
-    scores: dict[str, dict[str, Estimate | None]]  # by scale, for the controller and for the person
-    told_apart: Estimate | None  # the share of right guesses, where a half is chance
-    predicted_quality: Estimate | None  # of its clips that nobody rated
+    scores: dict[str, dict[str, Interval | None]]  # by scale, for the controller and for the person
+    told_apart: Interval | None  # the share of right guesses, where a half is chance
+    predicted_quality: Interval | None  # of its clips that nobody rated
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,7 @@ def _rated(answers: pd.DataFrame, clips: Sequence[ClipKey], calibration: Calibra
     )
 
 
-def _score(answers: pd.DataFrame, scale: str) -> Estimate | None:
+def _score(answers: pd.DataFrame, scale: str) -> Interval | None:
     """Return the mean, with an interval that draws raters and clips."""
     if answers.empty:
         return None

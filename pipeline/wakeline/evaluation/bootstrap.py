@@ -13,7 +13,7 @@ _GRID_POINTS = 256
 
 
 @dataclass(frozen=True)
-class Estimate:
+class Interval:
     value: float
     low: float
     high: float
@@ -27,14 +27,14 @@ class Pool:
     block: Ints
 
 
-def mean(pool: Pool) -> Estimate | None:
+def mean(pool: Pool) -> Interval | None:
     known = np.isfinite(pool.values)
     bins = np.zeros_like(known, dtype=np.int64)
     sums, counts = (_resampled(pool, bins, 1, part) for part in (pool.values, np.ones_like(pool.values)))
     return _estimate(_ratio(sums[:, 0], counts[:, 0]))
 
 
-def wasserstein(first: Pool, second: Pool, period: float | None = None) -> Estimate | None:
+def wasserstein(first: Pool, second: Pool, period: float | None = None) -> Interval | None:
     """Return the earth mover's distance, on a line or on a circle of this period."""
     known = [pool.values[np.isfinite(pool.values)] for pool in (first, second)]
     if not all(len(values) for values in known):
@@ -47,7 +47,7 @@ def wasserstein(first: Pool, second: Pool, period: float | None = None) -> Estim
     return _estimate(np.abs(gap).sum(axis=1) * step)
 
 
-def mismatch(first: Pool, second: Pool, count: int) -> Estimate | None:
+def mismatch(first: Pool, second: Pool, count: int) -> Interval | None:
     """Return the share of time that would need another label for both to have the same mix of `count` labels."""
     shares = []
     for pool in (first, second):
@@ -90,17 +90,17 @@ def _ratio(top: Floats, bottom: Floats) -> Floats:
     return np.asarray(top / np.where(bottom > 0, bottom, np.nan))
 
 
-def _estimate(draws: Floats) -> Estimate | None:
+def _estimate(draws: Floats) -> Interval | None:
     if not np.isfinite(draws[0]):
         return None
     low, high = np.quantile(draws[np.isfinite(draws)], [0.025, 0.975])
     # A distance cannot go below zero, so its draws lean upward and may all lie above it.
-    return Estimate(float(draws[0]), float(min(low, draws[0])), float(max(high, draws[0])))
+    return Interval(float(draws[0]), float(min(low, draws[0])), float(max(high, draws[0])))
 
 
-def share(hits: int, count: int) -> Estimate:
+def share(hits: int, count: int) -> Interval:
     """Return a proportion with Wilson's interval."""
     z_squared = 1.959964**2
     centre = (hits + z_squared / 2) / (count + z_squared)
     half = np.sqrt(z_squared * (hits * (count - hits) / count + z_squared / 4)) / (count + z_squared)
-    return Estimate(hits / count, float(max(centre - half, 0.0)), float(min(centre + half, 1.0)))
+    return Interval(hits / count, float(max(centre - half, 0.0)), float(min(centre + half, 1.0)))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from wakeline.compiled import Floats
-from wakeline.evaluation.bootstrap import Estimate
+from wakeline.evaluation.bootstrap import Interval
 
 COVERAGE = 0.9
 LEAST_CLIPS = 9  # with fewer, no 90 % interval can be had from the errors
@@ -20,10 +20,10 @@ class Calibration:
     mean_error: float  # cross-validated
     margin: float
 
-    def predict(self, unlikeness: Floats) -> Estimate:
+    def predict(self, unlikeness: Floats) -> Interval:
         """Return the mean rating of runs, with the interval that holds a single run's nine times in ten."""
         rating = float(np.mean(np.interp(unlikeness, self.unlikeness, self.rating)))
-        return Estimate(rating, max(rating - self.margin, 0.0), min(rating + self.margin, 100.0))
+        return Interval(rating, max(rating - self.margin, 0.0), min(rating + self.margin, 100.0))
 
 
 def calibrate(unlikeness: Floats, ratings: Floats) -> Calibration | None:

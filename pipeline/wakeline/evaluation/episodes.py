@@ -11,7 +11,7 @@ from wakeline.evaluation.places import lengths, offsets_m, places_of
 from wakeline.evaluation.safety import accidents
 from wakeline.evaluation.traits import TRAITS
 from wakeline.evaluation.windows import CONTROLLER, PERSON, Window
-from wakeline.runtime.actions.rules.timeline import Spell, situation_timeline
+from wakeline.runtime.actions.rules.timeline import SituationSpell, situation_timeline
 from wakeline.traces.schema import iso
 
 _MOST_POINTS = 300
@@ -56,7 +56,7 @@ def worst_episode(outcome: Outcome) -> Episode:
     return _episode(windows[place], number)
 
 
-def timelines(outcome: Outcome) -> dict[str, list[Spell]]:
+def timelines(outcome: Outcome) -> dict[str, list[SituationSpell]]:
     """Return the situations of the person and of the controller in the first duel, by seconds into it."""
     window = outcome.long_runs[0]
     if not outcome.case.duel or window.reference is None:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from wakeline.compiled import Floats
-from wakeline.evaluation.bootstrap import Estimate, Pool, mean, wasserstein
+from wakeline.evaluation.bootstrap import Interval, Pool, mean, wasserstein
 from wakeline.evaluation.closed_loop import Outcome
 from wakeline.evaluation.places import lengths
 from wakeline.evaluation.traits import TRAITS
@@ -17,7 +17,7 @@ from wakeline.traces.demonstration import Demonstration
 
 FLOOR = "floor"
 TRACK_ERROR, STRAY = "track_error_m", "stray_m"
-Figures: TypeAlias = dict[str, dict[str, Estimate]]  # by measure, for the controller and the floor
+Figures: TypeAlias = dict[str, dict[str, Interval]]  # by measure, for the controller and the floor
 
 _TRACK_POINTS = 200_000  # in all, to stand for the person's tracks
 _FINEST_S = 0.25

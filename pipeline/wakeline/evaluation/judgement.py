@@ -16,7 +16,7 @@ from wakeline.evaluation.told_apart import MannerPair, manner_pairs, told_apart
 from wakeline.evaluation.verdict import Check, Verdict, judge
 from wakeline.evaluation.wording import MANEUVERS
 from wakeline.files import PathLike
-from wakeline.runtime.actions.rules.timeline import Spell
+from wakeline.runtime.actions.rules.timeline import SituationSpell
 from wakeline.runtime.parts import Graph
 from wakeline.runtime.spec import ControllerSpec
 
@@ -36,7 +36,7 @@ class Findings:
     distributions: dict[str, Distribution]
     first_episode: Episode
     worst_episode: Episode
-    timelines: dict[str, list[Spell]]
+    timelines: dict[str, list[SituationSpell]]
     clips: list[Clip]
     clip_keys: list[ClipKey]
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from wakeline.compiled import Floats
-from wakeline.evaluation.bootstrap import Estimate, Pool, mismatch
+from wakeline.evaluation.bootstrap import Interval, Pool, mismatch
 from wakeline.evaluation.closed_loop import Outcome
 from wakeline.evaluation.fidelity import FLOOR, pooled
 from wakeline.evaluation.windows import CONTROLLER, PERSON, Window, spread
@@ -13,7 +13,7 @@ _LABELS = ["none", *BUILT_IN]
 _MOST_RUNS, _MOST_WINDOWS = 3, 20  # recognition costs more than driving
 
 
-def maneuver_mix(outcome: Outcome) -> tuple[dict[str, Estimate], dict[str, dict[str, float]]]:
+def maneuver_mix(outcome: Outcome) -> tuple[dict[str, Interval], dict[str, dict[str, float]]]:
     """Return the controller's mismatch and its floor, and each one's share of time by manoeuvre."""
 
     def pool(windows: list[Window], who: str) -> Pool:

@@ -22,7 +22,7 @@ _STEPS_IN_HORIZON = 120
 _MOST_MOMENTS = 200_000
 
 
-class Moments(NamedTuple):
+class TrackStates(NamedTuple):
     """States by axis and time. The reference's are NaN where there is none."""
 
     place: Floats
@@ -34,7 +34,7 @@ class Moments(NamedTuple):
     bow_deg: Floats
 
 
-class Frame(ABC):
+class Anchor(ABC):
     """What a replay is tied to."""
 
     coasts = True  # whether a replay that runs out goes on at its last velocity, or stays where it is
@@ -42,11 +42,11 @@ class Frame(ABC):
     @abstractmethod
     def applies(self, windows: Sequence[Window], duel: bool) -> bool: ...
 
-    def path_m(self, moments: Moments, origin: Floats) -> Floats:
+    def path_m(self, moments: TrackStates, origin: Floats) -> Floats:
         return offsets_m(origin, moments.place)
 
     @abstractmethod
-    def key_m(self, moments: Moments, path_m: Floats, lead_s: float) -> Floats:
+    def key_m(self, moments: TrackStates, path_m: Floats, lead_s: float) -> Floats:
         """Return the vector in which two moments are compared."""
 
     @abstractmethod
@@ -54,27 +54,27 @@ class Frame(ABC):
         """Return the places of replays that are begun at our start. `turn_deg` is from their courses to ours."""
 
 
-class _OnTheGround(Frame):
+class _OnTheGround(Anchor):
     def applies(self, windows: Sequence[Window], duel: bool) -> bool:
         return not duel
 
-    def key_m(self, moments: Moments, path_m: Floats, lead_s: float) -> Floats:
+    def key_m(self, moments: TrackStates, path_m: Floats, lead_s: float) -> Floats:
         return np.vstack([path_m, lead_s * moments.velocity_mps])
 
     def placed(self, window: Window, replays_m: Floats, start_m: Floats, turn_deg: Floats, origin: Floats) -> Floats:
         return displaced(origin, replays_m + faded(start_m - replays_m[:, :, :1], window.elapsed_s))
 
 
-class _AroundTheReference(Frame):
+class _AroundTheReference(Anchor):
     coasts = False
 
     def applies(self, windows: Sequence[Window], duel: bool) -> bool:
         return not duel and any(window.reference is not None for window in windows)
 
-    def path_m(self, moments: Moments, origin: Floats) -> Floats:
+    def path_m(self, moments: TrackStates, origin: Floats) -> Floats:
         return _seen(offsets_m(moments.reference_place, moments.place), moments.bow_deg)
 
-    def key_m(self, moments: Moments, path_m: Floats, lead_s: float) -> Floats:
+    def key_m(self, moments: TrackStates, path_m: Floats, lead_s: float) -> Floats:
         relative_mps = moments.velocity_mps - moments.reference_velocity_mps
         return np.vstack([path_m, lead_s * _seen(relative_mps, moments.bow_deg)])
 
@@ -82,13 +82,13 @@ class _AroundTheReference(Frame):
         return from_reference(window, replays_m + faded(start_m - replays_m[:, :, :1], window.elapsed_s))
 
 
-class _FromOurStart(Frame):
+class _FromOurStart(Anchor):
     """For what can be done anywhere, such as a turn in a fight or in a thermal."""
 
     def applies(self, windows: Sequence[Window], duel: bool) -> bool:
         return True
 
-    def key_m(self, moments: Moments, path_m: Floats, lead_s: float) -> Floats:
+    def key_m(self, moments: TrackStates, path_m: Floats, lead_s: float) -> Floats:
         other_m = offsets_m(moments.place, moments.reference_place), lead_s * moments.reference_velocity_mps
         vectors_m = [lead_s * moments.velocity_mps, *map(np.nan_to_num, other_m)]
         return np.vstack(
@@ -105,12 +105,12 @@ FRAMES = (_OnTheGround(), _AroundTheReference(), _FromOurStart())
 class Replays:
     """The training tracks in one frame, end to end on one clock with a gap between each two."""
 
-    def __init__(self, frame: Frame, shown: Sequence[Window], horizon_s: float) -> None:
+    def __init__(self, frame: Anchor, shown: Sequence[Window], horizon_s: float) -> None:
         self._frame, self._apart_s, self._lead_s = frame, horizon_s / 2, min(_LEAD_S, horizon_s / 2)
         durations_s = np.array([each.demonstration.duration_s for each in shown])
         self._step_s = max(horizon_s / _STEPS_IN_HORIZON, durations_s.sum() / _MOST_MOMENTS)
         clocks_s = [each.demonstration.clock_s(self._step_s) for each in shown]
-        moments = Moments(*map(np.hstack, zip(*map(_recorded, shown, clocks_s), strict=True)))
+        moments = TrackStates(*map(np.hstack, zip(*map(_recorded, shown, clocks_s), strict=True)))
         self._origin = moments.place[:, 0] * [1, 1, 0]
         path_m = frame.path_m(moments, self._origin)
         key_m = frame.key_m(moments, path_m, self._lead_s)
@@ -171,20 +171,20 @@ def _seen(vector: Floats, heading_deg: Numbers) -> Floats:
     return np.array([*right_ahead(vector[0], vector[1], heading_deg), vector[2]])
 
 
-def _recorded(window: Window, time_s: Floats) -> Moments:
+def _recorded(window: Window, time_s: Floats) -> TrackStates:
     own = window.demonstration.sample(time_s)
     sideways_mps2 = own.level_speed_mps * np.radians(own.turn_rate_dps)
     motion = places_of([own])[:, 0], np.array(own.velocity_mps), own.course_deg, sideways_mps2
-    return Moments(*motion, *_reference(window, time_s))
+    return TrackStates(*motion, *_reference(window, time_s))
 
 
-def _at_start(window: Window) -> Moments:
+def _at_start(window: Window) -> TrackStates:
     """Return what a controller is given too: nothing of the person's later reports."""
     start = window.start
     moving_mps = np.array(velocity_mps(start.speed_mps, start.course_deg, start.climb_mps))[:, None]
     sideways_mps2 = np.hypot(*moving_mps[:2]) * np.radians(start.turn_rate_dps)
     motion = window.start_place[:, None], moving_mps, np.array([start.course_deg]), sideways_mps2
-    return Moments(*motion, *_reference(window, np.array([window.demonstration.start_s])))
+    return TrackStates(*motion, *_reference(window, np.array([window.demonstration.start_s])))
 
 
 def _reference(window: Window, time_s: Floats) -> tuple[Floats, Floats, Floats]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from wakeline.compiled import Floats
-from wakeline.evaluation.bootstrap import Estimate, mean, share
+from wakeline.evaluation.bootstrap import Interval, mean, share
 from wakeline.evaluation.closed_loop import Outcome
 from wakeline.evaluation.coverage import Coverage
 from wakeline.evaluation.fidelity import pooled
@@ -26,10 +26,10 @@ _GENTLE_AIR_DPS, _GENTLE_SURFACE_DPS = 3.0, 1.0
 class Safety:
     runs: int
     runs_with: dict[str, int | None]  # by each kind of accident that this vehicle can have; None if not checked
-    accident_share: Estimate
-    over_limits_share: Estimate | None
-    uncovered_share: Estimate | None
-    person_uncovered_share: Estimate | None  # the floor: the person, held out, against the same demonstrations
+    accident_share: Interval
+    over_limits_share: Interval | None
+    uncovered_share: Interval | None
+    person_uncovered_share: Interval | None  # the floor: the person, held out, against the same demonstrations
     runs_with_shared: int = 0  # an accident that the person's track has too, which is not counted
 
 
@@ -46,7 +46,7 @@ def safety(outcome: Outcome, has_coast: bool) -> Safety:
     kinds = [{each.event for each in accidents(run)} for run in runs]
     coverage = Coverage(outcome.shown, mirrored=outcome.case.duel) if outcome.shown else None
 
-    def uncovered(who: str) -> Estimate | None:
+    def uncovered(who: str) -> Interval | None:
         if coverage is None:
             return None
         return mean(pooled(compared, lambda window: _above_one(coverage.distances(window.traits(who)))))

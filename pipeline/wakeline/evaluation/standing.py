@@ -5,10 +5,10 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from wakeline.evaluation.bootstrap import Estimate
+from wakeline.evaluation.bootstrap import Interval
 from wakeline.evaluation.closed_loop import Outcome
 from wakeline.evaluation.fidelity import trait_pool
-from wakeline.evaluation.paired import Scores
+from wakeline.evaluation.paired import PairedScores
 from wakeline.evaluation.windows import CONTROLLER, PERSON, Window
 
 Result: TypeAlias = Literal["beats", "may beat", "ties", "may lose", "loses"]
@@ -22,15 +22,15 @@ _TRAVEL_SHARE = 0.01
 
 @dataclass(frozen=True)
 class Standing:
-    scores_m: dict[str, Estimate]  # by contender
-    ratios: dict[str, Estimate]  # the controller's score over each baseline's
+    scores_m: dict[str, Interval]  # by contender
+    ratios: dict[str, Interval]  # the controller's score over each baseline's
     results: dict[str, Result]
     best_baseline: str
     tolerance_m: float  # a distance too small to matter in this behaviour
 
 
 def standing(outcome: Outcome) -> Standing:
-    scores, tolerance = Scores(outcome.windows), _tolerance_m(outcome.windows)
+    scores, tolerance = PairedScores(outcome.windows), _tolerance_m(outcome.windows)
     scores_m, ratios = scores.means_m(), scores.ratios(CONTROLLER)
     results = {
         baseline: _result(ratio, abs(scores_m[CONTROLLER].value - scores_m[baseline].value) < tolerance)
@@ -50,7 +50,7 @@ def _tolerance_m(windows: list[Window]) -> float:
     return float(max(_LEAST_M, min(_RANGE_SHARE * range_m, _TRAVEL_SHARE * travel_m(windows))))
 
 
-def _result(ratio: Estimate, within_tolerance: bool) -> Result:
+def _result(ratio: Interval, within_tolerance: bool) -> Result:
     if within_tolerance or 1 / TIE_FACTOR < ratio.value < TIE_FACTOR:
         return "ties"
     if ratio.value < 1:

@@ -7,7 +7,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from wakeline.evaluation.baselines import BASELINES, GENERAL_PURPOSE, TAUGHT, UNTAUGHT
-from wakeline.evaluation.bootstrap import Estimate
+from wakeline.evaluation.bootstrap import Interval
 from wakeline.evaluation.closed_loop import Outcome
 from wakeline.evaluation.fidelity import FLOOR, STRAY, Figures, trait_pool
 from wakeline.evaluation.safety import CONTACT, GROUND_STRIKE, GROUNDING, Safety, greatest
@@ -177,7 +177,7 @@ def _likeness(outcome: Outcome, scored: Standing, figures: Figures, thresholds: 
 
 
 def _within(
-    ours: Estimate, threshold: float, floor: Estimate | None, thresholds: Thresholds, greatest_possible: float
+    ours: Interval, threshold: float, floor: Interval | None, thresholds: Thresholds, greatest_possible: float
 ) -> tuple[bool | None, float]:
     """Return whether a figure is allowed, and what is. The person's spread never widens that until nothing can fail."""
     spread = thresholds.floor_factor * floor.value if floor else 0.0

@@ -13,7 +13,7 @@ import pyarrow as pa
 from wakeline.formats import limits
 from wakeline.formats.containers import without_extensions
 from wakeline.formats.tables.columns import Hints, header_score
-from wakeline.formats.tables.grid import Body, Grid, simplified
+from wakeline.formats.tables.grid import Body, TableGrid, simplified
 from wakeline.formats.tables.layouts import FIELDS
 from wakeline.formats.tables.numbers import Cells, as_text
 
@@ -54,7 +54,7 @@ def partition_of(file: str | Path, hints: Hints) -> Partition | None:
     return Partition(str(shown.joinpath(*runs)), "/".join([without_extensions(root.name), *runs]), values)
 
 
-def joined_grid(files: Sequence[tuple[Grid, Partition]]) -> Grid:
+def joined_grid(files: Sequence[tuple[TableGrid, Partition]]) -> TableGrid:
     """Return the files as one table. Columns go by name, and a file's own comes before its folder's."""
     source = files[0][1].source
     names = list(dict.fromkeys(name for grid, partition in files for name in (*grid.names, *partition.values)))

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
 
-from wakeline import formats
 from wakeline.formats.containers import Content
 from wakeline.formats.tables.columns import Hints
 from wakeline.traces.cleaning.reports import Reports
@@ -23,5 +22,9 @@ class Format:
 
 @cache
 def known_formats() -> list[Format]:
+    from wakeline import (
+        formats,
+    )  # here, since at the top it would tie the readers' kernels to every file of the package
+
     modules = (import_module(module.name) for module in pkgutil.iter_modules(formats.__path__, f"{formats.__name__}."))
     return [module.FORMAT for module in modules if hasattr(module, "FORMAT")]

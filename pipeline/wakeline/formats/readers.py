@@ -34,7 +34,7 @@ class NoRowsError(NotTracksError):
 
 
 @dataclass
-class Part:
+class FileTraces:
     """The clean traces of one file."""
 
     traces: pd.DataFrame
@@ -42,7 +42,7 @@ class Part:
     names_recordings: bool  # false if they are named after the file
 
 
-def read_files(paths: Sequence[Path], hints: Hints = _NO_HINTS) -> list[Part]:
+def read_files(paths: Sequence[Path], hints: Hints = _NO_HINTS) -> list[FileTraces]:
     """Return the traces of a file, or of the files of one data set. An archive gives those of each file in it."""
     parts, skipped = [], {}
     for source, read in _units(paths, hints):
@@ -91,7 +91,7 @@ def _no_rows(source: str) -> NoRowsError:
     return NoRowsError(f"{source}: is empty or has only a header, so it holds no positions. Copy or export it again.")
 
 
-def read_frame(frame: pd.DataFrame, name: str, hints: Hints = _NO_HINTS) -> Part:
+def read_frame(frame: pd.DataFrame, name: str, hints: Hints = _NO_HINTS) -> FileTraces:
     if is_traces(frame):
         entities = int((run_starts(frame["recording"]) | run_starts(frame["entity"])).sum())
         summary = FileSummary(name, "DataFrame (wakeline traces)", entities=entities)
@@ -120,7 +120,7 @@ def _recognised(content: Content, hints: Hints) -> Reports:
     return read_table(open_grid(content, partial(header_score, hints=hints)), content.stem, hints)
 
 
-def _cleaned(reports: Reports, source: str, hints: Hints) -> Part:
+def _cleaned(reports: Reports, source: str, hints: Hints) -> FileTraces:
     traces, entities = clean(reports, source)
     left_out = dict(+reports.left_out)
     if lines := reports.broken_lines[: limits.BROKEN_LINES_NAMED]:
@@ -141,9 +141,9 @@ def _cleaned(reports: Reports, source: str, hints: Hints) -> Part:
     return _part(traces, summary, reports.names_recordings)
 
 
-def _part(traces: pd.DataFrame, summary: FileSummary, names_recordings: bool) -> Part:
+def _part(traces: pd.DataFrame, summary: FileSummary, names_recordings: bool) -> FileTraces:
     recordings = traces["recording"]
     single = recordings.array[:1].tolist() == recordings.array[-1:].tolist()
     summary.recordings = (recordings[:1] if single else recordings[run_starts(recordings)]).tolist()
     summary.rows = len(traces)
-    return Part(traces, summary, names_recordings)
+    return FileTraces(traces, summary, names_recordings)

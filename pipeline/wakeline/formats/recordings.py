@@ -14,7 +14,7 @@ from wakeline.files import PathLike
 from wakeline.formats.containers import is_hidden, is_note, stem
 from wakeline.formats.data_sets import partition_of
 from wakeline.formats.options import Reading, hints_of
-from wakeline.formats.readers import NoRowsError, Part, read_files, read_frame, skip_reason
+from wakeline.formats.readers import FileTraces, NoRowsError, read_files, read_frame, skip_reason
 from wakeline.formats.summary import FileSummary, Summary
 from wakeline.formats.tables.columns import Hints, NotTracksError, absent_note
 from wakeline.overwriting import is_input, note_folder, note_read
@@ -27,7 +27,7 @@ Sources: TypeAlias = Source | Sequence[Source]
 _SURELY_DATA = (".csv", ".tsv", ".parquet", ".xlsx", ".acmi", ".nmea", ".gpx", ".igc", ".gz", ".zip")
 
 
-class Ingested(NamedTuple):
+class ReadTraces(NamedTuple):
     traces: pd.DataFrame
     summary: Summary
 
@@ -47,7 +47,7 @@ class Unit:
     may_be_no_recording: bool  # it was only found in a folder, and its name does not say that it is data
     may_be_empty: bool  # there are other inputs
 
-    def read(self, hints: Hints) -> tuple[list[Part], dict[str, str]]:
+    def read(self, hints: Hints) -> tuple[list[FileTraces], dict[str, str]]:
         """Return the traces, or else the file that is passed over and why."""
         try:
             return read_files(self.files, hints), {}
@@ -67,11 +67,11 @@ def read_traces(sources: Sources, **reading: Unpack[Reading]) -> pd.DataFrame:
     return traces
 
 
-def read_recordings(sources: Sources, hints: Hints | None = None) -> Ingested:
+def read_recordings(sources: Sources, hints: Hints | None = None) -> ReadTraces:
     """Return the traces and their summary."""
     hints, summary = hints or Hints(), Summary()
     inputs = units_in(sources, hints, summary)
-    parts: list[Part] = []
+    parts: list[FileTraces] = []
     frames = 0
     for unit in progress(inputs, "Reading", len(inputs)):
         if isinstance(unit, pd.DataFrame):
@@ -83,7 +83,7 @@ def read_recordings(sources: Sources, hints: Hints | None = None) -> Ingested:
         summary.skipped |= skipped
     check_parts(parts, sources, hints)
     summary.files = [part.summary for part in parts]
-    return Ingested(combined(parts), summary)
+    return ReadTraces(combined(parts), summary)
 
 
 def units_in(sources: Sources, hints: Hints, summary: Summary) -> list[Unit | pd.DataFrame]:
@@ -141,7 +141,7 @@ def _files_under(folder: Path, above: frozenset[Path] = frozenset()) -> Iterator
             yield from _files_under(path, above | {folder.resolve()}) if path.is_dir() else [path]
 
 
-def combined(parts: list[Part]) -> pd.DataFrame:
+def combined(parts: list[FileTraces]) -> pd.DataFrame:
     """Return the parts as one table, after renaming recordings that only happen to share a name."""
     own_names = [list(part.summary.recordings) for part in parts]
     settle_names(parts, lambda part, name: part.traces.loc[part.traces["recording"] == name, ["entity", "time"]])

@@ -17,7 +17,7 @@ from wakeline.formats.moments import moments
 from wakeline.formats.output import write_table
 from wakeline.formats.tables import numbers as cell
 from wakeline.formats.tables.documents import frame_grid, is_binary_table, open_grid
-from wakeline.formats.tables.grid import TEXT, Body, Grid
+from wakeline.formats.tables.grid import TEXT, Body, TableGrid
 from wakeline.formats.text import as_utf8, matches
 from wakeline.overwriting import owning
 
@@ -94,7 +94,7 @@ def _kept_columns(path: PathLike, names: Collection[str]) -> dict[str, list[str 
     return columns
 
 
-def _body(grid: Grid, places: Iterable[int]) -> Body:
+def _body(grid: TableGrid, places: Iterable[int]) -> Body:
     body = grid.load(dict.fromkeys(places, TEXT), ())
     if body.broken:
         raise WakelineError(
@@ -109,7 +109,7 @@ def _has_decimal_commas(columns: Sequence[cell.Cells]) -> bool:
     return not points and any(matches(text, r"^[-+]?[\d.]*,\d+$").any() for text in columns)
 
 
-def _grid(source: PathLike | pd.DataFrame, names: Collection[str]) -> Grid:
+def _grid(source: PathLike | pd.DataFrame, names: Collection[str]) -> TableGrid:
     if isinstance(source, pd.DataFrame):
         return frame_grid(sheet_name(source), source)
 
@@ -124,7 +124,7 @@ def _grid(source: PathLike | pd.DataFrame, names: Collection[str]) -> Grid:
     return open_grid(content, score)
 
 
-def _places(grid: Grid, names: Collection[str], required: Collection[str]) -> dict[str, int]:
+def _places(grid: TableGrid, names: Collection[str], required: Collection[str]) -> dict[str, int]:
     if missing := [name for name in required if name not in places_of(grid.names, names)]:
         found = ", ".join(name[:30] for name in grid.names[:20] if name) or "nothing"
         raise WakelineError(
@@ -137,7 +137,7 @@ def _places(grid: Grid, names: Collection[str], required: Collection[str]) -> di
     return places
 
 
-def _check_no_uses(grid: Grid, unread: list[int]) -> None:
+def _check_no_uses(grid: TableGrid, unread: list[int]) -> None:
     """Refuse a column of train and test under any other header, or under none, since its test rows would train."""
     for at, cells in _body(grid, unread).columns.items() if unread else ():
         words = set(pc.utf8_lower(cell.tidy(cell.as_text(cells))).drop_null().to_pylist())

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from itertools import count
 
 from wakeline.overlay.camera import Camera, Poses
-from wakeline.overlay.entities import Entities
+from wakeline.overlay.entities import DrawnEntities
 from wakeline.overlay.footage import Footage
-from wakeline.overlay.images import Colours, View, painted
+from wakeline.overlay.images import Colours, ModelView, painted
 from wakeline.overlay.occlusion import Occlusion
-from wakeline.overlay.terrain import Terrain
+from wakeline.overlay.terrain import TerrainModel
 from wakeline.progress import progress
 
 
@@ -27,9 +27,13 @@ class Overlaid:
 
 
 def composite(
-    footage: Footage, poses: Poses, terrain: Terrain, entities: Entities, write: Callable[[int, Colours], None]
+    footage: Footage,
+    poses: Poses,
+    terrain: TerrainModel,
+    entities: DrawnEntities,
+    write: Callable[[int, Colours], None],
 ) -> Overlaid:
-    def prepare(number: int) -> tuple[Colours, float, Camera, View, Colours] | None:
+    def prepare(number: int) -> tuple[Colours, float, Camera, ModelView, Colours] | None:
         if (frame := next(footage.frames, None)) is None:
             return None
         time_s, pose = poses.of_frame(number)

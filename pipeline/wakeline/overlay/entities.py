@@ -6,7 +6,7 @@ from wakeline.compiled import Floats, kernel
 from wakeline.geometry.earth import ecef_m
 from wakeline.geometry.kinds import AIR, GROUND, SEA
 from wakeline.overlay.camera import Camera, earth_axes
-from wakeline.overlay.images import Colours, Plane, Regions, Window
+from wakeline.overlay.images import Colours, PixelWindow, Plane, Regions
 from wakeline.overlay.occlusion import MAX_REACH_PX, Occlusion
 from wakeline.overlay.raster import NEAR_M, draw
 from wakeline.overlay.shapes import USUAL_SIZE_M, height_m, shape_of
@@ -22,7 +22,7 @@ _NO_SIDE = {GROUND: (85, 135, 150)}
 _GREY = (160, 152, 145)
 
 
-class Entities:
+class DrawnEntities:
     def __init__(self, run: Recording, ground_m: float) -> None:
         self._run, self._everyone = run, np.arange(len(run.ids))
         usual_m = np.array([USUAL_SIZE_M[kind] for kind in run.kind])
@@ -107,7 +107,7 @@ def _draw_one(
         shift = scene.registration.shift_at(*camera.pixels(centre_m).clip(0, size)).astype(float)
         pixels, margin = camera.pixels(corners_m) - shift, MAX_REACH_PX + 1
         low, high = (pixels.min(axis=0) - margin).clip(0, size), (pixels.max(axis=0) + margin).clip(0, size)
-    window = Window(int(low[1]), int(high[1]), int(low[0]), int(high[0]))
+    window = PixelWindow(int(low[1]), int(high[1]), int(low[0]), int(high[0]))
     shape = (window.bottom - window.top, window.right - window.left)
     if 0 in shape:
         return False

@@ -16,7 +16,7 @@ Planes: TypeAlias = NDArray[np.float32]  # channel, height, width
 pixel_kernel = kernel_with(fastmath={"reassoc", "contract", "arcp", "nsz"})
 
 
-class View(NamedTuple):
+class ModelView(NamedTuple):
     """The terrain model as the camera should see it."""
 
     regions: Regions  # which object each pixel shows, counted from 0
@@ -24,7 +24,7 @@ class View(NamedTuple):
     colour: Colours | None = None  # without it, each region takes the frame's mean colour there
 
 
-class Window(NamedTuple):
+class PixelWindow(NamedTuple):
     top: int
     bottom: int
     left: int
@@ -34,11 +34,11 @@ class Window(NamedTuple):
     def slices(self) -> tuple[slice, slice]:
         return slice(self.top, self.bottom), slice(self.left, self.right)
 
-    def within(self, other: "Window") -> "Window":
+    def within(self, other: "PixelWindow") -> "PixelWindow":
         top, left = max(self.top, other.top), max(self.left, other.left)
-        return Window(top, max(top, min(self.bottom, other.bottom)), left, max(left, min(self.right, other.right)))
+        return PixelWindow(top, max(top, min(self.bottom, other.bottom)), left, max(left, min(self.right, other.right)))
 
-    def slices_in(self, outer: "Window") -> tuple[slice, slice]:
+    def slices_in(self, outer: "PixelWindow") -> tuple[slice, slice]:
         rows = slice(self.top - outer.top, self.bottom - outer.top)
         return rows, slice(self.left - outer.left, self.right - outer.left)
 

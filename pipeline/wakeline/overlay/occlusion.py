@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 from wakeline.compiled import Bools
 from wakeline.errors import WakelineError
 from wakeline.overlay import segmentation
-from wakeline.overlay.images import Colours, Plane, View, Window, smoothed
+from wakeline.overlay.images import Colours, ModelView, PixelWindow, Plane, smoothed
 from wakeline.overlay.outlines import is_flat, register_outlines
 from wakeline.overlay.registration import Registration, register
 
@@ -22,7 +22,7 @@ _UNCHANGED = 36  # a pixel whose channels together moved by less still shows the
 class Occlusion:
     """The real scene in one frame. Given that of the frame before, it keeps steady against it."""
 
-    def __init__(self, frame: Colours, view: View, model: Colours, last: "Occlusion | None" = None) -> None:
+    def __init__(self, frame: Colours, view: ModelView, model: Colours, last: "Occlusion | None" = None) -> None:
         self._frame, self._view = frame, view
         self.by_outlines, self.registration = _registered(frame, view, model, last)
         shift_px, doubt_px, cell_px, _ = self.registration
@@ -30,11 +30,11 @@ class Occlusion:
         self._tables: Plane = last._tables * np.float32(_COLOUR_MEMORY) if last else np.zeros(shape, np.float32)
         segmentation.learn_colours(self._tables, frame, view.regions, shift_px, cell_px)
         self._reach_px = np.minimum(smoothed(doubt_px[None])[0], MAX_REACH_PX)
-        self._masks: dict[str, tuple[Window, Plane]] = {}
+        self._masks: dict[str, tuple[PixelWindow, Plane]] = {}
         # Not `last` itself, which would chain every frame.
         self._last = (last._frame, last._view.regions, last._masks) if last else None
 
-    def seen(self, window: Window, object_m: Plane) -> Plane:
+    def seen(self, window: PixelWindow, object_m: Plane) -> Plane:
         """Return the belief, from 0 to 1, that an object with these depths is in front, for each pixel of a window."""
         shift_px, _, cell_px, _ = self.registration
         regions, depth_m = segmentation.registered(self._view.regions, self._view.depth_m, shift_px, cell_px, *window)
@@ -53,7 +53,7 @@ class Occlusion:
         )
         return seen
 
-    def steadily_seen(self, entity: str, window: Window, object_m: Plane) -> Plane:
+    def steadily_seen(self, entity: str, window: PixelWindow, object_m: Plane) -> Plane:
         """Return `seen`, leaning on the entity's last mask where a pixel is in doubt and has kept its colour."""
         seen = self.seen(window, object_m)
         if self._last and entity in self._last[2]:
@@ -71,7 +71,7 @@ class Occlusion:
         return seen
 
 
-def _registered(frame: Colours, view: View, model: Colours, last: Occlusion | None) -> tuple[bool, Registration]:
+def _registered(frame: Colours, view: ModelView, model: Colours, last: Occlusion | None) -> tuple[bool, Registration]:
     """Return whether the model is registered by its outlines, which the first frame settles, and its registration."""
     if last and last.by_outlines:
         return True, register_outlines(frame, model, last.registration)
@@ -109,8 +109,8 @@ def visible_mask(
     regions, depths = _numbered(regions, region_depths)
     # Only the order matters, and comparing here keeps the caller's precision.
     order = np.where(depths <= object_depth, 0, 2).astype(np.float32)
-    scene = Occlusion(real, View(regions, order.take(regions), model), model)
-    return scene.seen(Window(0, real.shape[0], 0, real.shape[1]), np.ones(regions.shape, dtype=np.float32)) > 0.5
+    scene = Occlusion(real, ModelView(regions, order.take(regions), model), model)
+    return scene.seen(PixelWindow(0, real.shape[0], 0, real.shape[1]), np.ones(regions.shape, dtype=np.float32)) > 0.5
 
 
 def _colours(image: ArrayLike, name: str) -> Colours:

@@ -13,15 +13,15 @@ from wakeline.files import PathLike
 from wakeline.geometry.earth import ecef_m
 from wakeline.overlay.camera import Camera
 from wakeline.overlay.footage import read_image, stills_in
-from wakeline.overlay.images import Regions, View
+from wakeline.overlay.images import ModelView, Regions
 from wakeline.overlay.raster import draw
 from wakeline.runtime.documents import read_json
 
 _FIRST_FACE = 2  # the sky is region 0, and the ground 1
 
 
-class Terrain(Protocol):
-    def view(self, frame: int, camera: Camera) -> View: ...
+class TerrainModel(Protocol):
+    def view(self, frame: int, camera: Camera) -> ModelView: ...
 
 
 class Footprints:
@@ -40,16 +40,16 @@ class Footprints:
         lon, lat, alt_m = np.concatenate([np.empty((0, 3, 3)), *faces]).reshape(-1, 3).T
         self._corners_m = np.column_stack(ecef_m(lat, lon, alt_m))
         self._labels = np.repeat(np.arange(len(faces), dtype=np.int32) + _FIRST_FACE, [len(face) for face in faces])
-        self._last: tuple[object, View] | None = None
+        self._last: tuple[object, ModelView] | None = None
 
-    def view(self, frame: int, camera: Camera) -> View:
+    def view(self, frame: int, camera: Camera) -> ModelView:
         if self._last is None or self._last[0] != camera.pose:
             regions = _ground_and_sky(camera)
             nearness = np.zeros(regions.shape, dtype=np.float32)  # level ground hides nothing that is on or above it
             triangles = camera.local(self._corners_m).reshape(-1, 3, 3)
             draw(triangles, self._labels, camera.focal_px, camera.width / 2, camera.height / 2, regions, nearness)
             with np.errstate(divide="ignore"):
-                self._last = camera.pose, View(regions, np.divide(1, nearness, out=nearness))
+                self._last = camera.pose, ModelView(regions, np.divide(1, nearness, out=nearness))
         return self._last[1]
 
 
@@ -104,14 +104,14 @@ class Renderings:
         self._files = [stills_in(path) if path.is_dir() else None for path in self._sources]
         self._unit_m = depth_unit_m
         self._numbers: dict[int, int] = {}  # each label keeps its region's number from frame to frame
-        self._last: View | None = None
+        self._last: ModelView | None = None
         if moving and None in self._files:
             raise WakelineError(
                 f"{self._sources[self._files.index(None)]}: is one image, and the camera moves. "
                 "Give a folder with an image for each frame."
             )
 
-    def view(self, frame: int, camera: Camera) -> View:
+    def view(self, frame: int, camera: Camera) -> ModelView:
         if self._last is None or any(self._files):
             paths = [self._path(sort, frame) for sort in range(len(self._sources))]
             images = [read_image(path, colour=sort == 2) for sort, path in enumerate(paths)]
@@ -121,7 +121,7 @@ class Renderings:
                         f"{path}: is {image.shape[1]}×{image.shape[0]}, and the video is "
                         f"{camera.width}×{camera.height}. Render the model at the video's size."
                     )
-            self._last = View(self._regions(images[0]), self._depth_m(images[1], paths[1]), *images[2:])
+            self._last = ModelView(self._regions(images[0]), self._depth_m(images[1], paths[1]), *images[2:])
         return self._last
 
     def _path(self, sort: int, frame: int) -> Path:

@@ -140,7 +140,7 @@ class Work:
         return known.read_text()
 
 
-class Scratch(Work):
+class ScratchWork(Work):
     """Work in a folder that is about to be thrown away, so that no digest is worth its time."""
 
     def _key(self, content: object) -> str:

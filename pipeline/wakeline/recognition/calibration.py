@@ -11,7 +11,7 @@ from wakeline.geometry.kinds import AIR
 from wakeline.geometry.units import NAUTICAL_MILE_M
 from wakeline.motion.under_way import UNDER_WAY_MPS
 from wakeline.recognition.dtw import Singles
-from wakeline.recognition.examples import LEAST_POINTS, Example, Field, Shown, excerpt
+from wakeline.recognition.examples import LEAST_POINTS, Example, SearchField, Shown, excerpt
 from wakeline.recognition.scene import AIR_REACH_M
 from wakeline.recognition.search import fit_at, likely_ends, situations, turn_onsets
 from wakeline.recognition.series import BEND, HEIGHT, RANGE, SEEN, TEMPO, TURN, UPRIGHT, Readings, Series, mirrored
@@ -28,10 +28,10 @@ _TOLERATED_RIVALS, _TIGHTEST = 3, 0.5
 _REST_RECORDINGS, _REST_WINDOWS, _REST_SHARE = 6, 480, 0.02
 
 
-def averaged(examples: Sequence[Example], mirror: bool) -> tuple[Field, Fits, list[Singles]]:
+def averaged(examples: Sequence[Example], mirror: bool) -> tuple[SearchField, Fits, list[Singles]]:
     """Return the examples' field, their fits to their average under its usual tolerances, and their channels."""
     duration_s = float(np.mean([example.duration_s for example in examples]))
-    field = Field.at_most(duration_s / LEAST_POINTS, examples[0].kinds[0])
+    field = SearchField.at_most(duration_s / LEAST_POINTS, examples[0].kinds[0])
     points = round(duration_s / field.step_s) + 1
     shown = [resampled(excerpt(field, example).values, points) for example in examples]
     return field, _average(Template("", shown[0], shape_tolerances(shown[0]), mirror), shown), shown
@@ -61,13 +61,13 @@ def learn_template(
     return Shown(name, family, field, _against_rivals(_against_rest(template, marks, rest), marks | details, rivals))
 
 
-def _with_targets(field: Field, examples: Sequence[Example], range_m: float) -> Field:
+def _with_targets(field: SearchField, examples: Sequence[Example], range_m: float) -> SearchField:
     opposed = all(each.scene.party[each.entity] != each.scene.party[each.target] for each in examples)
     reach_m = max(2 * range_m, AIR_REACH_M if field.kind == AIR else _SURFACE_REACH_M) if opposed else 4 * range_m
     return replace(field, target_kind=examples[0].kinds[1], opposed=opposed, reach_m=reach_m)
 
 
-def _opening(template: Template, field: Field, example: Example) -> Floats:
+def _opening(template: Template, field: SearchField, example: Example) -> Floats:
     series = excerpt(field, example, template.points * field.step_s)
     first = np.maximum(series.sample_at(0, np.array([example.start_s])), 0)
     return np.asarray(situations(series, turn_onsets(series, template, first))[0])
@@ -146,7 +146,7 @@ def _spread(fits: Fits, feature: str) -> float:
 
 
 def _rest(
-    template: Template, field: Field, examples: Sequence[Example], others: Sequence[Example]
+    template: Template, field: SearchField, examples: Sequence[Example], others: Sequence[Example]
 ) -> tuple[Fits, Fits]:
     """Return windows from all over the examples' recordings, and the likenesses that the user has named otherwise."""
     windows, rivals = [_fit_whole(template, [template.values]).take(slice(0))], []

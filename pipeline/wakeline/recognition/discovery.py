@@ -54,13 +54,13 @@ class Bout(NamedTuple):
     held_deg: float = np.nan  # how far off the nose it holds the example's target
 
 
-class Pattern(NamedTuple):
+class RecurringPattern(NamedTuple):
     examples: list[Example]  # the most typical first
     instances: int
     description: str
 
 
-def discover_patterns(scenes: Sequence[Scene], most: int, seed: int) -> list[Pattern]:
+def discover_patterns(scenes: Sequence[Scene], most: int, seed: int) -> list[RecurringPattern]:
     """Return up to `most` patterns for each kind of entity, the commonest first."""
     patterns, random = [], np.random.default_rng(seed)
     for kind in _SCALES:
@@ -98,7 +98,7 @@ def _with_threat(bout: Bout) -> Bout:
     )
 
 
-def _circling(bouts: list[Bout]) -> list[Pattern]:
+def _circling(bouts: list[Bout]) -> list[RecurringPattern]:
     """Circling is alike whatever its number of turns. The longest bouts show it best."""
     patterns = []
     for rises, words in [(1, "circles and climbs"), (0, "circles"), (-1, "circles and descends")]:
@@ -106,7 +106,7 @@ def _circling(bouts: list[Bout]) -> list[Pattern]:
         if len(alike) >= _LEAST_INSTANCES:
             circles, examples = zip(*sorted(alike, key=lambda pair: -pair[0].turned_deg)[:_EXAMPLES], strict=True)
             turn_dps = np.mean([abs(each.turn_dps) for each in circles])
-            patterns.append(Pattern(list(examples), len(alike), f"{words}, at {turn_dps:.2g}°/s"))
+            patterns.append(RecurringPattern(list(examples), len(alike), f"{words}, at {turn_dps:.2g}°/s"))
     return patterns
 
 
@@ -141,7 +141,7 @@ def _set_out_north(values: Singles) -> Singles:
     return values
 
 
-def _patterns(bouts: list[Bout], most: int, seed: int) -> list[Pattern]:
+def _patterns(bouts: list[Bout], most: int, seed: int) -> list[RecurringPattern]:
     """Cluster the bouts' paths, and keep of each cluster those that the recogniser would call alike."""
     paths = np.array([bout.values[[EAST, NORTH, UP]].T for bout in bouts], dtype=float) / RADIAN_DEG
     count = int(np.clip(len(np.unique(paths.round(1), axis=0)) // _LEAST_INSTANCES, 1, 3 * most))
@@ -158,7 +158,7 @@ def _patterns(bouts: list[Bout], most: int, seed: int) -> list[Pattern]:
         if free[central] and len(alike) >= _LEAST_INSTANCES:
             free[alike] = False
             typical = [bouts[place].example for place in alike[np.argsort(distance[alike], kind="stable")[:_EXAMPLES]]]
-            patterns.append(Pattern(typical, len(alike), _described(bouts[central])))
+            patterns.append(RecurringPattern(typical, len(alike), _described(bouts[central])))
     return patterns
 
 

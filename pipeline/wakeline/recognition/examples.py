@@ -57,7 +57,7 @@ class Example:
 
 
 @dataclass(frozen=True)
-class Field:
+class SearchField:
     """Whom a manoeuvre is looked for in, and at what pace. Manoeuvres with one field share their series."""
 
     step_s: float
@@ -69,7 +69,7 @@ class Field:
     quiet_deg: float = 2.0  # the noise that is tolerated in a step's turn
 
     @classmethod
-    def at_most(cls, step_s: float, kind: int) -> "Field":
+    def at_most(cls, step_s: float, kind: int) -> "SearchField":
         """Steps are powers of two, so that many manoeuvres share one."""
         return cls(float(2.0 ** np.floor(np.log2(step_s))), kind)
 
@@ -102,7 +102,7 @@ class Shown:
 
     name: str
     family: str
-    field: Field
+    field: SearchField
     model: Template | Spells
     follows: tuple[str, ...] = ()  # the manoeuvres that its examples come straight after
 
@@ -127,7 +127,7 @@ def comes_after(example: Example, other: Example) -> bool:
     )
 
 
-def excerpt(field: Field, example: Example, margin_s: float = 0.0) -> Series:
+def excerpt(field: SearchField, example: Example, margin_s: float = 0.0) -> Series:
     """Return the series of one entity, against its target if it has one, between two times."""
     positions = example.scene.positions
     shared_s = np.minimum(positions.last_s, example.end_s) - np.maximum(positions.first_s, example.start_s)

@@ -46,7 +46,7 @@ class Frame:
 
 
 @dataclass(frozen=True, eq=False)
-class Track:
+class FramedTrack:
     """An unbroken part of a demonstration in a frame, at even steps."""
 
     shown: Demonstration
@@ -62,7 +62,7 @@ class Track:
     def duration_s(self) -> float:
         return float(self.time_s[-1] - self.time_s[0])
 
-    def __getitem__(self, rows: slice) -> "Track":
+    def __getitem__(self, rows: slice) -> "FramedTrack":
         return replace(self, time_s=self.time_s[rows], place_m=self.place_m[rows], velocity_mps=self.velocity_mps[rows])
 
     def at(self, time_s: Floats) -> Floats:
@@ -71,7 +71,7 @@ class Track:
         return np.column_stack([np.interp(time_s, self.time_s, column) for column in columns])
 
 
-def tracks_in(frame: Frame, shown: Sequence[Demonstration]) -> list[Track]:
+def tracks_in(frame: Frame, shown: Sequence[Demonstration]) -> list[FramedTrack]:
     """Return the demonstrations in the frame, cut at their silences. All have the same step."""
     steps_s = np.nan_to_num([each.recording.step_s[each.entity] for each in shown], nan=np.inf)
     step_s, tracks = float(np.clip(np.median(steps_s), *_STEP_S)), []
@@ -81,5 +81,7 @@ def tracks_in(frame: Frame, shown: Sequence[Demonstration]) -> list[Track]:
         heard = np.flatnonzero(np.isfinite(place_m).all(axis=1))
         for rows in np.split(heard, np.flatnonzero(np.diff(time_s[heard]) > 1.5 * step_s) + 1):
             if len(rows) >= _LEAST_SAMPLES:
-                tracks.append(Track(each, time_s[rows], place_m[rows], np.gradient(place_m[rows, :2], step_s, axis=0)))
+                tracks.append(
+                    FramedTrack(each, time_s[rows], place_m[rows], np.gradient(place_m[rows, :2], step_s, axis=0))
+                )
     return tracks

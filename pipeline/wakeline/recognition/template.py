@@ -32,25 +32,27 @@ from wakeline.recognition.series import (
 )
 
 
-class Feature(NamedTuple):
+class TemplateFeature(NamedTuple):
     channels: tuple[int, ...]
     reading: str  # the property of `Readings` that a person would quote
     reason: str  # given the match's reading and the examples'
 
 
 FEATURES = {
-    "course": Feature((EAST, NORTH), "course_deg", "turned {:.0f}° by then, the examples turn {:.0f}°"),
-    "swing": Feature((), "swing_deg", "turned through {:.0f}°, the examples turn through {:.0f}°"),
-    "climb": Feature((UP,), "climb_deg", "climbed at {:z.0f}°, the examples climb at {:z.0f}°"),
-    "turn": Feature((TURN,), "turn_dps", "turned at {:.1f}°/s, the examples turn at {:.1f}°/s"),
-    "bend": Feature((BEND,), "bend_dps", "curved at {:.1f}°/s, the examples curve at {:.1f}°/s"),
-    "height": Feature((HEIGHT,), "height_m", "was {:+.0f} m from its mean height, the examples are {:+.0f} m"),
-    "attitude": Feature((UPRIGHT,), "tilt_deg", "was {:.0f}° from upright, the examples are {:.0f}°"),
-    "tempo": Feature((TEMPO,), "tempo", "took {:.1f} times as long as the examples"),
-    "speed": Feature((SPEED,), "speed_mps", "made {:.3g} m/s, the examples make {:.3g} m/s"),
-    "bearing": Feature((AHEAD, RIGHT), "off_deg", "held {:.0f}° off, the examples hold {:.0f}°"),
-    "aspect": Feature((ASPECT,), "aspect_deg", "was {:.0f}° off the target's nose, the examples are {:.0f}° off"),
-    "range": Feature((RANGE,), "range_m", "was {:.0f} m from the target, the examples are {:.0f} m from it"),
+    "course": TemplateFeature((EAST, NORTH), "course_deg", "turned {:.0f}° by then, the examples turn {:.0f}°"),
+    "swing": TemplateFeature((), "swing_deg", "turned through {:.0f}°, the examples turn through {:.0f}°"),
+    "climb": TemplateFeature((UP,), "climb_deg", "climbed at {:z.0f}°, the examples climb at {:z.0f}°"),
+    "turn": TemplateFeature((TURN,), "turn_dps", "turned at {:.1f}°/s, the examples turn at {:.1f}°/s"),
+    "bend": TemplateFeature((BEND,), "bend_dps", "curved at {:.1f}°/s, the examples curve at {:.1f}°/s"),
+    "height": TemplateFeature((HEIGHT,), "height_m", "was {:+.0f} m from its mean height, the examples are {:+.0f} m"),
+    "attitude": TemplateFeature((UPRIGHT,), "tilt_deg", "was {:.0f}° from upright, the examples are {:.0f}°"),
+    "tempo": TemplateFeature((TEMPO,), "tempo", "took {:.1f} times as long as the examples"),
+    "speed": TemplateFeature((SPEED,), "speed_mps", "made {:.3g} m/s, the examples make {:.3g} m/s"),
+    "bearing": TemplateFeature((AHEAD, RIGHT), "off_deg", "held {:.0f}° off, the examples hold {:.0f}°"),
+    "aspect": TemplateFeature(
+        (ASPECT,), "aspect_deg", "was {:.0f}° off the target's nose, the examples are {:.0f}° off"
+    ),
+    "range": TemplateFeature((RANGE,), "range_m", "was {:.0f} m from the target, the examples are {:.0f} m from it"),
 }
 
 _UNSEEN_WEIGHT = 0.08  # of a squared error, once the target has gone

@@ -15,7 +15,7 @@ from scipy.spatial import KDTree
 from wakeline.compiled import Bools, Floats, Ints
 from wakeline.errors import NothingToLearnError
 from wakeline.motion.under_way import UNDER_WAY_MPS
-from wakeline.recognition.frames import Track
+from wakeline.recognition.frames import FramedTrack
 
 NOWHERE = -1  # in place of a stop, where a trip came into view or went out of it
 
@@ -27,7 +27,7 @@ _LEAST_REPORTS = 2  # in a turning time. No quicker turn can be seen
 _TURNS_PER_TRIP = 4  # the least number of turning times in a usual trip, however straight it is
 
 
-class Scale(NamedTuple):
+class TripScale(NamedTuple):
     cruising_mps: float
     turning_s: float  # how long it takes, on average, to change course by 30° or speed by half
 
@@ -38,7 +38,7 @@ class Scale(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Trip:
-    track: Track
+    track: FramedTrack
     origin: int  # the number of a place, or NOWHERE
     destination: int
     came_from: int = NOWHERE  # the origin of the trip before
@@ -47,7 +47,7 @@ class Trip:
 
 @dataclass(frozen=True)
 class Trips:
-    scale: Scale
+    scale: TripScale
     places_m: Floats  # x and y by place, the busiest first
     trips: list[Trip]
 
@@ -58,7 +58,7 @@ class _Stop(NamedTuple):
     place: int
 
 
-def find_trips(tracks: Sequence[Track], most_turning_m: float = np.inf) -> Trips:
+def find_trips(tracks: Sequence[FramedTrack], most_turning_m: float = np.inf) -> Trips:
     """Return the places at which the tracks stop, and the tracks cut into trips there."""
     scale = scale_of(tracks)
     scale = scale._replace(turning_s=min(scale.turning_s, most_turning_m / scale.cruising_mps))
@@ -78,7 +78,7 @@ def find_trips(tracks: Sequence[Track], most_turning_m: float = np.inf) -> Trips
     return Trips(scale, places_m, trips)
 
 
-def scale_of(tracks: Sequence[Track]) -> Scale:
+def scale_of(tracks: Sequence[FramedTrack]) -> TripScale:
     speed_mps = np.concatenate([np.empty(0), *(track.speed_mps for track in tracks)])
     moving_mps = [own_mps for track in tracks if len(own_mps := track.speed_mps[track.speed_mps > UNDER_WAY_MPS])]
     if not moving_mps:
@@ -102,7 +102,7 @@ def scale_of(tracks: Sequence[Track]) -> Scale:
         changes.append(change_mps.sum() / speed_mps[rows].sum() if len(rows) else _TURNED)
     lag = np.interp(_TURNED, np.maximum.accumulate(changes), lags)
     reporting_s = np.nanmedian([track.shown.recording.step_s[track.shown.entity] for track in tracks])
-    return Scale(cruising_mps, float(max(step_s * min(lag, longest), _LEAST_REPORTS * max(reporting_s, step_s))))
+    return TripScale(cruising_mps, float(max(step_s * min(lag, longest), _LEAST_REPORTS * max(reporting_s, step_s))))
 
 
 def runs_of(holds: Bools) -> Ints:
@@ -110,7 +110,7 @@ def runs_of(holds: Bools) -> Ints:
     return np.flatnonzero(np.diff(holds, prepend=False, append=False)).reshape(-1, 2)
 
 
-def _stays(track: Track) -> list[tuple[int, int]]:
+def _stays(track: FramedTrack) -> list[tuple[int, int]]:
     runs = runs_of(track.speed_mps <= UNDER_WAY_MPS).tolist()
     return [(first, end - 1) for first, end in runs if track.time_s[end - 1] - track.time_s[first] >= _LEAST_STOP_S]
 
@@ -128,7 +128,7 @@ def _clustered(stays_m: Floats, radius_m: float) -> tuple[Ints, Floats]:
     return labels, np.array([np.median(stays_m[labels == place], axis=0) for place in range(labels.max() + 1)])
 
 
-def _calls(track: Track, places: KDTree, scale: Scale) -> list[_Stop]:
+def _calls(track: FramedTrack, places: KDTree, scale: TripScale) -> list[_Stop]:
     """Return the calls at known places that fell between two reports."""
     shown, speed_mps, calls = track.shown, track.speed_mps, []
     if places.n and shown.recording.step_s[shown.entity] > _LEAST_STOP_S:
@@ -140,7 +140,7 @@ def _calls(track: Track, places: KDTree, scale: Scale) -> list[_Stop]:
     return calls
 
 
-def _joined(track: Track, stops: Sequence[_Stop], scale: Scale) -> list[_Stop]:
+def _joined(track: FramedTrack, stops: Sequence[_Stop], scale: TripScale) -> list[_Stop]:
     """Return the stops, with those made one between which the entity only shifted her berth."""
     joined: list[_Stop] = []
     for stop in stops:
@@ -152,11 +152,11 @@ def _joined(track: Track, stops: Sequence[_Stop], scale: Scale) -> list[_Stop]:
     return joined
 
 
-def _goes_away(track: Track, scale: Scale) -> bool:
+def _goes_away(track: FramedTrack, scale: TripScale) -> bool:
     return bool(np.hypot(*(track.place_m[:, :2] - track.place_m[0, :2]).T).max() > 2 * scale.place_radius_m)
 
 
-def _between(track: Track, stops: Sequence[_Stop], scale: Scale) -> list[Trip]:
+def _between(track: FramedTrack, stops: Sequence[_Stop], scale: TripScale) -> list[Trip]:
     end = len(track.time_s) - 1
     ends = pairwise([_Stop(0, 0, NOWHERE), *stops, _Stop(end, end, NOWHERE)])
     trips = (Trip(track[left.last : reached.first + 1], left.place, reached.place) for left, reached in ends)

@@ -8,7 +8,7 @@ import numpy as np
 from wakeline.errors import WakelineError
 from wakeline.recognition.calibration import averaged, learn_template
 from wakeline.recognition.clustering import aligned_clusters
-from wakeline.recognition.examples import LEAST_REPORTS, Example, Field, Shown, excerpt
+from wakeline.recognition.examples import LEAST_REPORTS, Example, SearchField, Shown, excerpt
 from wakeline.recognition.series import BEND
 from wakeline.recognition.spells import CIRCLES_DEG, Spells, circles_in, circling, going_slow, slowing_in
 from wakeline.recognition.threats import with_threats
@@ -46,9 +46,9 @@ def _check(name: str, example: Example, first: Example) -> None:
         )
 
 
-def _field(step_s: float, example: Example) -> Field:
+def _field(step_s: float, example: Example) -> SearchField:
     """A spell is judged by means, so it needs little smoothing, which would erase a circle of three fixes."""
-    return replace(Field.at_most(step_s, example.kinds[0]), quiet_deg=30.0)
+    return replace(SearchField.at_most(step_s, example.kinds[0]), quiet_deg=30.0)
 
 
 def _spells(name: str, examples: Sequence[Example], mirror: bool, family: str) -> tuple[Spells | None, list[Example]]:

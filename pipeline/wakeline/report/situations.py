@@ -8,7 +8,7 @@ from matplotlib.patches import Patch
 from wakeline.runtime.actions.rules.action import OPPONENT
 from wakeline.runtime.actions.rules.features import CYCLE_S
 from wakeline.runtime.actions.rules.situations import BANDS, POSITIONS
-from wakeline.runtime.actions.rules.timeline import Spell, seconds_in, situation_timeline
+from wakeline.runtime.actions.rules.timeline import SituationSpell, seconds_in, situation_timeline
 from wakeline.traces.demonstration import Demonstration
 
 MOST_BARS = 20
@@ -18,7 +18,7 @@ _COLOURS = dict(
 _THICKNESS = dict(zip(BANDS, (0.8, 0.5, 0.2), strict=True))
 
 
-def duel_timelines(duels: Sequence[Demonstration]) -> dict[str, list[Spell]]:
+def duel_timelines(duels: Sequence[Demonstration]) -> dict[str, list[SituationSpell]]:
     """Return the timelines of the first duels. Each names its opponent in its roles."""
     timelines = {}
     for number, duel in enumerate(duels[:MOST_BARS], 1):
@@ -29,7 +29,7 @@ def duel_timelines(duels: Sequence[Demonstration]) -> dict[str, list[Spell]]:
     return timelines
 
 
-def timeline_picture(timelines: Mapping[str, Sequence[Spell]]) -> Figure:
+def timeline_picture(timelines: Mapping[str, Sequence[SituationSpell]]) -> Figure:
     """Return a bar for each labelled timeline, from its own start. The longer the range, the thinner the bar."""
     figure = Figure(figsize=(9.0, 1.5 + 0.45 * len(timelines)), layout="constrained")
     axes = figure.add_subplot()

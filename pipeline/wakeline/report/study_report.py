@@ -18,7 +18,7 @@ from wakeline.report.maneuvers_found import maneuvers_found
 from wakeline.report.pages import render
 from wakeline.report.pictures import picture_address
 from wakeline.report.situations import timeline_picture
-from wakeline.runtime.actions.rules.timeline import Spell
+from wakeline.runtime.actions.rules.timeline import SituationSpell
 from wakeline.runtime.flight.mapping import read_mapping
 from wakeline.runtime.parts import Graph
 from wakeline.study import layout
@@ -84,7 +84,9 @@ def _pictures(judgement: Mapping[str, Any]) -> dict[str, str]:
     figures = {
         "graph": draw_graph(graph) if len(graph.nodes) <= _MOST_BOXES else None,
         "timeline": timelines
-        and timeline_picture({LABELS[who]: [Spell(*spell) for spell in spells] for who, spells in timelines.items()}),
+        and timeline_picture(
+            {LABELS[who]: [SituationSpell(*spell) for spell in spells] for who, spells in timelines.items()}
+        ),
     }
     return {name: picture_address(figure) for name, figure in figures.items() if figure}
 

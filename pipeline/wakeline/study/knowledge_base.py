@@ -45,12 +45,12 @@ def build_base(
     folder = _folder(base)
     if missing := [path for path in added if not path.exists()]:
         raise WakelineError(f"{missing[0]}: no such file or folder. Check the path.")
-    old = library.read_recipe(folder) or library.Recipe(entries=0 if added else _USUAL_ENTRIES)
+    old = library.read_recipe(folder) or library.BaseRecipe(entries=0 if added else _USUAL_ENTRIES)
     gone = library.from_base(removed, folder)
     if unknown := [path for path, name in zip(removed, gone, strict=True) if name not in old.sources]:
         raise WakelineError(f"{unknown[0]}: was never added to {folder}. Its recipe.json lists what was.")
     sources = [name for name in dict.fromkeys(old.sources + library.from_base(added, folder)) if name not in gone]
-    recipe = validated(library.Recipe, {**old.model_dump(), **settings, "sources": sources}, "kb build")
+    recipe = validated(library.BaseRecipe, {**old.model_dump(), **settings, "sources": sources}, "kb build")
     paths = [(folder.resolve() / name).resolve() for name in recipe.sources]
     if missing := [path for path in paths if not path.exists()]:
         raise WakelineError(f"{missing[0]}: is a source of {folder}, and has gone. Restore it, or pass it to --remove.")

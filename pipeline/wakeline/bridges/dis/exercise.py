@@ -17,7 +17,7 @@ _FORCES = {"blue": 1, "red": 2, "neutral": 3, "friendly": 1, "opposing": 2, "hos
 
 
 @dataclass(frozen=True)
-class Exercise:
+class DisExercise:
     number: int = 1
     application: str = "1:3100"
     """Our site and application numbers, which no other simulator in the exercise may share."""

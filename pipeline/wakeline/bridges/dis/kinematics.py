@@ -23,26 +23,26 @@ _IN_BODY_AXES = np.isin(np.arange(256), (6, 7, 8, 9))
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(12)
 
 
-class Pose(NamedTuple):
+class DisPose(NamedTuple):
     location_m: Floats  # (entity, xyz)
     velocity_mps: Floats
     orientation: Any  # a Rotation from the body's axes (forward, right, down)
 
 
-def pose_of(motion: Floats, attitude: Floats) -> Pose:
+def pose_of(motion: Floats, attitude: Floats) -> DisPose:
     """Return the pose of columns of the states. An entity with no attitude points along its path."""
     lat, lon, alt_m, speed_mps, course_deg, climb_mps = motion
     path_deg = np.degrees(np.arctan2(climb_mps, level_speed_mps(speed_mps, climb_mps)))
     angles_deg = np.where(np.isnan(attitude), [course_deg, path_deg, np.zeros_like(lat)], attitude)
     local, (east, north, up) = _local(lat, lon), velocity_mps(speed_mps, course_deg, climb_mps)
-    return Pose(
+    return DisPose(
         np.column_stack(ecef_m(lat, lon, alt_m)),
         local.apply(np.column_stack([north, east, -up])),
         local * Rotation.from_euler("ZYX", angles_deg.T, degrees=True),
     )
 
 
-def states_of(pose: Pose) -> tuple[Floats, Floats]:
+def states_of(pose: DisPose) -> tuple[Floats, Floats]:
     """Return the motion and the attitude: the inverse of `pose_of`."""
     lon, lat, alt_m = np.array(_to_geodetic().transform(*pose.location_m.T.tolist()))
     to_local = _local(lat, lon).inv()
@@ -58,7 +58,7 @@ def euler_angles(orientation: Any) -> Floats:
         return np.asarray(orientation.as_euler("ZYX"))
 
 
-def reckoned(pdus: Table, elapsed_s: Floats) -> Pose:
+def reckoned(pdus: Table, elapsed_s: Floats) -> DisPose:
     """Return where each PDU's own algorithm puts its entity after so long."""
     algorithm = pdus["algorithm"]
     moves = (pdus["appearance"] & FROZEN == 0)[:, None]
@@ -77,7 +77,7 @@ def reckoned(pdus: Table, elapsed_s: Floats) -> Pose:
         travel_m = np.where(body, np.sum(parts, axis=0) * time_s / 2, travel_m)
         final_mps = np.where(body, world_mps(time_s), final_mps)
     turn = Rotation.from_rotvec(spin * time_s * _ROTATES[algorithm, None])
-    return Pose(pdus["location"] + travel_m, final_mps, start * turn)
+    return DisPose(pdus["location"] + travel_m, final_mps, start * turn)
 
 
 def _local(lat: Floats, lon: Floats) -> Any:

@@ -11,7 +11,7 @@ from contextlib import ExitStack, suppress
 import numpy as np
 
 from wakeline.bridges.dis import pdu
-from wakeline.bridges.dis.exercise import Exercise, forces_of, kind_of, numbers_in, side_of
+from wakeline.bridges.dis.exercise import DisExercise, forces_of, kind_of, numbers_in, side_of
 from wakeline.bridges.dis.kinematics import reckoned, states_of
 from wakeline.bridges.dis.sender import HEARTBEAT_S, Sender
 from wakeline.bridges.sockets import Address, endpoint, spelled
@@ -159,7 +159,7 @@ class Listener:
     def __init__(
         self,
         visitors: Visitors,
-        exercise: Exercise,
+        exercise: DisExercise,
         address: Address,
         selector: selectors.BaseSelector,
         now_s: Callable[[], float],

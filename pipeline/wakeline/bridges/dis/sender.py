@@ -6,8 +6,8 @@ from collections import Counter
 import numpy as np
 
 from wakeline.bridges.dis import pdu
-from wakeline.bridges.dis.exercise import Exercise, forces_of
-from wakeline.bridges.dis.kinematics import FPW, RVW, Pose, euler_angles, pose_of, reckoned
+from wakeline.bridges.dis.exercise import DisExercise, forces_of
+from wakeline.bridges.dis.kinematics import FPW, RVW, DisPose, euler_angles, pose_of, reckoned
 from wakeline.bridges.sockets import Address, endpoint, spelled
 from wakeline.compiled import Floats, Ints
 from wakeline.errors import WakelineError
@@ -26,7 +26,7 @@ MAX_ENTITIES = 65_533
 class Publisher:
     """Decides which entities are due a PDU: those whose last one no longer predicts them, or is getting old."""
 
-    def __init__(self, stage: Stage, count: int, exercise: Exercise) -> None:
+    def __init__(self, stage: Stage, count: int, exercise: DisExercise) -> None:
         """The first `count` rows of the states are ours."""
         states, ids = stage.world.states, stage.world.states.ids[:count]
         if count > MAX_ENTITIES:
@@ -43,7 +43,7 @@ class Publisher:
         sent["alternative_type"], sent["marking"] = sent["entity_type"], [id_.encode("ascii", "replace") for id_ in ids]
         sent["algorithm"] = np.where(states.kind[:count] == AIR, RVW, FPW)
         self._sent_s = np.full(count, np.nan)  # NaN while it is not in the exercise
-        self._before: tuple[Ints, Pose] | None = None
+        self._before: tuple[Ints, DisPose] | None = None
 
     def due(self, world: World) -> Table:
         states, present = world.states, world.states.present[: len(self._sent)]
@@ -81,7 +81,7 @@ class Publisher:
         return last
 
 
-def _changes(before: tuple[Ints, Pose] | None, rows: Ints, pose: Pose) -> Floats:
+def _changes(before: tuple[Ints, DisPose] | None, rows: Ints, pose: DisPose) -> Floats:
     """Return the change of velocity and the turn over the last step; none for an entity that has just appeared."""
     changes = np.zeros((2, len(rows), 3))
     if before:
@@ -95,7 +95,7 @@ def _changes(before: tuple[Ints, Pose] | None, rows: Ints, pose: Pose) -> Floats
 class Sender:
     """A hook that sends each due PDU in a datagram of its own."""
 
-    def __init__(self, stage: Stage, count: int, exercise: Exercise, address: Address) -> None:
+    def __init__(self, stage: Stage, count: int, exercise: DisExercise, address: Address) -> None:
         self._publisher, self._world, self._rows = Publisher(stage, count, exercise), stage.world, np.arange(count)
         with endpoint(address, "--dis") as (family, self._to):
             if not self._to[1]:

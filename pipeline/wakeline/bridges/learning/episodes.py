@@ -35,7 +35,7 @@ MISHAPS = ("contact", "grounding", "ground_strike", "model_diverged")
 _ORDERED = [FIELDS.index(name) for name in ("turn_rate_dps", "speed_mps", "climb_mps")]
 
 
-class Outcome(NamedTuple):
+class StepResult(NamedTuple):
     observation: Vectors
     reward: float
     terminated: bool
@@ -81,16 +81,18 @@ class Episodes:
         box, actions = require("gymnasium", "learning").spaces.Box, len(action_names(self.limits[agent]))
         return box(-BOUND, BOUND, (len(self.observation_names),), np.float32), box(-1.0, 1.0, (actions,), np.float32)
 
-    def reset(self, seed: int | None) -> dict[str, Outcome]:
+    def reset(self, seed: int | None) -> dict[str, StepResult]:
         """Begin an episode. With no seed the first has the scenario's, and each later one draws its own."""
         if seed is not None:
             self._seed, self._random = seed, np.random.default_rng(seed)
         self._begin(self._seed)
         self._seed, self.active = int(self._random.integers(2**31)), list(self.agents)
         seen = self._observe(self.world.states.course_deg)
-        return {agent: Outcome(seen[agent], 0.0, False, False, {"time_s": 0.0, "events": []}) for agent in self.active}
+        return {
+            agent: StepResult(seen[agent], 0.0, False, False, {"time_s": 0.0, "events": []}) for agent in self.active
+        }
 
-    def step(self, actions: Mapping[str, Any]) -> dict[str, Outcome]:
+    def step(self, actions: Mapping[str, Any]) -> dict[str, StepResult]:
         if not self.active:
             raise WakelineError("No episode is under way. Call reset().")
         for agent in self.active:
@@ -162,10 +164,10 @@ class Episodes:
             )
         return action
 
-    def _outcome(self, agent: str, observation: Vectors, happened: Mapping[int, list[str]]) -> Outcome:
+    def _outcome(self, agent: str, observation: Vectors, happened: Mapping[int, list[str]]) -> StepResult:
         world, row = self.world, self._actors[agent].row
         events = happened.get(row, [])
         lost = bool(world.states.hull[row] <= 0) or any(event in MISHAPS for event in events)
         reward = float(self._reward(world, row) if self._reward else -lost)
         info = {"time_s": world.time_s, "events": events}
-        return Outcome(observation, reward, lost, world.time_s >= self._duration_s - 1e-6, info)
+        return StepResult(observation, reward, lost, world.time_s >= self._duration_s - 1e-6, info)

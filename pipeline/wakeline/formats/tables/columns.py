@@ -7,7 +7,7 @@ from functools import cache
 from typing import Literal
 
 from wakeline.errors import WakelineError
-from wakeline.formats.tables.grid import Grid, simplified
+from wakeline.formats.tables.grid import TableGrid, simplified
 from wakeline.formats.tables.layouts import COMMON, FIELDS, LAYOUTS, Layout
 from wakeline.formats.tables.times import DATE_ORDERS, DateOrder
 from wakeline.geometry.kinds import KINDS
@@ -123,7 +123,7 @@ def header_score(names: Sequence[str], hints: Hints) -> int:
     )
 
 
-def find_columns(grid: Grid, hints: Hints) -> tuple[Layout, dict[str, Column]]:
+def find_columns(grid: TableGrid, hints: Hints) -> tuple[Layout, dict[str, Column]]:
     simple = [simplified(name) for name in grid.names]
     layout = next((layout for layout in LAYOUTS if set(layout.marks.split()) <= set(simple)), COMMON)
     columns = {}
@@ -172,7 +172,7 @@ def absent_note(theirs: str) -> str:
     return f"has no column {theirs!r}, which --column names"
 
 
-def absent_notes(grid: Grid, hints: Hints) -> list[str]:
+def absent_notes(grid: TableGrid, hints: Hints) -> list[str]:
     """Return a note for each column that the user named and that this table lacks. Another table may have it."""
     headers = set(map(simplified, grid.names))
     return [absent_note(theirs) for theirs in hints.columns.values() if simplified(theirs) not in headers]
@@ -206,7 +206,7 @@ def _with_given_units(columns: dict[str, Column], hints: Hints) -> dict[str, Col
     return columns
 
 
-def _check_complete(grid: Grid, columns: dict[str, Column], hints: Hints) -> None:
+def _check_complete(grid: TableGrid, columns: dict[str, Column], hints: Hints) -> None:
     placed = "position" in columns or "east_m" in columns
     missing = [name for name in (("time",) if placed else ("lat", "lon", "time")) if name not in columns]
     if not missing:

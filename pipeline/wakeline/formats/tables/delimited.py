@@ -14,7 +14,17 @@ import pyarrow.csv
 from wakeline.compiled import Bools, Ints
 from wakeline.errors import WakelineError
 from wakeline.formats import limits
-from wakeline.formats.tables.grid import HEADER_WITHIN_LINES, LABEL, NUMBER, TEXT, TIME, Body, Grid, Score, header_place
+from wakeline.formats.tables.grid import (
+    HEADER_WITHIN_LINES,
+    LABEL,
+    NUMBER,
+    TEXT,
+    TIME,
+    Body,
+    Score,
+    TableGrid,
+    header_place,
+)
 from wakeline.formats.tables.numbers import Cells, cast_or_none, is_text
 from wakeline.formats.tables.ragged import regular
 from wakeline.formats.text import matches
@@ -35,7 +45,7 @@ _TYPES = {
 _OFTEN = 0.02  # the share of short rows from which they are the writer's habit and no damage
 
 
-def delimited_grid(source: str, data: bytes, score: Score) -> Grid:
+def delimited_grid(source: str, data: bytes, score: Score) -> TableGrid:
     """Find the header and the separator of UTF-8 text."""
     lines = data[:_HEAD_BYTES].splitlines(keepends=True)[: 2 * HEADER_WITHIN_LINES] or [b""]
     texts = [line.decode(errors="replace") for line in lines]
@@ -51,7 +61,7 @@ def delimited_grid(source: str, data: bytes, score: Score) -> Grid:
     body = memoryview(data)[sum(map(len, lines[: header + 1])) :] or memoryview(b"\n")
     is_padded = separator == " " or bool(re.search(f'[{separator}] +"|" +[{separator}]', "".join(texts[header + 1 :])))
     load = _Rows(source, body, header + 2, separator, max(len(names), 1), rows, b'"' in data, is_padded).load
-    return Grid(source, "TSV" if separator == "\t" else "CSV", names, load, rows[0] if rows else [])
+    return TableGrid(source, "TSV" if separator == "\t" else "CSV", names, load, rows[0] if rows else [])
 
 
 def _may_separate(mark: str, line: str) -> bool:

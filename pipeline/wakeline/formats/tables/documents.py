@@ -14,8 +14,8 @@ from wakeline.formats.tables.delimited import delimited_grid
 from wakeline.formats.tables.grid import (
     HEADER_WITHIN_LINES,
     SURE_SCORE,
-    Grid,
     Score,
+    TableGrid,
     grid_of,
     header_place,
     simplified,
@@ -32,7 +32,7 @@ def is_binary_table(data: bytes) -> bool:
     return data.startswith((b"PAR1", _OLD_WORKBOOK)) or is_workbook(data)
 
 
-def open_grid(content: Content, score: Score) -> Grid:
+def open_grid(content: Content, score: Score) -> TableGrid:
     """Return the table in a binary file or in UTF-8 text."""
     if content.data.startswith(b"PAR1"):
         return parquet_grid(content, score)
@@ -43,7 +43,7 @@ def open_grid(content: Content, score: Score) -> Grid:
     return delimited_grid(content.source, content.data, score)
 
 
-def frame_grid(source: str, frame: pd.DataFrame) -> Grid:
+def frame_grid(source: str, frame: pd.DataFrame) -> TableGrid:
     if any(name is not None and name not in frame.columns for name in frame.index.names):
         frame = frame.reset_index(allow_duplicates=True)
     elif isinstance(frame.index, pd.DatetimeIndex) and "time" not in frame.columns:
@@ -52,7 +52,7 @@ def frame_grid(source: str, frame: pd.DataFrame) -> Grid:
     return grid_of(source, "DataFrame", columns, first_line=2)
 
 
-def _workbook_grid(content: Content, score: Score) -> Grid:
+def _workbook_grid(content: Content, score: Score) -> TableGrid:
     """Return the sheet whose header fits best; other sheets with its columns continue it."""
     from python_calamine import CalamineError, CalamineWorkbook
 

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from wakeline.formats.tables.counts import epoch_s
-from wakeline.formats.tables.grid import Grid, grid_of
+from wakeline.formats.tables.grid import TableGrid, grid_of
 
 Row: TypeAlias = dict[str, Any]  # under names that the common layout knows, with their units
 
@@ -24,7 +24,7 @@ class _Reply:
     row: Callable[[Row, Any], Row]  # likewise
 
 
-def reply_grid(source: str, document: Any, broken_lines: Sequence[int] = ()) -> Grid | None:
+def reply_grid(source: str, document: Any, broken_lines: Sequence[int] = ()) -> TableGrid | None:
     """Return the points of a known reply, wherever in the document they lie."""
     found = list(_replies(document))
     if not found:

@@ -20,7 +20,7 @@ _DEEP_M = -50.0
 
 
 @dataclass(frozen=True)
-class Frame:
+class CoordinateFrame:
     positions: Positions
     text: str = ""  # for the summary or a refusal; empty if the columns are simply what they say
     cure: str = ""  # how the user can choose it
@@ -30,7 +30,9 @@ class Frame:
     up: Floats | None = field(default=None, repr=False)
 
 
-def frames_allowed(source: str, numbers: dict[str, Floats], columns: Mapping[str, Column], hints: Hints) -> list[Frame]:
+def frames_allowed(
+    source: str, numbers: dict[str, Floats], columns: Mapping[str, Column], hints: Hints
+) -> list[CoordinateFrame]:
     """Return the frames that the coordinates allow, the usual one first. This takes them out of `numbers`."""
     if "lat" in numbers:
         return _geodetic(numbers.pop("lat"), numbers.pop("lon"), columns)
@@ -38,7 +40,7 @@ def frames_allowed(source: str, numbers: dict[str, Floats], columns: Mapping[str
     return _local(source, axes, columns, hints)
 
 
-def _geodetic(lat: Floats, lon: Floats, columns: Mapping[str, Column]) -> list[Frame]:
+def _geodetic(lat: Floats, lon: Floats, columns: Mapping[str, Column]) -> list[CoordinateFrame]:
     def positions(lat: Floats, lon: Floats, scale: float, rows: Rows) -> tuple[Floats, Floats]:
         return (lat[rows], lon[rows]) if scale == 1 else (lat[rows] * scale, lon[rows] * scale)
 
@@ -46,22 +48,26 @@ def _geodetic(lat: Floats, lon: Floats, columns: Mapping[str, Column]) -> list[F
     most_lat, most_lon = (_extent(values) for values in (lat, lon))
     may_swap = max(most_lat, most_lon) <= 90
     if pair := columns.get("position"):
-        frames = [Frame(as_named, cure=_naming(position=pair))]
-        other = Frame(swapped, f"{pair.name!r} has the longitude first", "give each coordinate a column of its own")
+        frames = [CoordinateFrame(as_named, cure=_naming(position=pair))]
+        other = CoordinateFrame(
+            swapped, f"{pair.name!r} has the longitude first", "give each coordinate a column of its own"
+        )
         return [*frames, other] if may_swap and not pair.is_named else frames
     north, east = columns["lat"], columns["lon"]
-    frames = [Frame(as_named, cure=_naming(lat=north, lon=east))]
+    frames = [CoordinateFrame(as_named, cure=_naming(lat=north, lon=east))]
     if may_swap and not north.is_named and not east.is_named:
-        frames.append(Frame(swapped, f"{north.name!r} and {east.name!r} are swapped", _naming(lat=east, lon=north)))
+        frames.append(
+            CoordinateFrame(swapped, f"{north.name!r} and {east.name!r} are swapped", _naming(lat=east, lon=north))
+        )
     if north.scale is None and east.scale is None and most_lat <= math.pi / 2 and most_lon <= 2 * math.pi:
         text, cure = f"{north.name!r} and {east.name!r} are in radians", "pass --unit lat=rad --unit lon=rad"
-        frames.append(Frame(partial(positions, lat, lon, 180 / math.pi), text, cure, rescaled=True))
+        frames.append(CoordinateFrame(partial(positions, lat, lon, 180 / math.pi), text, cure, rescaled=True))
         if simplified(north.name) == "planelatitude":  # SimConnect's own unit is the radian
             return [frames[-1], replace(frames[0], rescaled=True)]
     return frames
 
 
-def _local(source: str, axes: dict[str, Floats], columns: Mapping[str, Column], hints: Hints) -> list[Frame]:
+def _local(source: str, axes: dict[str, Floats], columns: Mapping[str, Column], hints: Hints) -> list[CoordinateFrame]:
     """An axis with no unit has that of the level ones. Axes called x, y and z are usually east, north and up."""
     assert hints.origin is not None
     lat, lon, _ = map(float, hints.origin)
@@ -77,11 +83,11 @@ def _local(source: str, axes: dict[str, Floats], columns: Mapping[str, Column], 
             "so they are a map projection or Earth-centred. Convert them to latitude and longitude."
         )
 
-    def frame(east: Floats, north: Floats, up: Floats | None, unit_m: float, text: str, cure: str) -> Frame:
+    def frame(east: Floats, north: Floats, up: Floats | None, unit_m: float, text: str, cure: str) -> CoordinateFrame:
         def positions(rows: Rows) -> tuple[Floats, Floats]:
             return moved(lat, lon, east[rows] * unit_m, north[rows] * unit_m)
 
-        return Frame(positions, text, cure, up=up, unit_m=unit_m)
+        return CoordinateFrame(positions, text, cure, up=up, unit_m=unit_m)
 
     text = f"{first.name!r} is east and {second.name!r} north of the origin"
     cure = _naming(east=first, north=second, up=third)

@@ -25,7 +25,7 @@ class Body:
 
 
 @dataclass(frozen=True)
-class Grid:
+class TableGrid:
     source: str
     format: str
     names: list[str]
@@ -76,7 +76,7 @@ def grid_of(
     first_line: int = 1,
     below: Sequence[str] = (),
     broken: Sequence[int] = (),
-) -> Grid:
+) -> TableGrid:
     """Return a grid over columns that are in memory."""
     limits.check(source, len(columns), limits.COLUMNS, "columns")
     values = list(columns.values())
@@ -87,4 +87,4 @@ def grid_of(
             values[at] = plain(values[at]) if isinstance(values[at], arrow) else cells_of(values[at])
         return Body({at: values[at] for at in wanted}, lambda row: row + first_line, broken)
 
-    return Grid(source, format, list(columns), load, below)
+    return TableGrid(source, format, list(columns), load, below)

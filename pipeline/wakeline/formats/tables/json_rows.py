@@ -13,13 +13,13 @@ from wakeline.errors import WakelineError
 from wakeline.formats import geojson
 from wakeline.formats.containers import Content, damaged
 from wakeline.formats.tables.flight_replies import reply_grid
-from wakeline.formats.tables.grid import SURE_SCORE, Grid, Score, grid_of
+from wakeline.formats.tables.grid import SURE_SCORE, Score, TableGrid, grid_of
 
 _SAMPLE_BYTES, _MOST_KEYS = 1 << 14, 300
 _MOTION = ["time", "date", "timezone", "lat", "lon", "position", "alt", "speed", "climb", "course", "heading"]
 
 
-def json_grid(content: Content, score: Score) -> Grid:
+def json_grid(content: Content, score: Score) -> TableGrid:
     if (table := _flat_records(content.data)) is not None:
         return grid_of(content.source, "JSON", dict(zip(table.column_names, table.columns, strict=True)))
     try:
@@ -35,7 +35,7 @@ def json_grid(content: Content, score: Score) -> Grid:
         raise damaged(content, "JSON", error) from error
 
 
-def _lines_grid(content: Content, score: Score) -> Grid:
+def _lines_grid(content: Content, score: Score) -> TableGrid:
     rows, broken = [], []
     for number, line in enumerate(content.data.splitlines(), 1):
         try:
@@ -46,7 +46,7 @@ def _lines_grid(content: Content, score: Score) -> Grid:
     return grid or grid_of(content.source, "JSON", _json_columns(rows, score), broken=broken)
 
 
-def _best_grid(source: str, document: Any, score: Score) -> Grid:
+def _best_grid(source: str, document: Any, score: Score) -> TableGrid:
     """Return the document as a table or, if it is only a reply's wrapping, the best table inside it."""
     if _is_geojson(document):
         return grid_of(source, "GeoJSON", geojson.columns_of(document, source))

@@ -13,7 +13,7 @@ from wakeline.compiled import Floats
 from wakeline.errors import WakelineError
 from wakeline.formats import limits
 from wakeline.formats.containers import Content, damaged
-from wakeline.formats.tables.grid import Body, Grid, Score, plain, simplified
+from wakeline.formats.tables.grid import Body, Score, TableGrid, plain, simplified
 from wakeline.formats.text import ROWS_AT_A_TIME
 
 _GEOMETRY_NAMES = ("geometry", "geom", "wkb", "wkbgeometry", "position")
@@ -21,7 +21,7 @@ _GEOMETRY_NAMES = ("geometry", "geom", "wkb", "wkbgeometry", "position")
 _AXES = ("lon", "lat", "height_m")
 
 
-def parquet_grid(content: Content, score: Score) -> Grid:
+def parquet_grid(content: Content, score: Score) -> TableGrid:
     try:
         file = pq.ParquetFile(pa.BufferReader(content.data))
         names = file.schema_arrow.names
@@ -50,7 +50,7 @@ def parquet_grid(content: Content, score: Score) -> Grid:
         found = dict(zip(table.column_names[::-1], table.columns[::-1], strict=True)) | points
         return Body({place: plain(found[names[place]]) for place in wanted}, lambda row: row + 1)
 
-    return Grid(content.source, "GeoParquet" if points else "Parquet", names, load)
+    return TableGrid(content.source, "GeoParquet" if points else "Parquet", names, load)
 
 
 def _geometry_column(content: Content, file: pq.ParquetFile) -> tuple[str | None, Any]:

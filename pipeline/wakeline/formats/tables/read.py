@@ -18,10 +18,10 @@ from wakeline.formats.tables import numbers as cell
 from wakeline.formats.tables import runs
 from wakeline.formats.tables.columns import LOCAL_AXES, Hints, absent_notes, find_columns, unit_scale
 from wakeline.formats.tables.frames import frames_allowed
-from wakeline.formats.tables.grid import LABEL, NUMBER, TEXT, TIME, Grid, simplified
+from wakeline.formats.tables.grid import LABEL, NUMBER, TEXT, TIME, TableGrid, simplified
 from wakeline.formats.tables.layouts import COMMON, FIELDS, KIND_WORDS, NOAA
 from wakeline.formats.tables.legs import Sample
-from wakeline.formats.tables.readings import Readings
+from wakeline.formats.tables.readings import ColumnReadings
 from wakeline.formats.tables.times import times_us
 from wakeline.formats.tables.timing import Timing
 from wakeline.formats.text import matches
@@ -43,7 +43,7 @@ _POINT = r"(?i)^\s*(?:SRID=4326;)?POINT\s*Z?\s*\(\s*(\S+) +([^ )]+).*"  # well-k
 _WITH_UNIT = r"^\s*(?P<number>[-+]?\d[\d.,]*)\s*(?P<unit>[a-zA-Z%][a-zA-Z/]*)\s*$"
 
 
-def read_table(grid: Grid, stem: str, hints: Hints) -> Reports:
+def read_table(grid: TableGrid, stem: str, hints: Hints) -> Reports:
     table = _best_timed(_best_identified(_Table(grid, hints, stem)))
     if table.may_hide_runs():
         table = _Table(table.grid, hints, stem, table.notes, other_columns=True)
@@ -74,7 +74,7 @@ def _best_timed(table: "_Table") -> "_Table":
 
 class _Table:
     def __init__(
-        self, grid: Grid, hints: Hints, stem: str, notes: Sequence[str] = (), other_columns: bool = False
+        self, grid: TableGrid, hints: Hints, stem: str, notes: Sequence[str] = (), other_columns: bool = False
     ) -> None:
         self.grid, self.hints, self.stem = grid, hints, stem
         self.source, self.format, self.names = grid.source, grid.format, grid.names
@@ -375,7 +375,7 @@ class _Table:
             course_deg[course_deg < 0] = np.nan  # as phones write when they stand still
         frames = frames_allowed(self.source, numbers, self.columns, self.hints)
         is_noaa = self.layout is NOAA
-        readings = Readings(
+        readings = ColumnReadings(
             self.source, self.columns, numbers, timing.counts, timing.clocks, self.notes, is_ais, is_noaa, self.names
         )
         has_choices = bool(numbers) or len(timing.clocks) > 1

@@ -17,7 +17,7 @@ from wakeline.formats.ais import NO_HEADING, are_no_speed
 from wakeline.formats.tables import angles
 from wakeline.formats.tables.columns import Column
 from wakeline.formats.tables.counts import EPOCH, HHMM, HHMMSS, SECONDS, Clock
-from wakeline.formats.tables.frames import Frame
+from wakeline.formats.tables.frames import CoordinateFrame
 from wakeline.formats.tables.grid import simplified
 from wakeline.formats.tables.legs import LEAST_LEGS, Legs, Sample, typical
 from wakeline.geometry.units import FOOT_M, KNOT_MPS
@@ -44,7 +44,7 @@ _UNFIT, _FITS_OTHERWISE, _FITS_AS_USUAL = range(3)
 
 
 @dataclass(frozen=True)
-class Pace:
+class PaceReading:
     """One reading of the clock and the speed column."""
 
     clock: Clock
@@ -57,17 +57,17 @@ class Pace:
 
 
 @dataclass(frozen=True)
-class Trial:
+class FrameReading:
     """A frame, with the readings of the other columns that suit it best."""
 
-    frame: Frame
+    frame: CoordinateFrame
     legs: Legs
-    pace: Pace
+    pace: PaceReading
     steering: int | None  # the grade of the course, or else of the heading
 
 
 @dataclass
-class Readings:
+class ColumnReadings:
     source: str
     columns: Mapping[str, Column]
     numbers: dict[str, Floats]  # those with no unit, and speeds, as written; `settle` converts them in place
@@ -78,7 +78,7 @@ class Readings:
     is_noaa: bool
     headers: Sequence[str]  # all of them, since a column that is not read may still show the table's units
 
-    def settle(self, frames: list[Frame], sample: Sample, time_us: Ints, origin_m: float) -> Clock:
+    def settle(self, frames: list[CoordinateFrame], sample: Sample, time_us: Ints, origin_m: float) -> Clock:
         """Put positions and converted columns into `numbers`, and return the clock."""
         with np.errstate(all="ignore"):
             self._put_steadiest_clock_first(frames[0], sample)
@@ -110,7 +110,7 @@ class Readings:
     def _leg_s(self, legs: Legs, clock: Clock) -> Floats:
         return np.asarray(clock.seconds(self.counts[legs.end]) - clock.seconds(self.counts[legs.start]))
 
-    def _put_steadiest_clock_first(self, frame: Frame, sample: Sample) -> None:
+    def _put_steadiest_clock_first(self, frame: CoordinateFrame, sample: Sample) -> None:
         """Digits read as a count leap at each minute, and a count read as digits does the opposite."""
         if len(self.clocks) < 2 or not self.clocks[1].usual:
             return
@@ -122,15 +122,15 @@ class Readings:
             first, second = second, first
         self.clocks = [first, second, *others] if others or abs(gain) <= _STEADIER else [first]
 
-    def _trial(self, frame: Frame, legs: Legs) -> Trial:
+    def _trial(self, frame: CoordinateFrame, legs: Legs) -> FrameReading:
         grades = (self._steering(name, frame, legs) for name in ("course_deg", "heading_deg") if name in self.numbers)
         steering = next((grade for grade in grades if grade is not None), None)
-        return Trial(frame, legs, self._pace(frame, legs), steering)
+        return FrameReading(frame, legs, self._pace(frame, legs), steering)
 
     def _direction(self, name: str, legs: Legs) -> angles.Angle:
         return angles.direction(self.numbers[name], self.columns[name], legs, self.is_noaa)
 
-    def _steering(self, name: str, frame: Frame, legs: Legs) -> int | None:
+    def _steering(self, name: str, frame: CoordinateFrame, legs: Legs) -> int | None:
         written = self.numbers[name][legs.start]
         if np.isin(written, (0, 360, NO_HEADING)).all():  # what stands for no sensor
             return None
@@ -143,7 +143,7 @@ class Readings:
         is_usual = not angle.from_east or (oriented and angles.is_yaw(self.columns[name]))
         return _FITS_AS_USUAL if is_usual else _FITS_OTHERWISE
 
-    def _speed_units(self, frame: Frame) -> tuple[dict[str, float], dict[str, float]]:
+    def _speed_units(self, frame: CoordinateFrame) -> tuple[dict[str, float], dict[str, float]]:
         """Return the units that need no proof, the likeliest first, and those that do."""
         column = self.columns["speed_mps"]
         units = ({"knots": KNOT_MPS} if self.is_ais else {}) | _SPEED_UNITS
@@ -154,19 +154,21 @@ class Readings:
         name = next((name for name, unit_mps in units.items() if math.isclose(unit_mps, column.scale)), "its unit")
         return {name: column.scale}, {} if column.basis == "user" else units
 
-    def _pace(self, frame: Frame, legs: Legs) -> Pace:
+    def _pace(self, frame: CoordinateFrame, legs: Legs) -> PaceReading:
         if "speed_mps" not in self.numbers:
-            return Pace(self.clocks[0], "", 1.0)
+            return PaceReading(self.clocks[0], "", 1.0)
         written, (usual_units, other_units) = self.numbers["speed_mps"], self._speed_units(frame)
         unavailable = (are_no_speed(written[legs.start]) | are_no_speed(written[legs.end])) & self.is_ais
         reported = np.where(unavailable, np.nan, legs.mean(written))
         ratios = legs.length_m / self._leg_s(legs, self.clocks[0]) / reported
         least = 1 if typical(ratios, 1) < _FAR_TOO_SLOW else LEAST_LEGS
 
-        def fit(clock: Clock, unit: str, unit_mps: float, grade: int) -> Pace:
+        def fit(clock: Clock, unit: str, unit_mps: float, grade: int) -> PaceReading:
             logs = np.log(legs.length_m / self._leg_s(legs, clock) / reported / unit_mps)
             bias = typical(logs, least)
-            return Pace(clock, unit, unit_mps, bias, typical(np.abs(logs), least), typical(np.abs(logs - bias)), grade)
+            return PaceReading(
+                clock, unit, unit_mps, bias, typical(np.abs(logs), least), typical(np.abs(logs - bias)), grade
+            )
 
         usual = [fit(self.clocks[0], *unit, _FITS_AS_USUAL) for unit in usual_units.items()]
         nearest = min(usual, key=lambda pace: abs(pace.bias))
@@ -182,7 +184,7 @@ class Readings:
         kept = nearest if nearest.scatter < _NO_UNIT else usual[0]
         return replace(kept, grade=_UNFIT if nearest.misfit > _CONTRADICTS else None)
 
-    def _chosen(self, usual: Trial, rivals: list[Trial]) -> Trial:
+    def _chosen(self, usual: FrameReading, rivals: list[FrameReading]) -> FrameReading:
         """Return the trial that the evidence proves, or else the usual one."""
         if usual.frame.needs_courses:
             if usual.steering != _FITS_AS_USUAL:
@@ -206,13 +208,13 @@ class Readings:
                 raise self._either(usual, rival, "the speeds in the table suggest")
         return usual
 
-    def _either(self, usual: Trial, rival: Trial, why: str) -> WakelineError:
+    def _either(self, usual: FrameReading, rival: FrameReading, why: str) -> WakelineError:
         return WakelineError(
             f"{self.source}: {why} that {rival.frame.text}, but nothing else in it settles that. "
             f"If so, {rival.frame.cure}. If not, {usual.frame.cure}."
         )
 
-    def _check_clock(self, trial: Trial, leg_s: Floats) -> None:
+    def _check_clock(self, trial: FrameReading, leg_s: Floats) -> None:
         """With no speed column to vouch for the clock, it must at least give speeds that something has."""
         clock, legs, vouched = trial.pace.clock, trial.legs, trial.pace.misfit < _NO_UNIT
         rivals = [HHMMSS, HHMM] if clock is HHMMSS and HHMM in self.clocks else self.clocks
@@ -237,7 +239,7 @@ class Readings:
         elif "HHMM" in clock.name:
             self.notes.append(f"{self._name('time')} is read as {clock.name}")
 
-    def _settle_speed(self, pace: Pace) -> None:
+    def _settle_speed(self, pace: PaceReading) -> None:
         column, name = self.columns["speed_mps"], self._name("speed_mps")
         if column.scale is None and pace.scatter < _FITS and pace.misfit > _NO_UNIT:
             raise WakelineError(
@@ -263,7 +265,7 @@ class Readings:
             self.notes.append(f"{name} is kept, though the positions give {math.exp(pace.bias):.2g} times its speed")
         self.numbers["speed_mps"] *= pace.unit_mps
 
-    def _settle_height(self, trial: Trial, leg_s: Floats) -> None:
+    def _settle_height(self, trial: FrameReading, leg_s: Floats) -> None:
         """A layout's habit holds for the height only as long as it does for the speed."""
         column, speed = self.columns["alt_m"], self.columns.get("speed_mps")
         habit_broken = column.basis == "habit" and speed and speed.scale not in (None, trial.pace.unit_mps)
@@ -274,7 +276,7 @@ class Readings:
         self.numbers["alt_m"] *= FOOT_M if in_feet else 1.0
         self._note("alt_m", "feet" if in_feet else "metres")
 
-    def _is_in_feet(self, trial: Trial, leg_s: Floats) -> bool:
+    def _is_in_feet(self, trial: FrameReading, leg_s: Floats) -> bool:
         """The rate of climb knows best, then what can fly so high, then the units of the other columns."""
         legs, heights, climb = trial.legs, self.numbers["alt_m"], self.columns.get("climb_mps")
         if climb and climb.scale:

@@ -15,7 +15,7 @@ from wakeline.caches import cache_folder
 from wakeline.geometry.kinds import AIR, KINDS, SEA
 from wakeline.learning.knowledge.entries import digest
 from wakeline.learning.knowledge.seeds import Data, successions
-from wakeline.learning.knowledge.sources import BATCH, Sampled, Unit
+from wakeline.learning.knowledge.sources import BATCH, BuildUnit, Sampled
 from wakeline.learning.knowledge.store import INDEX, as_part, summaries, write_index, write_parquet
 from wakeline.overwriting import owning
 from wakeline.partitions.code import code_digest
@@ -36,7 +36,7 @@ class Build:
         self._kept: list[Data] = []
         self._tally = Counter(dict.fromkeys(("runs", "reused", "crash", "contact", "near_duplicate"), 0))
 
-    def add(self, units: Sequence[Unit], most: float = math.inf) -> list[Data]:
+    def add(self, units: Sequence[BuildUnit], most: float = math.inf) -> list[Data]:
         """Run the units that have no part yet, and return the entries that are kept."""
         parts = {self._folder / f"part-{digest(code_digest(), unit.key())}.parquet": unit for unit in units}
         stale = [part for part in parts if not part.exists()]
@@ -84,7 +84,7 @@ class Build:
         return {"entries": len(self._kept), **self._tally}
 
 
-def _run(unit: Unit) -> pa.Table:
+def _run(unit: BuildUnit) -> pa.Table:
     return as_part(unit.run())
 
 

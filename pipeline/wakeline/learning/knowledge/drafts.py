@@ -7,7 +7,7 @@ import numpy as np
 
 from wakeline.geometry.kinds import AIR
 from wakeline.learning.knowledge.course import Course
-from wakeline.learning.knowledge.example import Example
+from wakeline.learning.knowledge.example import Query
 from wakeline.learning.knowledge.knobs import Knob, knobs_of, turned
 from wakeline.learning.knowledge.legs import Leg
 from wakeline.learning.knowledge.seeds import Data
@@ -34,7 +34,7 @@ class Draft:
         return [knob for knob in knobs_of(self.measured) if not self.legs or int(knob.keys[1]) < early]
 
 
-def from_legs(legs: Sequence[Leg], example: Example) -> Draft:
+def from_legs(legs: Sequence[Leg], example: Query) -> Draft:
     # Its steps are timed from the example's start, so it does not join them midway.
     common: Data = {"format_version": FORMAT_VERSION, "limits": example.limits, "roles": example.roles, "join": False}
     floor: Data = {}
@@ -60,7 +60,7 @@ def from_legs(legs: Sequence[Leg], example: Example) -> Draft:
     return Draft(document([leg.step for leg in legs]), document([leg.measured for leg in legs]), legs)
 
 
-def from_controller(controller: Data, example: Example) -> Draft:
+def from_controller(controller: Data, example: Query) -> Draft:
     """Return a user's or a learned controller whole, on the example's vehicle and about the example's target."""
     roles = dict(controller.get("roles", {}))
     if roles and example.roles:

@@ -33,7 +33,7 @@ _PEAK = 1.5  # of a figure's rate of turn, over its mean
 
 
 @dataclass(frozen=True)
-class Example:
+class Query:
     shown: Demonstration  # with the target, if any, as its role
     target: int
     told: list[Match]
@@ -58,7 +58,7 @@ class Example:
 
 def example_of(
     shown: Demonstration, add: Sequence[str] = (), drop: Sequence[str] = (), correct: Mapping[str, str] | None = None
-) -> Example:
+) -> Query:
     """Label a demonstration, or as much of a long one as a search can use, and apply the user's changes."""
     if shown.kind not in LABELS:
         raise NothingToLearnError(f"{shown}: is neither an aircraft nor a ship, and the base holds only those.")
@@ -74,7 +74,7 @@ def example_of(
     shown = replace(shown, roles={TARGET: shown.recording.ids[target]} if target >= 0 else {})
     edited = _edited(shown, told, add, drop, correct)
     changed_s = min((match.start_s for match in {*told} ^ {*edited} if match.maneuver != STRAIGHT), default=shown.end_s)
-    return Example(
+    return Query(
         shown, target, edited, _course(shown, target), _with_headroom(limits, edited), min(changed_s, shown.end_s)
     )
 

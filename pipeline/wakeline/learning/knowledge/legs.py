@@ -11,7 +11,7 @@ from wakeline.geometry.kinds import AIR, SEA
 from wakeline.geometry.units import GRAVITY_MPS2
 from wakeline.learning.knowledge.corners import corners_s
 from wakeline.learning.knowledge.course import Course
-from wakeline.learning.knowledge.example import USER, Example
+from wakeline.learning.knowledge.example import USER, Query
 from wakeline.learning.knowledge.seeds import Data
 from wakeline.learning.knowledge.story import EXTREME, FIGURES, STRAIGHT, TACTICS
 from wakeline.recognition.matches import Match
@@ -32,9 +32,7 @@ class Leg:
     measured: Data  # the same keys, as the example shows them
 
 
-def legs_of(
-    example: Example, told: Sequence[Match], steps: Sequence[tuple[Data, float]], generality: float
-) -> list[Leg]:
+def legs_of(example: Query, told: Sequence[Match], steps: Sequence[tuple[Data, float]], generality: float) -> list[Leg]:
     """Return legs from the example's start to its end. `steps` has each label's step, and its entry's seconds."""
     shown, course = example.shown, example.course
     legs: list[Leg] = []
@@ -55,7 +53,7 @@ def legs_of(
     return [part for leg in legs for part in _measured_parts(leg, example, tolerance_deg)]
 
 
-def _fill(legs: list[Leg], start_s: float, end_s: float, example: Example, runs_on: bool) -> None:
+def _fill(legs: list[Leg], start_s: float, end_s: float, example: Query, runs_on: bool) -> None:
     """Add a plain leg, unless the time is short or a pursuit `runs_on` to the tactic that ends it."""
     kind, pursuing = example.shown.kind, runs_on and legs and legs[-1].label == "pursuit"
     if end_s - start_s >= _SHORTEST_S[kind] * (4 if pursuing else 1 if legs else 0.3):
@@ -76,7 +74,7 @@ def _tactic_span_s(course: Course, match: Match, next_s: float) -> tuple[float, 
     return max(float(early - (late - early) / 2 - 0.5), match.start_s), float(end_s)
 
 
-def _measured_parts(leg: Leg, example: Example, tolerance_deg: float) -> list[Leg]:
+def _measured_parts(leg: Leg, example: Query, tolerance_deg: float) -> list[Leg]:
     """Return a leg in parts, each of which keeps about one speed, climb and, unless it steers by a target, turn."""
     course, kind, name = example.course, example.shown.kind, leg.step["name"]
     whole = _measured(leg, example)
@@ -92,7 +90,7 @@ def _measured_parts(leg: Leg, example: Example, tolerance_deg: float) -> list[Le
     return [replace(part, step=part.step | step, measured=part.measured | measured) for part in parts]
 
 
-def _measured(leg: Leg, example: Example) -> Leg:
+def _measured(leg: Leg, example: Query) -> Leg:
     """Return the leg with the settings of both sorts. From the example, the entry takes its speed and its hand."""
     course, name = example.course, leg.step["name"]
     if leg.label == "orbit":

@@ -16,7 +16,7 @@ _RECIPE = "recipe.json"
 MAX_ENTRIES = 1_000_000
 
 
-class Recipe(Document):
+class BaseRecipe(Document):
     entries: int = Field(default=0, ge=0, le=MAX_ENTRIES)
     """Sampled runs, beyond those of the built-in base."""
     variations: int = Field(default=4, ge=0, le=10_000)
@@ -26,14 +26,14 @@ class Recipe(Document):
     """Scenarios, controllers and folders of them, from the base's folder."""
 
 
-def read_recipe(folder: Path) -> Recipe | None:
+def read_recipe(folder: Path) -> BaseRecipe | None:
     path = folder / _RECIPE
     if not path.exists() and (folder / INDEX).exists():
         raise WakelineError(f"{folder}: holds an {INDEX} that is no knowledge base's. Choose another folder.")
-    return validated(Recipe, read_json(path), path) if path.exists() else None
+    return validated(BaseRecipe, read_json(path), path) if path.exists() else None
 
 
-def write_recipe(recipe: Recipe, folder: Path) -> None:
+def write_recipe(recipe: BaseRecipe, folder: Path) -> None:
     write_json(recipe.model_dump(), folder / _RECIPE)
 
 

@@ -14,7 +14,7 @@ from wakeline.evaluation.score import energy_m
 from wakeline.geometry.earth import offset_m
 from wakeline.geometry.kinds import AIR, SEA
 from wakeline.learning.knowledge.drafts import Draft
-from wakeline.learning.knowledge.example import Example
+from wakeline.learning.knowledge.example import Query
 from wakeline.learning.knowledge.knobs import knobs_of, turned
 from wakeline.learning.knowledge.seeds import Data
 from wakeline.runtime.storage import from_document
@@ -34,7 +34,7 @@ _RATE_S = 3.0  # a velocity's error counts as the distance that it makes in so m
 
 
 class _Fit:
-    def __init__(self, draft: Draft, example: Example) -> None:
+    def __init__(self, draft: Draft, example: Query) -> None:
         shown = example.shown
         until_s = min(example.as_shown_until_s, shown.start_s + HORIZON_S[shown.kind])
         self.draft, self.knobs = draft, draft.knobs(until_s)[:_MOST_KNOBS]
@@ -101,14 +101,14 @@ class _Fit:
         return self.error_m < _WORTH_GOING_ON * before_m
 
 
-def _with_target_alone(example: Example) -> Demonstration:
+def _with_target_alone(example: Query) -> Demonstration:
     shown, recording = example.shown, example.shown.recording
     rows = [recording.rows(entity) for entity in sorted({shown.entity, example.target} - {-1})]
     pair = Recording(recording.table.iloc[np.r_[tuple(rows)]])
     return replace(shown, recording=pair, entity=pair.index(shown.entity_id))
 
 
-def refine(jobs: Sequence[tuple[Draft, Example]], generality: float) -> list[list[Data]]:
+def refine(jobs: Sequence[tuple[Draft, Query]], generality: float) -> list[list[Data]]:
     """Return each draft fitted to its example, and as it was a few rounds earlier, which may keep a label better.
 
     Above a generality of a half, it goes back towards its entry.

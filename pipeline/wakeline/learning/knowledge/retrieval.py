@@ -20,7 +20,7 @@ class Wanted(NamedTuple):
     traits: Mapping[str, float]  # as the example shows it; those that are absent or NaN do not count
 
 
-class Found(NamedTuple):
+class Retrieved(NamedTuple):
     entry: str
     source: str
     story: list[str]
@@ -28,7 +28,7 @@ class Found(NamedTuple):
     showings: list[pd.Series]  # the entry's best row of the index for each wanted label
 
 
-def retrieve(index: pd.DataFrame, wanted: Sequence[Wanted], count: int) -> list[Found]:
+def retrieve(index: pd.DataFrame, wanted: Sequence[Wanted], count: int) -> list[Retrieved]:
     """Return the best entries among those that have every wanted label."""
     if not len(index) or not wanted:
         return []
@@ -53,7 +53,7 @@ def retrieve(index: pd.DataFrame, wanted: Sequence[Wanted], count: int) -> list[
     for place in np.argsort(-quality, kind="stable")[:count]:
         start, length = starts[shortlist[place]], lengths[shortlist[place]]
         showings = [index.iloc[row] for row in rows[start + points[:, start : start + length].argmax(axis=1)]]
-        found.append(Found(showings[0]["entry"], showings[0]["source"], stories[place], quality[place], showings))
+        found.append(Retrieved(showings[0]["entry"], showings[0]["source"], stories[place], quality[place], showings))
     return found
 
 

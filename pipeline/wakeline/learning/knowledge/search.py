@@ -12,10 +12,10 @@ from wakeline.geometry.kinds import AIR, KINDS
 from wakeline.learning.knowledge.course import Course
 from wakeline.learning.knowledge.drafts import Draft, finished, from_controller, from_legs
 from wakeline.learning.knowledge.entries import SEED
-from wakeline.learning.knowledge.example import USER, Example
+from wakeline.learning.knowledge.example import USER, Query
 from wakeline.learning.knowledge.legs import legs_of
 from wakeline.learning.knowledge.refinement import drive_each, refine
-from wakeline.learning.knowledge.retrieval import Found, Wanted, best_showing, retrieve
+from wakeline.learning.knowledge.retrieval import Retrieved, Wanted, best_showing, retrieve
 from wakeline.learning.knowledge.seeds import Data
 from wakeline.learning.knowledge.store import Base
 from wakeline.learning.knowledge.story import agreement, more_general, names, story
@@ -47,7 +47,7 @@ class Hit:
 
 
 def search(
-    examples: Sequence[Example], base: Base, count: int = 5, generality: float = USUAL_GENERALITY
+    examples: Sequence[Query], base: Base, count: int = 5, generality: float = USUAL_GENERALITY
 ) -> list[list[Hit]]:
     """Return the hits of each example, the best first. Many examples at once cost far less than one at a time."""
     hits = _judged([_retrieved(example, base, count, generality) for example in examples], examples)
@@ -69,7 +69,7 @@ def search(
     return [[_signed(hit, example) for hit in some] for some, example in zip(hits, examples, strict=True)]
 
 
-def _retrieved(example: Example, base: Base, count: int, generality: float) -> list[Hit]:
+def _retrieved(example: Query, base: Base, count: int, generality: float) -> list[Hit]:
     index = base.index[base.index["kind"] == KINDS[example.shown.kind]]
     own = retrieve(index[index["source"] != SEED], [_wanted(match, example) for match in example.told], count)
     hits = [_whole(found, base, example) for found in own]
@@ -89,12 +89,12 @@ def _retrieved(example: Example, base: Base, count: int, generality: float) -> l
     return hits or [_general_purpose(example, reason)]
 
 
-def _wanted(match: Match, example: Example) -> Wanted:
+def _wanted(match: Match, example: Query) -> Wanted:
     traits = example.course.traits(match.start_s, match.end_s)
     return Wanted(match.maneuver, {"speed_mps": traits["speed_mps"]} if match.source == USER else traits)
 
 
-def _showable(example: Example, index: pd.DataFrame) -> tuple[list[Match], str]:
+def _showable(example: Query, index: pd.DataFrame) -> tuple[list[Match], str]:
     """Return the story in labels for which the base has a step, and a sentence on each that had to give way."""
     known, course = set(index["label"][index["step"] != ""].unique()), example.course
     told, notes = [], []
@@ -114,13 +114,13 @@ def _in_order(wanted: Sequence[str], shown: Sequence[str]) -> bool:
     return all(label in left for label in wanted)
 
 
-def _whole(found: Found, base: Base, example: Example) -> Hit:
+def _whole(found: Retrieved, base: Base, example: Query) -> Hit:
     draft = from_controller(base.entry(found.entry)["controller"], example)
     return Hit(from_document(draft.document), [found.entry], f"Entry {found.entry}, from {found.source}.", draft)
 
 
 def _joined(
-    rows: Sequence[pd.Series], whole: bool, told: Sequence[Match], example: Example, generality: float, lacking: str
+    rows: Sequence[pd.Series], whole: bool, told: Sequence[Match], example: Query, generality: float, lacking: str
 ) -> Hit:
     legs = legs_of(example, told, [(json.loads(row["step"]), row["seconds"]) for row in rows], generality)
     draft, entries = from_legs(legs, example), list(dict.fromkeys(row["entry"] for row in rows))
@@ -130,7 +130,7 @@ def _joined(
     return Hit(spec, entries, lacking + note, draft)
 
 
-def _general_purpose(example: Example, reason: str) -> Hit:
+def _general_purpose(example: Query, reason: str) -> Hit:
     if example.shown.kind != AIR:
         under_way = np.median(example.course.speed_mps) > UNDER_WAY_MPS
         steps = ["steer", "avoid_entities", "avoid_land"] if under_way else ["wait"]
@@ -144,7 +144,7 @@ def _general_purpose(example: Example, reason: str) -> Hit:
     return Hit(spec, [], f"{reason}, so it fell back to the general-purpose controller.")
 
 
-def _refined(hits: Sequence[Sequence[Hit]], examples: Sequence[Example], generality: float) -> list[list[Hit]]:
+def _refined(hits: Sequence[Sequence[Hit]], examples: Sequence[Query], generality: float) -> list[list[Hit]]:
     """Refine the best hit that was put together from steps, and the best of all if that is another."""
     chosen = [
         (place, hit, hit.draft)
@@ -168,7 +168,7 @@ def _refined(hits: Sequence[Sequence[Hit]], examples: Sequence[Example], general
     return refined
 
 
-def _fitted(hit: Hit, draft: Draft, document: Data, run: Drive, example: Example, generality: float) -> Hit:
+def _fitted(hit: Hit, draft: Draft, document: Data, run: Drive, example: Query, generality: float) -> Hit:
     """Return the hit with its fitted numbers, and the ranges at which its manoeuvres began in this run."""
     target = example.shown.recording.sample(example.target, run.time_s) if example.target >= 0 else None
     course = Course.of(run.time_s, run.track, target) if generality else None
@@ -182,7 +182,7 @@ def _begun_s(run: Drive) -> list[float]:
     return [run.time_s[0], *(time_s for time_s in begun_s if time_s > run.time_s[0])]
 
 
-def _trial(spec: ControllerSpec, example: Example) -> Trial:
+def _trial(spec: ControllerSpec, example: Query) -> Trial:
     return Trial(example.shown, spec)
 
 
@@ -195,7 +195,7 @@ def flown_story(run: Drive, target: int) -> list[Match]:
     return story(label_track(own, shown.kind, theirs), shown.kind)
 
 
-def _judged(hits: Sequence[Sequence[Hit]], examples: Sequence[Example]) -> list[list[Hit]]:
+def _judged(hits: Sequence[Sequence[Hit]], examples: Sequence[Query]) -> list[list[Hit]]:
     trials = [[_trial(hit.controller, example) for hit in some] for some, example in zip(hits, examples, strict=True)]
     return [
         _ranked([_scored(hit, run, example) for hit, run in zip(some, runs, strict=True)])
@@ -203,12 +203,12 @@ def _judged(hits: Sequence[Sequence[Hit]], examples: Sequence[Example]) -> list[
     ]
 
 
-def _expected(example: Example) -> list[str]:
+def _expected(example: Query) -> list[str]:
     """Return the labels that a replay should show. One that was added after the recording's end cannot."""
     return names([match for match in example.told if match.source != USER or match.end_s <= example.shown.end_s])
 
 
-def _scored(hit: Hit, run: Drive, example: Example) -> Hit:
+def _scored(hit: Hit, run: Drive, example: Query) -> Hit:
     flown, error_m = flown_story(run, example.target), energy_score_m(run)
     travelled_m = max(float(example.course.speed_mps.mean()) * example.shown.duration_s, 1.0)
     closeness = 100 / (1 + error_m / (_NEAR_SHARE * travelled_m))
@@ -228,7 +228,7 @@ def _ranked(hits: Sequence[Hit]) -> list[Hit]:
     ]
 
 
-def _signed(hit: Hit, example: Example) -> Hit:
+def _signed(hit: Hit, example: Query) -> Hit:
     notes = [f"Found for: {', '.join(example.labels) or 'no label'}. {hit.note}"]
     signed = stamped(hit.controller.model_copy(update={"notes": notes}), [example.shown])
     return replace(

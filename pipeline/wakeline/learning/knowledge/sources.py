@@ -23,7 +23,7 @@ _SITUATIONS = ((0.0, 180.0, 90.0), (0.0, 0.0, 12.0), (60.0, 300.0, 45.0))  # the
 _TRIAL_S = {"air": 120, "sea": 1200}
 
 
-class Unit(Protocol):
+class BuildUnit(Protocol):
     def key(self) -> str:
         """Return what changes whenever its entries would, the code apart."""
 
@@ -120,9 +120,9 @@ def _first_place(spec: ControllerSpec) -> tuple[float, float] | None:
     return (place.lat, place.lon) if place else None
 
 
-def own_units(paths: Sequence[Path], variations: int, seed: int) -> list[Unit]:
+def own_units(paths: Sequence[Path], variations: int, seed: int) -> list[BuildUnit]:
     """Return the units for these files, and for those in these folders."""
-    units: list[Unit] = []
+    units: list[BuildUnit] = []
     for path in dict.fromkeys(file for each in paths for file in _files(each)):
         name = f"{path.parent.name}/{path.name}"
         if path.suffix.lower() in _CONTROLLERS:

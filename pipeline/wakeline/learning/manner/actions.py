@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wakeline.learning.manner.meetings import MAKING_WAY_MPS, STEP_S, Meeting, closest_m
+from wakeline.learning.manner.meetings import MAKING_WAY_MPS, STEP_S, RecordedMeeting, closest_m
 
 _STEADY_STEPS = 9  # her way is the mean over so many steps, which spans two of the usual AIS reports
 _STEADY_DEG = 5.0  # if her course ranged over more in that time, she was already in a turn
@@ -20,7 +20,7 @@ class Avoidance(NamedTuple):
     passing_m: float
 
 
-def avoidance_in(meeting: Meeting) -> Avoidance | None:
+def avoidance_in(meeting: RecordedMeeting) -> Avoidance | None:
     """Return how she left a steady way that led too near the other vessel, provided that she then came back to it.
 
     An alteration that she does not undo is a bend of the channel or a new leg.

@@ -6,7 +6,7 @@ import numpy as np
 
 from wakeline.geometry.kinds import SEA
 from wakeline.learning.manner.actions import avoidance_in
-from wakeline.learning.manner.meetings import Meeting, meetings_in
+from wakeline.learning.manner.meetings import RecordedMeeting, meetings_in
 from wakeline.runtime.actions.avoid_entities import AvoidEntities
 from wakeline.runtime.manners import (
     CONFINED_ACTING_SHARE,
@@ -56,7 +56,7 @@ def with_manner(spec: ControllerSpec, shown: Sequence[Demonstration]) -> Control
     return spec.model_copy(update={"steps": steps})
 
 
-def manner_of(meetings: Sequence[Meeting]) -> Manner:
+def manner_of(meetings: Sequence[RecordedMeeting]) -> Manner:
     """Return the manner of meetings in one kind of water. What they do not show is left out."""
     confined = meetings[0].confined
     usual, acted = USUAL_CONFINED if confined else USUAL_OPEN, [*filter(None, map(avoidance_in, meetings))]
@@ -70,7 +70,7 @@ def manner_of(meetings: Sequence[Meeting]) -> Manner:
     return Manner(**figures)
 
 
-def _passing(meetings: Sequence[Meeting], aimed_m: Sequence[float], usual: Manner) -> dict[str, float]:
+def _passing(meetings: Sequence[RecordedMeeting], aimed_m: Sequence[float], usual: Manner) -> dict[str, float]:
     """Return the distance that she made for when she acted, but not so wide that she would refuse her own passes.
 
     A pass that needed no action shows only that she would accept it, not that she wants so much room.

@@ -35,7 +35,7 @@ class Water(NamedTuple):
 CONFINED, OPEN = Water(500.0, 420.0), Water(2 * NAUTICAL_MILE_M, 1_200.0)
 
 
-class Meeting(NamedTuple):
+class RecordedMeeting(NamedTuple):
     """Two tracks, `STEP_S` apart, about their closest point of approach."""
 
     ours_m: Vectors
@@ -56,7 +56,7 @@ def closest_m(offset_m: Vectors) -> Floats:
     return np.asarray(np.abs(from_m + share * by_m).min(axis=-1))
 
 
-def meetings_in(shown: Sequence[Demonstration], company: Collection[str] = ()) -> list[list[Meeting]]:
+def meetings_in(shown: Sequence[Demonstration], company: Collection[str] = ()) -> list[list[RecordedMeeting]]:
     """Return each demonstration's meetings with vessels that are not of its `company`, from its own span alone."""
     traffic = {recording: _Traffic(recording) for recording in {each.recording for each in shown}}
     return [list(traffic[each.recording].meetings(each, company)) for each in shown]
@@ -79,7 +79,7 @@ class _Traffic:
         self._by_moment = KDTree(np.column_stack([place_m, self._time_s * OPEN.passing_m / _REPORTS_APART_S]))
         self._length_m = recording.facts["length_m"].to_numpy(float)
 
-    def meetings(self, shown: Demonstration, company: Collection[str]) -> Iterator[Meeting]:
+    def meetings(self, shown: Demonstration, company: Collection[str]) -> Iterator[RecordedMeeting]:
         confined_at = cache(self._is_confined)
         for other, report, range_m in self._approaches(shown):
             confined = confined_at(report)
@@ -122,7 +122,7 @@ class _Traffic:
         across_m = place_m @ np.linalg.eigh(place_m.T @ place_m)[1][:, 1]  # the least spread is in height
         return bool(np.ptp(np.percentile(across_m, [10, 90])) < 2 * OPEN_HALF_WIDTH_M)
 
-    def _meeting(self, shown: Demonstration, other: int, about_s: float, confined: bool) -> Meeting | None:
+    def _meeting(self, shown: Demonstration, other: int, about_s: float, confined: bool) -> RecordedMeeting | None:
         water = CONFINED if confined else OPEN
         time_s = np.arange(
             max(about_s - water.watched_s, shown.start_s), min(about_s + water.watched_s, shown.end_s), STEP_S
@@ -140,6 +140,8 @@ class _Traffic:
         our_mps, her_mps = (
             (track_m[closest + 1] - track_m[closest - 1]) / (2 * STEP_S) for track_m in (ours_m, hers_m)
         )
-        meeting = Meeting(ours_m, hers_m, closest, confined, float(self._length_m[[shown.entity, other]].mean()))
+        meeting = RecordedMeeting(
+            ours_m, hers_m, closest, confined, float(self._length_m[[shown.entity, other]].mean())
+        )
         passes = min(abs(our_mps), abs(her_mps)) > MAKING_WAY_MPS and abs(our_mps - her_mps) > _LEAST_CLOSING_MPS
         return meeting if passes and _ALONGSIDE_M < meeting.passing_m < water.passing_m else None

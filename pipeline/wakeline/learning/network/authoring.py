@@ -17,7 +17,7 @@ from wakeline.learning.network.links import Showing, build_links
 from wakeline.learning.network.log import STEERING, Press
 from wakeline.learning.network.roles import Roles
 from wakeline.learning.network.surroundings import INTERVAL_S, Place, Surroundings, shifted, vector_m
-from wakeline.learning.network.timing import Visit
+from wakeline.learning.network.timing import StepVisit
 from wakeline.learning.network.triggers import Cause, deviation, inferred_trigger
 from wakeline.runtime.laws import bearing_key, geometric_median
 from wakeline.runtime.parts import Evidence
@@ -248,7 +248,7 @@ def _unmarked(column: Sequence[_Logged], before: Sequence[_Logged], roles: Roles
         earlier = before[each.number] if before else None
         start_s = earlier.press.start_s if earlier else each.around.shown.start_s
         reached_s = min(earlier.goal_s[0], each.press.start_s) if earlier and earlier.goal_s else None
-        visits.append(Visit(each.number, start_s, reached_s, each.press.start_s, _PRESS_S))
+        visits.append(StepVisit(each.number, start_s, reached_s, each.press.start_s, _PRESS_S))
     if all(each.end_s - each.watched_s < _PROMPT_S for each in visits):
         return []
     trigger = inferred_trigger(visits, roles, _targets(before) + _targets(column), flag)

@@ -27,7 +27,7 @@ _NEARLY_AND_PLAINLY = (1.7, 0.8)  # as shares of the tolerance
 _DRIFT = 0.03  # of the distance run: how far a simulated path strays from a real one
 
 
-class Visit(NamedTuple):
+class StepVisit(NamedTuple):
     """One step in one demonstration."""
 
     number: int  # of the demonstration
@@ -44,9 +44,9 @@ class Visit(NamedTuple):
         return self.start_s if self.reached_s is None else self.reached_s
 
 
-def visits_of(intervals: Intervals, steps: Sequence[Found]) -> list[list[Visit]]:
+def visits_of(intervals: Intervals, steps: Sequence[Found]) -> list[list[StepVisit]]:
     """Return each step's visits, one for each demonstration that shows it."""
-    visits: list[list[Visit]] = [[] for _ in steps]
+    visits: list[list[StepVisit]] = [[] for _ in steps]
     tolerances_m = [tolerance_m(intervals, step.candidate, step.spans) for step in steps]
     for number, around in enumerate(intervals.everywhere):
         seen = [place for place, step in enumerate(steps) if step.seen[number]]
@@ -55,14 +55,16 @@ def visits_of(intervals: Intervals, steps: Sequence[Found]) -> list[list[Visit]]
             step = steps[place]
             reached_s = helm.arrival_s(step, tolerances_m[place], start_s, arrival_s)
             if following is None:
-                visits[place].append(Visit(number, start_s, reached_s, around.shown.end_s, 0.0))
+                visits[place].append(StepVisit(number, start_s, reached_s, around.shown.end_s, 0.0))
                 break
             end_s, doubt_s, staying, arrival_s = helm.change(step, steps[following], tolerances_m[following])
             end_s = max(end_s, start_s)
             if reached_s is not None:
                 reached_s = end_s if step.candidate.law.ends_at_goal else min(reached_s, end_s)
             visits[place].append(
-                Visit(number, start_s, reached_s, end_s, doubt_s, helm.arriving_s(step, tolerances_m[place]), staying)
+                StepVisit(
+                    number, start_s, reached_s, end_s, doubt_s, helm.arriving_s(step, tolerances_m[place]), staying
+                )
             )
             start_s = end_s
     return visits

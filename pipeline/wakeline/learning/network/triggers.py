@@ -17,7 +17,7 @@ from wakeline.learning.network.evidence import odds_in_words
 from wakeline.learning.network.likelihood import ABSENT, References
 from wakeline.learning.network.roles import Roles
 from wakeline.learning.network.surroundings import Place, Surroundings, shifted, vector_m
-from wakeline.learning.network.timing import Visit
+from wakeline.learning.network.timing import StepVisit
 from wakeline.runtime.laws import unit
 from wakeline.runtime.parts import OWN, Evidence
 from wakeline.runtime.triggers import Trigger
@@ -68,7 +68,7 @@ class Cause(NamedTuple):
 
 
 def inferred_trigger(
-    visits: Sequence[Visit], roles: Roles, concerned: Sequence[References], flag: str
+    visits: Sequence[StepVisit], roles: Roles, concerned: Sequence[References], flag: str
 ) -> Trigger | None:
     """Return what ends these visits, or None if they end as soon as they reach their goal.
 
@@ -113,7 +113,7 @@ def deviation(values: Numbers) -> float:
 class _Watch:
     """One visit's signals, from when a trigger could fire until a little after the change."""
 
-    def __init__(self, around: Surroundings, visit: Visit) -> None:
+    def __init__(self, around: Surroundings, visit: StepVisit) -> None:
         self.around, self.visit = around, visit
         self.moments_s = visit.end_s + _AROUND * max(visit.doubt_s, 1e-3)
         before_s = np.linspace(visit.watched_s, max(self.moments_s[0], visit.watched_s), _BEFORE)

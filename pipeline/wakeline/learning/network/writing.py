@@ -12,7 +12,7 @@ from wakeline.learning.network.likelihood import ABSENT, Intervals, References, 
 from wakeline.learning.network.literal import medoid, route_of
 from wakeline.learning.network.roles import Roles
 from wakeline.learning.network.routine import Found
-from wakeline.learning.network.timing import Visit, visits_of
+from wakeline.learning.network.timing import StepVisit, visits_of
 from wakeline.learning.network.triggers import inferred_trigger
 from wakeline.runtime.laws import Fit, Law
 from wakeline.runtime.limits import Limits
@@ -53,11 +53,13 @@ class Writer:
                 }
         return _linked(self._with_routes(written, visits) + _staying_with_her(written, self.intervals.limits))
 
-    def words(self, candidate: Candidate, step: Found, visits: Sequence[Visit] = ()) -> str:
+    def words(self, candidate: Candidate, step: Found, visits: Sequence[StepVisit] = ()) -> str:
         """Return what a candidate would be, in the place of a step."""
         return str(Step(**self._action(candidate, step, visits)).chosen.words(self.intervals.scale.airborne))
 
-    def _with_routes(self, written: list[dict[str, Any]], visits: Sequence[Sequence[Visit]]) -> list[dict[str, Any]]:
+    def _with_routes(
+        self, written: list[dict[str, Any]], visits: Sequence[Sequence[StepVisit]]
+    ) -> list[dict[str, Any]]:
         """Join many passages in a row into a route. One demonstration cannot tell any goal from a bend."""
         runs: list[list[int]] = []
         for place, step in enumerate(written):
@@ -79,7 +81,7 @@ class Writer:
                 joined += [written[place] for place in run]
         return joined
 
-    def _route(self, firsts: Sequence[Visit], lasts: Sequence[Visit]) -> dict[str, Any]:
+    def _route(self, firsts: Sequence[StepVisit], lasts: Sequence[StepVisit]) -> dict[str, Any]:
         """Return the most typical path. Of several, it begins at the first corner, where their ways come together."""
         ends_s = {each.number: each.reached_s or each.end_s for each in lasts}
         spans_s = {
@@ -95,13 +97,13 @@ class Writer:
         typical = medoid(list(spans_s))
         return route_of(typical, *spans_s[typical])[1]
 
-    def _action(self, candidate: Candidate, step: Found, visits: Sequence[Visit]) -> dict[str, Any]:
+    def _action(self, candidate: Candidate, step: Found, visits: Sequence[StepVisit]) -> dict[str, Any]:
         keys = candidate.law.keys(self._fit(candidate, step, visits))
         if candidate.law.refers:
             keys["target"] = self.roles.name_of(_seen_references(step._replace(candidate=candidate)))
         return {self.actions[candidate.law]: keys}
 
-    def _fit(self, candidate: Candidate, step: Found, visits: Sequence[Visit]) -> Fit:
+    def _fit(self, candidate: Candidate, step: Found, visits: Sequence[StepVisit]) -> Fit:
         intervals, numbers = self.intervals, np.flatnonzero(step.seen).tolist()
         reached_s = {each.number: each.reached_s for each in visits if each.reached_s is not None}
         spans, at_goal = [], []
@@ -114,7 +116,7 @@ class Writer:
         found = candidate.values, candidate.doubts, candidate.each[numbers]
         return Fit(*found, spans, at_goal, near_m, ends_there, intervals.scale, intervals.origin)
 
-    def _evidence(self, step: Found, visits: Sequence[Visit]) -> Evidence:
+    def _evidence(self, step: Found, visits: Sequence[StepVisit]) -> Evidence:
         spread, note = step.candidate.law.evidence(self._fit(step.candidate, step, visits))
         rival = step.rival and f"“{self.words(step.rival, step, visits)}”, {odds_in_words(step.log_odds)}"
         return Evidence(demonstrations=len(visits), of=self.count, spread=spread, runner_up=rival or "", note=note)

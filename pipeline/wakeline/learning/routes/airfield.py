@@ -12,8 +12,8 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from wakeline.compiled import Bools, Floats, Ints
-from wakeline.recognition.frames import Track
-from wakeline.recognition.trips import Scale, runs_of
+from wakeline.recognition.frames import FramedTrack
+from wakeline.recognition.trips import TripScale, runs_of
 from wakeline.runtime.actions.route.routine import BAROMETRIC_M, TAXIING_MPS
 
 _FIELD_M = 3000.0  # ground within this range is one airfield, of one elevation
@@ -56,7 +56,7 @@ class Ground:
         return departing
 
 
-def levelled(tracks: Sequence[Track], scale: Scale) -> tuple[list[Track], Ground | None]:
+def levelled(tracks: Sequence[FramedTrack], scale: TripScale) -> tuple[list[FramedTrack], Ground | None]:
     """Return the tracks with heights above the airfield, if they show one, and without ends that hang in the air."""
     everywhere_m = np.concatenate([track.place_m for track in tracks])
     some_m = everywhere_m[:: 1 + len(everywhere_m) // (10 * _MOST_MARKS)]
@@ -82,7 +82,7 @@ def _within_field(fields: KDTree, visits_m: Floats) -> list[Ints]:
     return [row[near < _FIELD_M] for row, near in zip(visit, distance_m, strict=True)]
 
 
-def _rolling(track: Track, some_m: Floats) -> Bools:
+def _rolling(track: FramedTrack, some_m: Floats) -> Bools:
     """Tell where the aircraft is slow, and about as low as any comes near there."""
     rolls = track.speed_mps < TAXIING_MPS
     for first, end in runs_of(rolls):
@@ -92,13 +92,13 @@ def _rolling(track: Track, some_m: Floats) -> Bools:
     return rolls
 
 
-def _flown(track: Track, rolls: Bools) -> slice | None:
+def _flown(track: FramedTrack, rolls: Bools) -> slice | None:
     """Return the track without a position that stands still in the air at either end, as a lost signal's does."""
     sound = np.flatnonzero(rolls | (track.speed_mps >= TAXIING_MPS))
     return slice(sound[0], sound[-1] + 1) if len(sound) > 3 else None
 
 
-def _above(ground: Ground, track: Track, rolls: Bools) -> Track:
+def _above(ground: Ground, track: FramedTrack, rolls: Bools) -> FramedTrack:
     height_m, under_m = track.place_m[:, 2] - ground.field_m, ground.under(track.place_m)
     over_m = height_m - under_m
     lowest_m = np.min(over_m, where=np.isfinite(over_m), initial=np.inf)

@@ -8,8 +8,8 @@ from scipy.spatial import KDTree
 
 from wakeline.compiled import Bools, Floats, Ints
 from wakeline.learning.routes.airfield import Ground
-from wakeline.learning.routes.matching import Graph, add_trip
-from wakeline.recognition.trips import NOWHERE, Scale, Trip
+from wakeline.learning.routes.matching import NodeGraph, add_trip
+from wakeline.recognition.trips import NOWHERE, Trip, TripScale
 from wakeline.runtime.actions.route.routine import MEASURED_TRIPS, SLOWEST_SHARE
 
 STEPS_PER_TURN = 5  # nodes in each turning time
@@ -47,13 +47,13 @@ class Nodes:
     height_spread_m: Floats
 
 
-def tolerance_m(scale: Scale, speed_mps: Floats, coarseness: float) -> Floats:
+def tolerance_m(scale: TripScale, speed_mps: Floats, coarseness: float) -> Floats:
     """Return how far from a lane a trip may be and still count as on it. It is less where they go slowly."""
     return coarseness * scale.turning_s * np.clip(speed_mps, SLOWEST_SHARE * scale.cruising_mps, scale.cruising_mps)
 
 
 def matched(
-    trips: Sequence[Trip], legs: Sequence[tuple[int, int]], scale: Scale, coarseness: float, ground: Ground | None
+    trips: Sequence[Trip], legs: Sequence[tuple[int, int]], scale: TripScale, coarseness: float, ground: Ground | None
 ) -> tuple[Nodes, Passes]:
     """Return the lanes that the trips make, and how each trip passed along them. Trips of unlike legs share no lane."""
     clocks_s = [_clock_s(trip, scale) for trip in trips]
@@ -61,7 +61,9 @@ def matched(
     weights = _weights(scale)
     kept = sorted(set(legs))
     ends, group_of = np.array(kept), {leg: group for group, leg in enumerate(kept)}
-    graph = Graph.empty(2 * sum(map(len, sampled)), len(weights) + 1, coarseness * scale.turning_s * scale.cruising_mps)
+    graph = NodeGraph.empty(
+        2 * sum(map(len, sampled)), len(weights) + 1, coarseness * scale.turning_s * scale.cruising_mps
+    )
     paths = {}
     for number in _usual_first(trips, sampled, scale):
         trip, states = trips[number], sampled[number]
@@ -79,17 +81,17 @@ def matched(
     return _averaged(passes, lane, leg, scale, coarseness), passes
 
 
-def _weights(scale: Scale) -> Floats:
+def _weights(scale: TripScale) -> Floats:
     """Return what puts x, y, height and the two parts of velocity into like metres."""
     return np.array([1.0, 1.0, _HEIGHT_WEIGHT, *[_VELOCITY_TURNS * scale.turning_s] * 2])
 
 
-def _clock_s(trip: Trip, scale: Scale) -> Floats:
+def _clock_s(trip: Trip, scale: TripScale) -> Floats:
     steps = max(round(STEPS_PER_TURN * trip.track.duration_s / scale.turning_s), 2)
     return np.linspace(trip.track.time_s[0], trip.track.time_s[-1], steps + 1)
 
 
-def _usual_first(trips: Sequence[Trip], sampled: Sequence[Floats], scale: Scale) -> list[int]:
+def _usual_first(trips: Sequence[Trip], sampled: Sequence[Floats], scale: TripScale) -> list[int]:
     """Return the order in which to match. Whole trips through the busiest places come first, and found the lanes."""
     states = np.concatenate(sampled)
     cells = np.round(states[:, :2] / (_BUSY_CELL_TURNS * scale.turning_s * scale.cruising_mps)).astype(np.int64)
@@ -129,7 +131,7 @@ def _passes(
     return Passes(owner, node, np.concatenate(times_s), np.concatenate(states), stays)
 
 
-def _averaged(passes: Passes, lane: Ints, leg: list[tuple[int, int]], scale: Scale, coarseness: float) -> Nodes:
+def _averaged(passes: Passes, lane: Ints, leg: list[tuple[int, int]], scale: TripScale, coarseness: float) -> Nodes:
     node, weight = passes.node, _tapered(passes, lane)
 
     def mean(values: Floats, weights: Floats = weight) -> Floats:

@@ -26,7 +26,7 @@ class _Way(NamedTuple):
 _OUT = _Way(_NO_NODE)
 
 
-class Traffic:
+class LaneTraffic:
     def __init__(self, nodes: Nodes, shapes: Mapping[int, Shape]) -> None:
         """`shapes` go by their first nodes, the busiest first."""
         self._nodes, self._shapes, self._lane = nodes, shapes, nodes.lane

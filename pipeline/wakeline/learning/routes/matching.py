@@ -19,7 +19,7 @@ _WINDOW = 48  # samples. Half are settled at a time, so that a second lap can fo
 _BUCKETS = 1 << 16
 
 
-class Graph(NamedTuple):
+class NodeGraph(NamedTuple):
     """Nodes, with room for more, and a spatial hash of them."""
 
     count: Ints  # one number: how many are in use
@@ -32,7 +32,7 @@ class Graph(NamedTuple):
     bucket_next: Ints
 
     @classmethod
-    def empty(cls, room: int, dimensions: int, widest_tolerance_m: float) -> "Graph":
+    def empty(cls, room: int, dimensions: int, widest_tolerance_m: float) -> "NodeGraph":
         lane, group, bucket_next = np.full((3, room), -1)
         successors, cell_m = np.full((room, _MOST_SUCCESSORS), -1), widest_tolerance_m * _GATE**0.5
         states = np.empty((room, dimensions))
@@ -41,7 +41,7 @@ class Graph(NamedTuple):
 
 @kernel
 def add_trip(
-    graph: Graph, states: Floats, tolerance_m: Floats, group: int, may_use: Bools, switch_cost: float
+    graph: NodeGraph, states: Floats, tolerance_m: Floats, group: int, may_use: Bools, switch_cost: float
 ) -> tuple[Ints, Ints]:
     """Return the nodes that the trip passes, and its sample at each. `may_use` tells which groups of lanes are open."""
     nodes, samples, length = np.empty(3 * len(states), np.int64), np.empty(3 * len(states), np.int64), 0
@@ -75,7 +75,7 @@ def _bucket(column: int, row: int) -> int:
 
 
 @kernel
-def _add_node(graph: Graph, state: Floats, lane: int, group: int) -> int:
+def _add_node(graph: NodeGraph, state: Floats, lane: int, group: int) -> int:
     node = int(graph.count[0])
     graph.count[0] += 1
     for dimension in range(len(state)):
@@ -87,7 +87,7 @@ def _add_node(graph: Graph, state: Floats, lane: int, group: int) -> int:
 
 
 @kernel
-def _link(graph: Graph, node: int, successor: int) -> None:
+def _link(graph: NodeGraph, node: int, successor: int) -> None:
     for slot in range(_MOST_SUCCESSORS):
         if graph.successors[node, slot] in (-1, successor):
             graph.successors[node, slot] = successor
@@ -95,7 +95,7 @@ def _link(graph: Graph, node: int, successor: int) -> None:
 
 
 @kernel
-def _leads_to(graph: Graph, node: int, other: int) -> bool:
+def _leads_to(graph: NodeGraph, node: int, other: int) -> bool:
     found = False
     for slot in range(_MOST_SUCCESSORS):
         found |= graph.successors[node, slot] == other
@@ -103,7 +103,7 @@ def _leads_to(graph: Graph, node: int, other: int) -> bool:
 
 
 @kernel
-def _between(graph: Graph, node: int, other: int) -> int:
+def _between(graph: NodeGraph, node: int, other: int) -> int:
     """Return the node that was skipped on the way from one to the other, if any."""
     if node != _OFF and node != other and not _leads_to(graph, node, other):
         for slot in range(_MOST_SUCCESSORS):
@@ -114,7 +114,7 @@ def _between(graph: Graph, node: int, other: int) -> int:
 
 
 @kernel
-def _candidates(graph: Graph, state: Floats, tolerance_m: float, may_use: Bools, nodes: Ints, costs: Floats) -> int:
+def _candidates(graph: NodeGraph, state: Floats, tolerance_m: float, may_use: Bools, nodes: Ints, costs: Floats) -> int:
     """Write the nearest nodes and their costs after the state of being off, and return how many states that makes."""
     nodes[0], costs[0], count = _OFF, 1.0, 1
     column, row = int(state[0] // graph.cell_m), int(state[1] // graph.cell_m)
@@ -136,7 +136,7 @@ def _candidates(graph: Graph, state: Floats, tolerance_m: float, may_use: Bools,
 
 
 @kernel
-def _move_cost(graph: Graph, node: int, other: int, switch_cost: float) -> float:
+def _move_cost(graph: NodeGraph, node: int, other: int, switch_cost: float) -> float:
     if node == _OFF or other == _OFF:
         return 0.0 if node == other else switch_cost
     if _leads_to(graph, node, other):
@@ -146,7 +146,13 @@ def _move_cost(graph: Graph, node: int, other: int, switch_cost: float) -> float
 
 @kernel
 def _viterbi(
-    graph: Graph, states: Floats, tolerance_m: Floats, may_use: Bools, switch_cost: float, before: int, founding: bool
+    graph: NodeGraph,
+    states: Floats,
+    tolerance_m: Floats,
+    may_use: Bools,
+    switch_cost: float,
+    before: int,
+    founding: bool,
 ) -> Ints:
     """Return the cheapest node for each sample, going on from the node before, which may be the end of a new lane."""
     shape = (len(states), _MOST_CANDIDATES + 1)

@@ -15,7 +15,7 @@ from wakeline.geometry.kinds import AIR, SEA
 from wakeline.learning.routes import calls
 from wakeline.learning.routes.airfield import Ground, levelled
 from wakeline.learning.routes.averaging import Nodes, Passes, matched
-from wakeline.learning.routes.branches import Traffic
+from wakeline.learning.routes.branches import LaneTraffic
 from wakeline.learning.routes.shapes import shapes_of, significant
 from wakeline.learning.routes.variation import Variation
 from wakeline.recognition.frames import Frame, tracks_in
@@ -91,7 +91,7 @@ class Survey:
         shapes, variation = shapes_of(nodes, scale, ground, looseness), Variation(nodes, passes, scale)
         if not shapes:
             raise NothingToLearnError("The demonstrations go nowhere. Give a span in which the entity makes a trip.")
-        traffic = Traffic(nodes, shapes)
+        traffic = LaneTraffic(nodes, shapes)
         leaving: dict[int, list[tuple[Trip, calls.Start]]] = defaultdict(list)
         unfinished: dict[int, list[tuple[Trip, calls.Start]]] = {}
         for trip, path in zip(self.found.trips, passes.paths(), strict=True):

@@ -8,7 +8,7 @@ from wakeline.compiled import Bools, Floats, Ints
 from wakeline.geometry.angles import bearing_deg, right_ahead
 from wakeline.learning.routes.airfield import Ground
 from wakeline.learning.routes.averaging import STEPS_PER_TURN, Nodes
-from wakeline.recognition.trips import Scale
+from wakeline.recognition.trips import TripScale
 from wakeline.runtime.actions.route.curves import hermite, level_slopes, slopes
 from wakeline.runtime.actions.route.routine import MEASURED_TRIPS, LanePoint, usual_spreads_m
 
@@ -27,7 +27,7 @@ class Shape(NamedTuple):
     along_m: Floats  # of each of its nodes
 
 
-def shapes_of(nodes: Nodes, scale: Scale, ground: Ground | None, looseness: float) -> dict[int, Shape]:
+def shapes_of(nodes: Nodes, scale: TripScale, ground: Ground | None, looseness: float) -> dict[int, Shape]:
     """Return the lanes by their first nodes, numbered from the busiest.
 
     Where nothing shows a lane's spread, its points may stray from it `looseness` times as far as otherwise.

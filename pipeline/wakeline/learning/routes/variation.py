@@ -4,7 +4,7 @@ import numpy as np
 
 from wakeline.learning.routes.averaging import STEPS_PER_TURN, Nodes, Passes, residuals
 from wakeline.learning.routes.shapes import significant
-from wakeline.recognition.trips import Scale
+from wakeline.recognition.trips import TripScale
 from wakeline.runtime.actions.route.routine import MEASURED_TRIPS, Fade
 
 _LAG_TURNS = 2  # over which correlations are measured
@@ -14,7 +14,7 @@ _PRIOR_PASSES = 20 * STEPS_PER_TURN  # the weight of the usual spread of pace, w
 
 
 class Variation:
-    def __init__(self, nodes: Nodes, passes: Passes, scale: Scale) -> None:
+    def __init__(self, nodes: Nodes, passes: Passes, scale: TripScale) -> None:
         self._nodes, self._passes, self._scale = nodes, passes, scale
         self._residuals = residuals(passes, nodes.place_m, nodes.velocity_mps)
         speed_mps = np.hypot(*nodes.velocity_mps[passes.node].T)

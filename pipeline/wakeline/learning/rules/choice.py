@@ -9,7 +9,7 @@ import numpy as np
 
 from wakeline.learning.rules.cycles import Cycles
 from wakeline.learning.rules.likeness import unlikeness_m, windows_in
-from wakeline.learning.rules.recipes import FEATURE_SETS, LEAF_PRICES, Fit, Fitter, Recipe
+from wakeline.learning.rules.recipes import FEATURE_SETS, LEAF_PRICES, Fitter, Recipe, RecipeFit
 from wakeline.progress import progress
 from wakeline.runtime.actions.rules.action import Rules
 from wakeline.runtime.actions.rules.channels import CHANNELS, PITCHING
@@ -58,7 +58,7 @@ def folds_of(duels: Sequence[Demonstration], whole: Fitter) -> list[Fold]:
 def first_recipe(delay_s: float, scant: bool) -> Recipe:
     """A pilot who is quicker than the clone can be is matched by rules that see it coming."""
     # With little to go on, a pilot looks erratic, and the mean of what was flown serves better than its median.
-    fit = Fit(features=0, price=2, squared=True) if scant else Fit(features=2, price=1)
+    fit = RecipeFit(features=0, price=2, squared=True) if scant else RecipeFit(features=2, price=1)
     return Recipe(max(delay_s, OWN_LAG_S), round(max(delay_s - OWN_LAG_S, 0.0), 1), (fit, fit, fit))
 
 
@@ -133,7 +133,7 @@ def _fits(channel: int, scant: bool, recipe: Recipe) -> Iterator[Recipe]:
     if scant:
         yield recipe.with_fit(channel, None) if channel == PITCHING else recipe
     for features, price in product(range(len(FEATURE_SETS) - scant), range(len(LEAF_PRICES))):
-        yield recipe.with_fit(channel, Fit(features, price, squared=scant))
+        yield recipe.with_fit(channel, RecipeFit(features, price, squared=scant))
 
 
 def _finishes(recipe: Recipe) -> Iterator[Recipe]:

@@ -24,7 +24,7 @@ _MOST_ROWS = 6000
 _OWN_MOVE = (f.TURN, f.CLIMB, f.SPEED)  # by channel
 
 
-class Fit(NamedTuple):
+class RecipeFit(NamedTuple):
     features: int  # a place in FEATURE_SETS
     price: int  # a place in LEAF_PRICES
     squared: bool = False
@@ -33,10 +33,10 @@ class Fit(NamedTuple):
 class Recipe(NamedTuple):
     delay_s: float  # from a percept to the flying that it is fitted to
     reaction_s: float
-    fits: tuple[Fit | None, ...]  # by channel; None leaves it to the general-purpose rules
+    fits: tuple[RecipeFit | None, ...]  # by channel; None leaves it to the general-purpose rules
     narrowed: bool = True
 
-    def with_fit(self, channel: int, fit: Fit | None) -> "Recipe":
+    def with_fit(self, channel: int, fit: RecipeFit | None) -> "Recipe":
         return self._replace(fits=(*self.fits[:channel], fit, *self.fits[channel + 1 :]))
 
 

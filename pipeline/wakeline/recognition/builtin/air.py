@@ -7,7 +7,7 @@ import numpy as np
 
 from wakeline.compiled import Bools, Floats
 from wakeline.motion.positions import Positions
-from wakeline.recognition.builtin.paths import Leg, path
+from wakeline.recognition.builtin.paths import PathLeg, path
 from wakeline.recognition.company import airborne_mps
 from wakeline.recognition.matches import BOUNDARY, Match, compete
 from wakeline.recognition.search import search
@@ -26,14 +26,18 @@ _WHOLE_BONUS = 12.0
 
 FIGURES = [
     Template(
-        name, path(Leg(2), Leg(points, pull_deg=pull_deg), Leg(2)), _IN_THE_VERTICAL, mirror=False, family="flight"
+        name,
+        path(PathLeg(2), PathLeg(points, pull_deg=pull_deg), PathLeg(2)),
+        _IN_THE_VERTICAL,
+        mirror=False,
+        family="flight",
     )
     for name, points, pull_deg in [("loop", 26, 360.0), ("immelmann", 14, 180.0), ("split_s", 14, -180.0)]
 ]
 TACTICS = [
     Template(
         name,
-        path(Leg(3), Leg(points, off_deg), Leg(21 - points), threat=True),
+        path(PathLeg(3), PathLeg(points, off_deg), PathLeg(21 - points), threat=True),
         {"bearing": tolerance_deg, "turn": 0.6 * off_deg / points},
         family="tactic",
         opening=(0.0, 0.0, np.log(25_000.0)),

@@ -19,13 +19,13 @@ from wakeline.recognition.series import (
 )
 
 
-class Leg(NamedTuple):
+class PathLeg(NamedTuple):
     points: int
     turn_deg: float = 0.0  # to the right
     pull_deg: float = 0.0  # nose up, in the vertical plane
 
 
-def path(*legs: Leg, threat: bool = False) -> Singles:
+def path(*legs: PathLeg, threat: bool = False) -> Singles:
     """Return the channels of a path that sets out north. A threat lies far to the north, and points at the path."""
     counts = [leg.points for leg in legs]
     rates = np.repeat([(leg.turn_deg / leg.points, leg.pull_deg / leg.points) for leg in legs], counts, axis=0)

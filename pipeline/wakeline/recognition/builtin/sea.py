@@ -10,7 +10,7 @@ from wakeline.geometry.angles import wrap_180
 from wakeline.geometry.units import NAUTICAL_MILE_M
 from wakeline.motion.leading import keeps_station
 from wakeline.motion.positions import Positions
-from wakeline.recognition.builtin.paths import Leg, path
+from wakeline.recognition.builtin.paths import PathLeg, path
 from wakeline.recognition.matches import BOUNDARY, Match, compete
 from wakeline.recognition.search import search
 from wakeline.recognition.series import Series, Spans, batches, by_report_step, own_series
@@ -66,7 +66,9 @@ LOITERING = Steady(
 ZIG_ZAGS = [
     Template(
         "zig_zag",
-        path(Leg(2), *(leg for hand in (1, -1, 1) for leg in (Leg(4, hand * swing_deg), Leg(4))))[:, :-2].copy(),
+        path(PathLeg(2), *(leg for hand in (1, -1, 1) for leg in (PathLeg(4, hand * swing_deg), PathLeg(4))))[
+            :, :-2
+        ].copy(),
         {"course": 0.26 * swing_deg, "turn": 0.17 * swing_deg},
         family="zig_zag",
     )

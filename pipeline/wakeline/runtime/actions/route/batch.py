@@ -17,7 +17,7 @@ from wakeline.runtime.actions.route.following import follow
 from wakeline.runtime.actions.route.joining import FAR, join, survey
 from wakeline.runtime.actions.route.routine import BAROMETRIC_M, TAXIING_MPS
 from wakeline.runtime.actions.route.runs import OVER, SEEKING, UNDER_WAY, WAITING, Motion, fresh_runs
-from wakeline.runtime.actions.route.tables import Network, network_of
+from wakeline.runtime.actions.route.tables import LaneMap, network_of
 from wakeline.runtime.command import Command, Event
 from wakeline.runtime.fitting import WORST_FIT
 from wakeline.runtime.flight.steering import HEIGHT_GAIN
@@ -38,7 +38,7 @@ class RouteBatch(Batch[Route]):
         super().__init__(orders, briefings)
         routes = {id(route): route for route in self.actions}
         numbers = {key: number for number, key in enumerate(routes)}
-        self.network = network_of(list(routes.values()))
+        self.lane_map = network_of(list(routes.values()))
         self.runs = fresh_runs(len(orders))
         self.runs["step"], self.runs["routine"] = orders["step"], [numbers[id(route)] for route in self.actions]
         self.runs["owner"], self.runs["epoch_s"] = np.transpose([(each.place, each.epoch_s) for each in briefings])
@@ -50,22 +50,22 @@ class RouteBatch(Batch[Route]):
         self.runs[begun] = self._fresh[begun]
 
     def misfit(self, view: View) -> Floats:
-        return _misfit(view, self.network, self._fresh.copy()) if self._has_rivals else np.zeros(len(self.runs))
+        return _misfit(view, self.lane_map, self._fresh.copy()) if self._has_rivals else np.zeros(len(self.runs))
 
     def act(self, view: View, observation: Observation) -> Sequence[Event]:
         states = observation.states
-        _act(view, self.network, self.runs, states.start_turn_dps, states.arena, observation.ground_m, self.surface_m)
+        _act(view, self.lane_map, self.runs, states.start_turn_dps, states.arena, observation.ground_m, self.surface_m)
         return ()
 
     def show_lanes(self, view: View, fairways: Table) -> None:
-        _show_lanes(view, self.network, self.runs, fairways)
+        _show_lanes(view, self.lane_map, self.runs, fairways)
 
     def complete(self, command: Command) -> None:
         _clear_to_land(self.runs, self.surface_m, command.surface_m)
 
     def doing(self, number: int) -> tuple[list[str], list[str]]:
         run, route = self.runs[number], self.actions[number]
-        routine = self.network.routines[run["routine"]]
+        routine = self.lane_map.routines[run["routine"]]
         if run["mode"] == WAITING and run["place"] >= 0:
             return [], [f"waiting at {route.place_name(list(route.places)[run['place'] - routine['first_place']])}"]
         if run["mode"] == SEEKING:
@@ -83,35 +83,35 @@ def _clear_to_land(runs: Table, surfaces_m: Floats, commanded_m: Floats) -> None
 
 
 @lean_kernel
-def _show_lanes(view: View, network: Network, runs: Table, fairways: Table) -> None:
+def _show_lanes(view: View, lane_map: LaneMap, runs: Table, fairways: Table) -> None:
     """Show the lanes of ships. One that moves with a reference is no channel, and is left out."""
     for run in runs:
         step, fairway, row = view.steps[run.step], fairways[run.owner], view.own[run.owner]
         if step.status == ACTIVE and step.role < 0 and not view.helms[run.owner].airborne:
             fairway.lat, fairway.lon, fairway.moored = view.motion[0, row], view.motion[1, row], run.mode == WAITING
             if run.mode == UNDER_WAY:
-                show_lane(network, network.routines[run.routine], run, _in_frame(view, run), fairway)
+                show_lane(lane_map, lane_map.routines[run.routine], run, _in_frame(view, run), fairway)
 
 
 @kernel
-def _misfit(view: View, network: Network, runs: Table) -> Floats:
+def _misfit(view: View, lane_map: LaneMap, runs: Table) -> Floats:
     misfit = np.full(len(runs), np.nan)
     for number in range(len(runs)):
         run = runs[number]
-        routine = network.routines[run.routine]
+        routine = lane_map.routines[run.routine]
         if _locate_frame(view, routine, run):
             run.datum_m = routine.field_m
-            misfit[number] = WORST_FIT / FAR * survey(network, routine, _in_frame(view, run), math.nan)[0]
+            misfit[number] = WORST_FIT / FAR * survey(lane_map, routine, _in_frame(view, run), math.nan)[0]
     return misfit
 
 
 @kernel
 def _act(
-    view: View, network: Network, runs: Table, turn_dps: Floats, arena: Ints, ground_m: Floats, surfaces_m: Floats
+    view: View, lane_map: LaneMap, runs: Table, turn_dps: Floats, arena: Ints, ground_m: Floats, surfaces_m: Floats
 ) -> None:
     for number in range(len(runs)):
         run, surfaces_m[number] = runs[number], math.nan
-        step, routine, row = view.steps[run.step], network.routines[run.routine], view.own[run.owner]
+        step, routine, row = view.steps[run.step], lane_map.routines[run.routine], view.own[run.owner]
         if step.status != ACTIVE or not _locate_frame(view, routine, run):
             continue
         helm = view.helms[run.owner]
@@ -119,8 +119,8 @@ def _act(
             _set_datum(view, routine, run, ground_m[min(arena[row], len(ground_m) - 1)])
         own = _in_frame(view, run)
         if run.mode == SEEKING and view.time_s >= run.next_s:
-            join(network, routine, run, helm, own, turn_dps[row] if view.step_s == 0.0 else math.nan, view.time_s)
-        follow(network, routine, run, helm, own, view.time_s, view.step_s)
+            join(lane_map, routine, run, helm, own, turn_dps[row] if view.step_s == 0.0 else math.nan, view.time_s)
+        follow(lane_map, routine, run, helm, own, view.time_s, view.step_s)
         surfaces_m[number] = run.frame_alt_m + run.datum_m + run.surface_m
         _give_orders(view, routine, run, step, helm)
 

@@ -12,7 +12,7 @@ from wakeline.runtime.actions.route.routine import SLOWEST_SHARE
 from wakeline.runtime.actions.route.runs import OVER, UNDER_WAY, WAITING, Motion, close, takes, wander
 from wakeline.runtime.actions.route.sections import Section, enter, knot_before, pace_of, place_on, section_ahead
 from wakeline.runtime.actions.route.stops import stop
-from wakeline.runtime.actions.route.tables import Network
+from wakeline.runtime.actions.route.tables import LaneMap
 from wakeline.runtime.records import Record
 from wakeline.runtime.tables import BRAKING_SHARE
 
@@ -26,33 +26,33 @@ _CLEAR_M = 3.0  # the least height over a runway, until the lane touches it
 
 @inner_kernel
 def follow(
-    network: Network, routine: Record, run: Record, helm: Record, own: Motion, time_s: float, step_s: float
+    lane_map: LaneMap, routine: Record, run: Record, helm: Record, own: Motion, time_s: float, step_s: float
 ) -> None:
     """Move the run on by a step, and write in it the velocity and height that it wishes."""
     if run.mode == UNDER_WAY:
-        _advance(network, routine, run, helm, own, step_s)
-        _take_branches(network, routine, run, helm, own, time_s)
+        _advance(lane_map, routine, run, helm, own, step_s)
+        _take_branches(lane_map, routine, run, helm, own, time_s)
     if run.mode == WAITING and time_s >= run.next_s:
-        way = network.ways[run.way]
+        way = lane_map.ways[run.way]
         run.mode, run.came_from, run.pace.carried = UNDER_WAY, run.place, 0.0
-        enter(network, routine, run, own, way.to, way.joins_s)
+        enter(lane_map, routine, run, own, way.to, way.joins_s)
         run.gap_x.rate_mps = run.gap_y.rate_mps = 0.0
     if run.mode == UNDER_WAY:
-        _steer(network, routine, run, helm, own)
+        _steer(lane_map, routine, run, helm, own)
     elif run.mode == WAITING:
         run.x_mps = run.y_mps = run.climb_mps = 0.0
 
 
 @inlined_kernel
-def _advance(network: Network, routine: Record, run: Record, helm: Record, own: Motion, step_s: float) -> None:
-    here = section_ahead(network, run, 0.0)
+def _advance(lane_map: LaneMap, routine: Record, run: Record, helm: Record, own: Motion, step_s: float) -> None:
+    here = section_ahead(lane_map, run, 0.0)
     (x_m, y_m, _), middle = place_on(here, run), here.middle
     lane_mps = max(length(middle.x_mps, middle.y_mps), 1e-6)
     speed_mps = max(lane_mps, SLOWEST_SHARE * routine.cruising_mps)
     lead_m = (x_m + run.gap_x.size_m - own.x_m) * middle.x_mps + (y_m + run.gap_y.size_m - own.y_m) * middle.y_mps
     leash_m = _CORRECTING_LAGS * helm.lag_s * speed_mps
     run.at_s += step_s * pace_of(routine, run) * clip(1.0 - lead_m / lane_mps / leash_m, 0.0, 3.0)
-    run.knot = knot_before(network, network.lanes[run.lane], run.knot, run.at_s)
+    run.knot = knot_before(lane_map, lane_map.lanes[run.lane], run.knot, run.at_s)
     wander(run.offset, helm, step_s)
     wander(run.rise, helm, step_s)
     wander(run.pace, helm, step_s)
@@ -64,27 +64,27 @@ def _advance(network: Network, routine: Record, run: Record, helm: Record, own: 
 
 
 @inlined_kernel
-def _take_branches(network: Network, routine: Record, run: Record, helm: Record, own: Motion, time_s: float) -> None:
-    lane, over = network.lanes[run.lane], False
-    while not over and run.way < lane.end_way and network.ways[run.way].at_s <= run.at_s:
-        way = network.ways[run.way]
+def _take_branches(lane_map: LaneMap, routine: Record, run: Record, helm: Record, own: Motion, time_s: float) -> None:
+    lane, over = lane_map.lanes[run.lane], False
+    while not over and run.way < lane.end_way and lane_map.ways[run.way].at_s <= run.at_s:
+        way = lane_map.ways[run.way]
         run.way += 1
         over = takes(run, helm, way.share)
         if over and way.to >= 0:
-            enter(network, routine, run, own, way.to, way.joins_s)
+            enter(lane_map, routine, run, own, way.to, way.joins_s)
             return
         if over and way.stop >= 0:
-            stop(network, run, helm, way.stop, time_s, 0.0)
+            stop(lane_map, run, helm, way.stop, time_s, 0.0)
             return
     if over or run.at_s >= lane.end_s:
         run.mode, run.place, run.way, run.next_s = WAITING if run.on_ground else OVER, -1, -1, math.inf
 
 
 @inlined_kernel
-def _steer(network: Network, routine: Record, run: Record, helm: Record, own: Motion) -> None:
+def _steer(lane_map: LaneMap, routine: Record, run: Record, helm: Record, own: Motion) -> None:
     """Wish for the lane's velocity of a moment ahead, since the vehicle lags, and for what corrects the error."""
-    lead_s, lane, pace = 2.0 * helm.lag_s, network.lanes[run.lane], pace_of(routine, run)
-    here, ahead = section_ahead(network, run, 0.0), section_ahead(network, run, pace * lead_s)
+    lead_s, lane, pace = 2.0 * helm.lag_s, lane_map.lanes[run.lane], pace_of(routine, run)
+    here, ahead = section_ahead(lane_map, run, 0.0), section_ahead(lane_map, run, pace * lead_s)
     (x_m, y_m, height_m), (ahead_x_m, ahead_y_m, ahead_height_m) = place_on(here, run), place_on(ahead, run, lead_s)
     x_mps, y_mps = (ahead_x_m - x_m) / lead_s, (ahead_y_m - y_m) / lead_s
     error_x_m, error_y_m = x_m + run.gap_x.size_m - own.x_m, y_m + run.gap_y.size_m - own.y_m
@@ -93,7 +93,7 @@ def _steer(network: Network, routine: Record, run: Record, helm: Record, own: Mo
     x_mps, y_mps = x_mps + run.gap_x.rate_mps + gain * error_x_m, y_mps + run.gap_y.rate_mps + gain * error_y_m
     share = 1.0
     if lane.ends_at_stop and not helm.airborne:  # a heavier ship than the teacher must take way off sooner
-        end = network.knots[lane.last_knot]
+        end = lane_map.knots[lane.last_knot]
         left_m = max(length(end.x_m - x_m, end.y_m - y_m), (lane.end_s - run.at_s) * length(x_mps, y_mps) / 2.0)
         stopping_mps = math.sqrt(2.0 * BRAKING_SHARE * helm.deceleration_mps2 * (left_m + 0.5 * helm.length_m))
         share = min(stopping_mps / max(length(x_mps, y_mps), 1e-9), 1.0)

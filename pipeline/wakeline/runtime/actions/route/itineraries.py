@@ -13,7 +13,7 @@ from wakeline.compiled import Floats, Ints, inner_kernel, kernel
 from wakeline.geometry.nearby import length
 from wakeline.runtime.actions.route.runs import split
 from wakeline.runtime.actions.route.sections import first_way_from, knot_before, section_on
-from wakeline.runtime.actions.route.tables import Network
+from wakeline.runtime.actions.route.tables import LaneMap
 from wakeline.runtime.draws import next_draw, uniform
 from wakeline.runtime.records import Record
 
@@ -26,7 +26,7 @@ _EXCHANGES = 2  # rounds in which each support point is chosen again, given the 
 
 @kernel
 def itinerary(
-    network: Network, routine: Record, helm: Record, knots: Ints, times_s: Floats, weights: Floats
+    lane_map: LaneMap, routine: Record, helm: Record, knots: Ints, times_s: Floats, weights: Floats
 ) -> tuple[int, float]:
     """Return which of the weighed stretches this run joins, and the number that decides its forks."""
     group, member = divmod(helm.run, _SAMPLE)
@@ -39,7 +39,7 @@ def itinerary(
             before, stretch = before + weights[stretch], stretch + 1
         choice, stretches[number] = min((wanted - before) / weights[stretch], 1.0 - 1e-9), stretch
         spans[number, 0], spans[number, 1] = _walk(
-            network, knots[stretch], times_s[stretch], choice, _LOOK_TURNS * routine.turning_s, tracks_m[number]
+            lane_map, knots[stretch], times_s[stretch], choice, _LOOK_TURNS * routine.turning_s, tracks_m[number]
         )
     members = min(helm.runs - group * _SAMPLE, _SAMPLE)
     chosen = int(next_draw(helm) * _SAMPLE) if helm.runs == 1 else _support_points(tracks_m, members)[member]
@@ -48,25 +48,25 @@ def itinerary(
 
 @inner_kernel
 def _walk(
-    network: Network, knot: int, at_s: float, choice: float, look_s: float, track_m: Floats
+    lane_map: LaneMap, knot: int, at_s: float, choice: float, look_s: float, track_m: Floats
 ) -> tuple[float, float]:
     """Write where an itinerary is at each look. Return the start and width of the numbers that go the same way."""
-    lane = network.lanes[network.knots[knot].lane]
-    number, first, width, stop_s = first_way_from(network, lane, at_s), choice, 1.0, math.inf
+    lane = lane_map.lanes[lane_map.knots[knot].lane]
+    number, first, width, stop_s = first_way_from(lane_map, lane, at_s), choice, 1.0, math.inf
     for look in range(len(track_m)):
         at_s += look_s
         for _ in range(_MOST_FORKS):
-            if number == lane.end_way or network.ways[number].at_s > at_s:
+            if number == lane.end_way or lane_map.ways[number].at_s > at_s:
                 break
-            way = network.ways[number]
+            way = lane_map.ways[number]
             taken, choice = split(choice, way.share)
             number, width = number + 1, width * (way.share if taken else 1.0 - way.share)
             if taken and way.to >= 0:
-                lane, at_s = network.lanes[way.to], at_s - way.at_s + way.joins_s
-                number = first_way_from(network, lane, way.joins_s)
+                lane, at_s = lane_map.lanes[way.to], at_s - way.at_s + way.joins_s
+                number = first_way_from(lane_map, lane, way.joins_s)
             elif taken:
                 number, stop_s = lane.end_way, way.at_s if way.stop >= 0 else math.inf
-        middle = section_on(network, knot_before(network, lane, knot, min(at_s, stop_s)), min(at_s, stop_s)).middle
+        middle = section_on(lane_map, knot_before(lane_map, lane, knot, min(at_s, stop_s)), min(at_s, stop_s)).middle
         track_m[look, 0], track_m[look, 1] = middle.x_m, middle.y_m
     return max(first - choice * width, 0.0), width
 

@@ -14,7 +14,7 @@ from wakeline.runtime.actions.route.routine import SLOWEST_SHARE
 from wakeline.runtime.actions.route.runs import UNDER_WAY, Motion, deviation
 from wakeline.runtime.actions.route.sections import enter, section_on
 from wakeline.runtime.actions.route.stops import place_near, stop
-from wakeline.runtime.actions.route.tables import Network
+from wakeline.runtime.actions.route.tables import LaneMap
 from wakeline.runtime.draws import next_draw
 from wakeline.runtime.records import Record
 
@@ -39,7 +39,7 @@ _MOST_LOOKS, _MOST_STRETCHES = 1000, 16_384  # on one leg, and in all
 
 @kernel
 def join(
-    network: Network, routine: Record, run: Record, helm: Record, own: Motion, turn_dps: float, time_s: float
+    lane_map: LaneMap, routine: Record, run: Record, helm: Record, own: Motion, turn_dps: float, time_s: float
 ) -> None:
     """Put the run at a place or on a lane. If none is near, let it go on as it is and look again soon.
 
@@ -49,31 +49,31 @@ def join(
     if first:
         run.x_mps, run.y_mps, run.height_m = own.x_mps, own.y_mps, own.height_m
     run.next_s = time_s + routine.turning_s / _LOOKS_PER_TURN
-    place = place_near(network, routine, own)
-    distance, knots, times_s, weights = survey(network, routine, own, turn_dps)
+    place = place_near(lane_map, routine, own)
+    distance, knots, times_s, weights = survey(lane_map, routine, own, turn_dps)
     if place < 0 and not distance < (FAR if first else _NEAR):
         if run.reference >= 0:
-            _make_for_lanes(network, routine, run, helm, own)
+            _make_for_lanes(lane_map, routine, run, helm, own)
         return
     for trait, fade_s in ((run.offset, routine.offset_s), (run.rise, routine.height_s), (run.pace, routine.pace_s)):
         trait.next, trait.fade_s = deviation(helm), fade_s
     if place >= 0:
-        stop(network, run, helm, place, time_s, next_draw(helm))
+        stop(lane_map, run, helm, place, time_s, next_draw(helm))
         return
-    stretch, run.choice = itinerary(network, routine, helm, knots, times_s, weights)
+    stretch, run.choice = itinerary(lane_map, routine, helm, knots, times_s, weights)
     run.mode, run.knot, run.choice_width = UNDER_WAY, knots[stretch], 1.0
-    lane = network.knots[run.knot].lane
-    middle, slow_mps = section_on(network, run.knot, times_s[stretch]).middle, SLOWEST_SHARE * routine.cruising_mps
+    lane = lane_map.knots[run.knot].lane
+    middle, slow_mps = section_on(lane_map, run.knot, times_s[stretch]).middle, SLOWEST_SHARE * routine.cruising_mps
     ratio = (length(own.x_mps, own.y_mps) + slow_mps) / (length(middle.x_mps, middle.y_mps) + slow_mps)
-    run.came_from = network.lanes[lane].came_from
+    run.came_from = lane_map.lanes[lane].came_from
     run.pace.carried = _PACE_KEPT * clip(math.log(ratio), -_MOST_PACE, _MOST_PACE)
-    enter(network, routine, run, own, lane, times_s[stretch])
+    enter(lane_map, routine, run, own, lane, times_s[stretch])
 
 
 @inner_kernel
-def _make_for_lanes(network: Network, routine: Record, run: Record, helm: Record, own: Motion) -> None:
+def _make_for_lanes(lane_map: LaneMap, routine: Record, run: Record, helm: Record, own: Motion) -> None:
     """Wish to come up from astern to the beginning of the busiest lane, at its speed and height."""
-    start = network.knots[routine.gate]
+    start = lane_map.knots[routine.gate]
     lane_mps = max(length(start.x_mps, start.y_mps), 1e-6)
     along_x, along_y, radius_m = start.x_mps / lane_mps, start.y_mps / lane_mps, _ROOM * lane_mps / helm.turn_rate
     x_m, y_m = start.x_m - own.x_m, start.y_m - own.y_m
@@ -90,11 +90,11 @@ def _make_for_lanes(network: Network, routine: Record, run: Record, helm: Record
 
 @inlined_kernel
 def _weigh(
-    network: Network, routine: Record, own: Motion, turn_dps: float, knot: int, at_s: float, half_s: float
+    lane_map: LaneMap, routine: Record, own: Motion, turn_dps: float, knot: int, at_s: float, half_s: float
 ) -> tuple[float, float]:
     """Return the squared distance from a stretch of lane in bandwidths, and the stretch's weight."""
-    start, here = network.knots[knot], section_on(network, knot, at_s)
-    lane, middle = network.lanes[start.lane], here.middle
+    start, here = lane_map.knots[knot], section_on(lane_map, knot, at_s)
+    lane, middle = lane_map.lanes[start.lane], here.middle
     lane_mps = max(length(middle.x_mps, middle.y_mps), 1e-6)
     speed_mps = max(0.5 * (lane_mps + length(own.x_mps, own.y_mps)), _SLOW_SHARE * routine.cruising_mps)
     near_m, x_m, y_m = _NEAR_TURNS * routine.turning_s * speed_mps, own.x_m - middle.x_m, own.y_m - middle.y_m
@@ -114,13 +114,13 @@ def _weigh(
 
 
 @kernel
-def survey(network: Network, routine: Record, own: Motion, turn_dps: float) -> tuple[float, Ints, Floats, Floats]:
+def survey(lane_map: LaneMap, routine: Record, own: Motion, turn_dps: float) -> tuple[float, Ints, Floats, Floats]:
     """Return the least distance from a lane in bandwidths, and of the near stretches the knots, times and weights."""
     least, count, knots = math.inf, 0, np.empty(_MOST_STRETCHES, np.int64)
     times_s, weights = np.empty(_MOST_STRETCHES), np.empty(_MOST_STRETCHES)
     reach_m = FAR * _NEAR_TURNS * routine.turning_s * max(length(own.x_mps, own.y_mps), routine.cruising_mps)
     for knot in range(routine.first_knot, routine.end_knot - 1):
-        start, end = network.knots[knot], network.knots[knot + 1]
+        start, end = lane_map.knots[knot], lane_map.knots[knot + 1]
         within_m = reach_m + 0.5 * length(end.x_m - start.x_m, end.y_m - start.y_m) + FAR * start.width_m
         off_m = length(own.x_m - 0.5 * (start.x_m + end.x_m), own.y_m - 0.5 * (start.y_m + end.y_m))
         if start.lane != end.lane or off_m > within_m:
@@ -129,6 +129,6 @@ def survey(network: Network, routine: Record, own: Motion, turn_dps: float) -> t
         half_s = 0.5 * (end.at_s - start.at_s) / looks
         for look in range(min(looks, _MOST_STRETCHES - count)):
             knots[count], times_s[count] = knot, start.at_s + (2 * look + 1) * half_s
-            square, weights[count] = _weigh(network, routine, own, turn_dps, knot, times_s[count], half_s)
+            square, weights[count] = _weigh(lane_map, routine, own, turn_dps, knot, times_s[count], half_s)
             least, count = min(least, square), count + (square < 2 * FAR**2)
     return math.sqrt(least), knots[:count], times_s[:count], weights[:count]

@@ -8,7 +8,7 @@ from wakeline.geometry.nearby import clip
 from wakeline.runtime.actions.route.curves import hermite
 from wakeline.runtime.actions.route.routine import SLOWEST_SHARE
 from wakeline.runtime.actions.route.runs import MOST_DEVIATIONS, Motion, deviations, drawn
-from wakeline.runtime.actions.route.tables import Network
+from wakeline.runtime.actions.route.tables import LaneMap
 from wakeline.runtime.records import Record
 
 _MOST_SLIP_TURNS = 0.5  # how far along a lane a run is moved, to be abreast of the entity
@@ -27,28 +27,28 @@ class Section(NamedTuple):
 
 
 @inlined_kernel
-def knot_before(network: Network, lane: Record, knot: int, at_s: float) -> int:
+def knot_before(lane_map: LaneMap, lane: Record, knot: int, at_s: float) -> int:
     """Return the knot that begins the leg at this time, searching from a knot near by."""
     knot = min(max(knot, lane.first_knot), lane.last_knot - 1)
-    while knot < lane.last_knot - 1 and network.knots[knot + 1].at_s <= at_s:
+    while knot < lane.last_knot - 1 and lane_map.knots[knot + 1].at_s <= at_s:
         knot += 1
-    while knot > lane.first_knot and network.knots[knot].at_s > at_s:
+    while knot > lane.first_knot and lane_map.knots[knot].at_s > at_s:
         knot -= 1
     return knot
 
 
 @inner_kernel
-def first_way_from(network: Network, lane: Record, at_s: float) -> int:
+def first_way_from(lane_map: LaneMap, lane: Record, at_s: float) -> int:
     number = int(lane.first_way)
-    while number < lane.end_way and network.ways[number].at_s < at_s - 1e-6:
+    while number < lane.end_way and lane_map.ways[number].at_s < at_s - 1e-6:
         number += 1
     return number
 
 
 @inlined_kernel
-def section_on(network: Network, knot: int, at_s: float) -> Section:
+def section_on(lane_map: LaneMap, knot: int, at_s: float) -> Section:
     """Return the lane on the leg from this knot. Beyond its ends it runs straight on."""
-    start, end = network.knots[knot], network.knots[knot + 1]
+    start, end = lane_map.knots[knot], lane_map.knots[knot + 1]
     leg_s = end.at_s - start.at_s
     share = clip((at_s - start.at_s) / leg_s, 0.0, 1.0)
     beyond_s = at_s - start.at_s - share * leg_s
@@ -69,9 +69,9 @@ def section_on(network: Network, knot: int, at_s: float) -> Section:
 
 
 @inner_kernel
-def section_ahead(network: Network, run: Record, ahead_s: float) -> Section:
+def section_ahead(lane_map: LaneMap, run: Record, ahead_s: float) -> Section:
     at_s = run.at_s + ahead_s
-    return section_on(network, knot_before(network, network.lanes[run.lane], run.knot, at_s), at_s)
+    return section_on(lane_map, knot_before(lane_map, lane_map.lanes[run.lane], run.knot, at_s), at_s)
 
 
 @inlined_kernel
@@ -91,16 +91,16 @@ def place_on(section: Section, run: Record, ahead_s: float = 0.0) -> tuple[float
 
 
 @inner_kernel
-def enter(network: Network, routine: Record, run: Record, own: Motion, lane_number: int, at_s: float) -> None:
+def enter(lane_map: LaneMap, routine: Record, run: Record, own: Motion, lane_number: int, at_s: float) -> None:
     """Put the run on a lane, abreast of where it is, with no jump in where it belongs or in how it moves."""
-    lane = network.lanes[lane_number]
-    run.lane, run.at_s, run.way = lane_number, at_s, first_way_from(network, lane, at_s)
-    middle = section_ahead(network, run, 0.0).middle
+    lane = lane_map.lanes[lane_number]
+    run.lane, run.at_s, run.way = lane_number, at_s, first_way_from(lane_map, lane, at_s)
+    middle = section_ahead(lane_map, run, 0.0).middle
     square_mps2 = max(middle.x_mps**2 + middle.y_mps**2, (SLOWEST_SHARE * routine.cruising_mps) ** 2)
     ahead_s = ((own.x_m - middle.x_m) * middle.x_mps + (own.y_m - middle.y_m) * middle.y_mps) / square_mps2
     run.at_s += clip(ahead_s, -_MOST_SLIP_TURNS * routine.turning_s, _MOST_SLIP_TURNS * routine.turning_s)
-    run.knot = knot_before(network, lane, run.knot, run.at_s)
-    here = section_ahead(network, run, 0.0)
+    run.knot = knot_before(lane_map, lane, run.knot, run.at_s)
+    here = section_ahead(lane_map, run, 0.0)
     middle = here.middle
     offset = ((own.x_m - middle.x_m) * here.right_x + (own.y_m - middle.y_m) * here.right_y) / max(here.width_m, 1e-6)
     rise = (own.height_m - middle.height_m) / max(here.height_spread_m, 1e-6)

@@ -34,7 +34,7 @@ _DRIFT_SHARE = 0.015  # of cruising speed: the least at which a gap of one width
 _GONE = 4.0  # closing times, after which nothing is left of a gap
 
 
-class Network(NamedTuple):
+class LaneMap(NamedTuple):
     routines: Table
     knots: Table
     lanes: Table
@@ -77,11 +77,11 @@ class Path(NamedTuple):
         return float(np.interp(np.inf if along_m is None else along_m, self.along_m, self.knots["at_s"]))
 
 
-def network_of(routines: Sequence[Routine]) -> Network:
+def network_of(routines: Sequence[Routine]) -> LaneMap:
     builder = _Builder()
     for routine in routines:
         builder.add(routine)
-    network = Network(
+    lane_map = LaneMap(
         filled(ROUTINE, builder.routines),
         np.concatenate(builder.knots, dtype=KNOT),
         filled(LANE, builder.lanes),
@@ -89,9 +89,9 @@ def network_of(routines: Sequence[Routine]) -> Network:
         filled(PLACE, builder.places),
         np.array(builder.waits_s, dtype=np.float64),
     )
-    for table in network:  # which also keeps them out of a run's saved state
+    for table in lane_map:  # which also keeps them out of a run's saved state
         table.flags.writeable = False
-    return network
+    return lane_map
 
 
 def branches_in_order(lane: Lane, path: Path) -> list[tuple[float, LaneBranch, float]]:

@@ -12,21 +12,21 @@ from wakeline.runtime.actions.rules.situations import BANDS_M, SITUATIONS
 from wakeline.runtime.states import MOTION
 
 
-class Track(Protocol):
+class Moving(Protocol):
     """Any object with an array for `lat` and the rest of `MOTION`, such as the samples of a recording."""
 
     @property
     def lat(self) -> Floats: ...
 
 
-class Spell(NamedTuple):
+class SituationSpell(NamedTuple):
     start_s: float
     end_s: float
     band: str
     position: str
 
 
-def motion_of(track: Track | Floats) -> Floats:
+def motion_of(track: Moving | Floats) -> Floats:
     """Return a row for each time. An array is taken to have a row for each of `MOTION`."""
     columns = track if isinstance(track, np.ndarray) else [getattr(track, name) for name in MOTION]
     return np.ascontiguousarray(np.transpose(columns), dtype=np.float64)
@@ -34,8 +34,8 @@ def motion_of(track: Track | Floats) -> Floats:
 
 def perceive(
     time_s: Floats,
-    track: Track | Floats,
-    other: Track | Floats,
+    track: Moving | Floats,
+    other: Moving | Floats,
     ground_m: float = 0.0,
     bands_m: tuple[float, float] = BANDS_M,
 ) -> tuple[Floats, Floats]:
@@ -45,8 +45,8 @@ def perceive(
 
 
 def situation_timeline(
-    time_s: Floats, track: Track | Floats, other: Track | Floats, bands_m: tuple[float, float] = BANDS_M
-) -> list[Spell]:
+    time_s: Floats, track: Moving | Floats, other: Moving | Floats, bands_m: tuple[float, float] = BANDS_M
+) -> list[SituationSpell]:
     """Return each spell in one situation. Times at which either aircraft is unknown belong to none."""
     if len(time_s) < 2:
         return []
@@ -54,11 +54,11 @@ def situation_timeline(
     codes[np.diff(time_s) > 5 * np.median(np.diff(time_s))] = -1
     edges = [0, *np.flatnonzero(np.diff(codes)) + 1, len(codes)]
     return [
-        Spell(float(time_s[first]), float(time_s[end]), *SITUATIONS[codes[first]].split())
+        SituationSpell(float(time_s[first]), float(time_s[end]), *SITUATIONS[codes[first]].split())
         for first, end in pairwise(edges)
         if codes[first] >= 0
     ]
 
 
-def seconds_in(timeline: Sequence[Spell], position: str) -> float:
+def seconds_in(timeline: Sequence[SituationSpell], position: str) -> float:
     return sum(spell.end_s - spell.start_s for spell in timeline if spell.position == position)

@@ -10,7 +10,7 @@ from wakeline.geometry.angles import east_north
 from wakeline.geometry.earth import offset_m
 from wakeline.runtime.action import Batch, Briefing
 from wakeline.runtime.actions.team.action import Team, Threat
-from wakeline.runtime.actions.team.coordinator import MEMBER, Settings, coordinate, navigate
+from wakeline.runtime.actions.team.coordinator import MEMBER, Tuning, coordinate, navigate
 from wakeline.runtime.actions.team.fields import MOST_MATES, field_table, quickest_response_s
 from wakeline.runtime.actions.team.neurons import untrained
 from wakeline.runtime.actions.team.roster import leaders_of, mates_of
@@ -64,7 +64,7 @@ class TeamBatch(Batch[Team]):
 
 
 class Crew:
-    """All that changes is in `members`, `networks`, `leaders`, `mates`, `clock_s` and the terrain's arrays."""
+    """All that changes is in `members`, `neural_nets`, `leaders`, `mates`, `clock_s` and the terrain's arrays."""
 
     def __init__(
         self, team: Team, steps: Ints, table: Table, limits: Sequence[Limits], seed: int, first: Observation
@@ -83,7 +83,7 @@ class Crew:
         self.leaders: Ints = np.full(len(places), -1)
         self.mates: Ints = np.full((len(places), 1), -1)
         self.clock_s = np.array([first.time_s, -np.inf])  # of the last step, and when the mates are next sought
-        self.networks = untrained(len(places) if team.mission else 0)
+        self.neural_nets = untrained(len(places) if team.mission else 0)
         rows, states = first.own[places], first.states
         self.terrain: Terrain | None = None
         if team.mission:
@@ -100,7 +100,7 @@ class Crew:
                 land,
             )
         weights = team.weights
-        self._settings = Settings(
+        self._settings = Tuning(
             team.unit_m, self.terrain.cell_m if self.terrain else 1.0, team.speed_mps,
             weights.grouping * team.grouping.gain * team.speed_mps, weights.navigation, weights.imitation,
             team.imitate == "most_successful", self.terrain is not None,
@@ -125,7 +125,7 @@ class Crew:
             )
         cost = self.terrain.map.cost if self.terrain else _NO_MAP
         if self.terrain:
-            navigate(members, self.networks, cost, self.terrain.map.to_go, self.terrain.map.smoothed, self._settings)
+            navigate(members, self.neural_nets, cost, self.terrain.map.to_go, self.terrain.map.smoothed, self._settings)
             there = members["at_goal"][members["leader"]] & (members["leader"] >= 0) & members["able"]
             members["arrived"] |= there & (np.hypot(*places[: len(rows)].T) <= members["astray"])
         leader_mps = np.column_stack(east_north(states.speed_mps[self.leaders], states.course_deg[self.leaders]))

@@ -28,7 +28,7 @@ _RESCUE_CELLS = 30
 _ANY_RISK = 1e300  # a cost above that of any cell but a blocked one
 
 
-class Settings(NamedTuple):
+class Tuning(NamedTuple):
     unit_m: float
     cell_m: float
     speed_mps: float
@@ -40,8 +40,8 @@ class Settings(NamedTuple):
 
 
 @kernel
-def navigate(members: Table, networks: Floats, cost: Floats, to_go: Floats, smoothed: Floats, team: Settings) -> None:
-    """Set the navigation module's wish of each member that uses it. A network decides once in each cell."""
+def navigate(members: Table, neural_nets: Floats, cost: Floats, to_go: Floats, smoothed: Floats, team: Tuning) -> None:
+    """Set the navigation module's wish of each member that uses it. A neural net decides once in each cell."""
     for place in range(len(members)):
         me = members[place]
         x, y = _cell(cost, me.x, me.y)
@@ -50,7 +50,7 @@ def navigate(members: Table, networks: Floats, cost: Floats, to_go: Floats, smoo
         if not (me.able and (me.leads or me.escaping or (team.navigation > 0 and not me.arrived))):
             continue
         if me.cell != x * cost.shape[1] + y:
-            move = decide(networks[place], cost, to_go, smoothed, x, y)
+            move = decide(neural_nets[place], cost, to_go, smoothed, x, y)
             me.cell, me.next_x, me.next_y = x * cost.shape[1] + y if move >= 0 or to_go[x, y] == 0 else -1, x, y
             if move >= 0:
                 me.next_x, me.next_y = x + MOVES[move][0], y + MOVES[move][1]
@@ -86,7 +86,7 @@ def _way_out(to_go: Floats, x: int, y: int) -> tuple[int, int]:
 
 @kernel
 def coordinate(
-    members: Table, places: Floats, mates: Ints, leader_mps: Floats, table: Floats, cost: Floats, team: Settings,
+    members: Table, places: Floats, mates: Ints, leader_mps: Floats, table: Floats, cost: Floats, team: Tuning,
     time_s: float, course_deg: Floats, speed_mps: Floats,
 ) -> None:  # fmt: skip
     """Fill in each member's course and speed. `places` are in units from its leader."""
@@ -123,7 +123,7 @@ def coordinate(
 
 
 @inner_kernel
-def _watch(me: Record, apart: float, cost: Floats, team: Settings, time_s: float) -> bool:
+def _watch(me: Record, apart: float, cost: Floats, team: Tuning, time_s: float) -> bool:
     """Decide whether a member must escape, and return whether it then has an open line to its leader.
 
     It must if it is astray and gains nothing on the leader, or stands in more danger, until it has rejoined.
@@ -150,7 +150,7 @@ def _leaders_cost(me: Record, cost: Floats) -> float:
 
 
 @inner_kernel
-def _imitated(members: Table, place: int, mates: Ints, leader_mps: Floats, team: Settings) -> tuple[float, float]:
+def _imitated(members: Table, place: int, mates: Ints, leader_mps: Floats, team: Tuning) -> tuple[float, float]:
     """Return the leader's wish, or a mean of the navigating mates' wishes that favours those nearest to the goal."""
     leader = members[place].leader
     if leader < 0 or not team.has_map:  # of a leader that does not navigate here, only the motion is known
@@ -175,7 +175,7 @@ def _imitated(members: Table, place: int, mates: Ints, leader_mps: Floats, team:
 
 @inner_kernel
 def _kept_clear(
-    me: Record, wanted_deg: float, wanted_mps: float, cost: Floats, team: Settings
+    me: Record, wanted_deg: float, wanted_mps: float, cost: Floats, team: Tuning
 ) -> tuple[float, float, float]:
     """Return the nearest open course, the wish's speed along it, and the speed from which it can still stop in time.
 

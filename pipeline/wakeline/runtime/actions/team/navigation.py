@@ -1,4 +1,4 @@
-"""The cognitive map of a grid, and a move on it as an agent's network decides."""
+"""The cognitive map of a grid, and a move on it as an agent's neural net decides."""
 
 import numpy as np
 
@@ -66,7 +66,7 @@ def _times_to(cost: Floats, goal_x: int, goal_y: int) -> Floats:
 def decide(weights: Floats, cost: Floats, to_go: Floats, smoothed: Floats, x: int, y: int) -> int:
     """Return the move from a cell, or -1 at the goal and where there is no way to it.
 
-    The network proposes, and is punished until it proposes a move whose reward reaches the cell's smoothed reward.
+    The neural net proposes, and is punished until it proposes a move whose reward reaches the cell's smoothed reward.
     The reward is the time to go that a move saves over the time that it takes: 1 on a quickest way.
     """
     if not 0 < to_go[x, y] < np.inf:

@@ -13,7 +13,7 @@ _TOLERANCE = 1e-6
 
 
 def untrained(count: int) -> Floats:
-    """Return so many networks that favour no move."""
+    """Return so many neural nets that favour no move."""
     return np.tile((1.0 - np.eye(NEURONS)) / (2 * (NEURONS - 1)), (count, 2, 1, 1))
 
 

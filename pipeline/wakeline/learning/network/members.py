@@ -13,7 +13,9 @@ from wakeline.traces.demonstration import Demonstration
 _NAMED = 100.0  # a role that the user names outweighs any sign of who follows
 
 
-def extract_team(members: Mapping[str, Sequence[Demonstration]], *, literal: bool = False) -> dict[str, ControllerSpec]:
+def extract_members(
+    members: Mapping[str, Sequence[Demonstration]], *, literal: bool = False
+) -> dict[str, ControllerSpec]:
     """Return each member's network, the leaders first.
 
     Two that move together could each be said to keep station on the other, and would then go nowhere. So the members
@@ -49,7 +51,7 @@ def _overlap(one: Demonstration, other: Demonstration) -> bool:
 
 
 def _follows(shown: Demonstration, mate: Demonstration) -> float | None:
-    """Return how plainly we follow a team mate, or None if we never move together."""
+    """Return how plainly we follow another member, or None if we never move together."""
     sign = Surroundings(shown).following(shown.entity, mate.entity)
     named = float(mate.entity_id in shown.roles.values()) - float(shown.entity_id in mate.roles.values())
     return None if sign is None else sign + _NAMED * named
