@@ -40,7 +40,7 @@ def flight_ends(recording: Recording) -> tuple[list[Match], pd.DataFrame]:
                 top = int(alt_m.argmax())
                 for name, low in ((DEPARTURE, alt_m[: top + 1].argmin()), (ARRIVAL, top + alt_m[top:].argmin())):
                     if alt_m[low] <= min(alt_m[top] - _LEAST_CLIMB_M, _HIGHEST_M):
-                        flights.append(Match(name, *recording.time_s[rows[[0, -1]]], 1.0, entity))
+                        flights.append(Match(name, recording.time_s[rows[0]], recording.time_s[rows[-1]], 1.0, entity))
                         lows.append(rows[low])
                         tops.append(rows[top])
     rows = np.array([lows, tops], dtype=np.int64)
