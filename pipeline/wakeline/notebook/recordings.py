@@ -185,6 +185,5 @@ class Recordings:
         return f"{what}: {counted(len(self.entities), 'entity', 'entities')}, {counted(len(self._traces), 'report')}"
 
     def _repr_html_(self) -> str:
-        remarks = self.summary.remarks().splitlines() if self.summary else []
         busiest = self.entities.sort_values("reports", ascending=False, kind="stable")
-        return card(repr(self), remarks, busiest, ".entities")
+        return card(repr(self), table=busiest, rest=".entities")

@@ -51,4 +51,4 @@ def _draw_scores(axes: Axes, scores_m: Mapping[str, Mapping[str, float]], horizo
     axes.set_xlim(0, 1.4 * max(score["value"] for score in scores_m.values()))
     axes.spines[["top", "right"]].set_visible(False)
     axes.set_xlabel("mean, with its 95 % interval, m")
-    axes.set_title(f"Energy score, up to {horizon_s:,g} s ahead", loc="left")
+    axes.set_title(f"Energy score, up to {horizon_s:,g} s ahead", loc="right")
