@@ -17,7 +17,7 @@ test: $(READY)
 	"$(BIN)/pytest" -n auto --maxprocesses 4 --dist loadfile
 
 extras: $(READY)
-	"$(BIN)/pip" install --quiet -c constraints.txt -e ".[test,ci,cluster,console,jsbsim,learning,movingpandas,overlay,traffic]"
+	"$(BIN)/pip" install --quiet -c constraints.txt -e ".[test,ci,cluster,coast,console,jsbsim,learning,movingpandas,overlay,traffic]"
 
 lint: extras
 	"$(BIN)/ruff" check .

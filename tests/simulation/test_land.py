@@ -7,7 +7,7 @@ import shapely
 from synthetic.voyage import Voyage, at, craft, land
 from wakeline.errors import WakelineError
 from wakeline.runtime.land import chart_position
-from wakeline.simulation.coastlines import read_shapes
+from wakeline.simulation.coastlines import read_geojson
 from wakeline.simulation.land import read_coast
 from wakeline.simulation.scenario.staging import stage
 
@@ -39,7 +39,7 @@ def bound_for(east_m, north_m):
     ids=["feature", "bare list", "null geometry", "collection", "open ring", "heights"],
 )
 def test_every_spelling_of_a_polygon_gives_the_same_land(tmp_path, content):
-    (shape,) = read_shapes(saved(tmp_path, content))
+    (shape,) = read_geojson(saved(tmp_path, content))
     assert shape.equals(shapely.box(10, 50, 11, 51))
 
 

@@ -24,7 +24,7 @@ Examples = Annotated[
 ]
 Roles = Annotated[list[str] | None, Option("--role", metavar="NAME=ID", help="The entity that fills a role.")]
 Seed = Annotated[int, Option(min=0, help="The same seed gives the same result.")]
-Land = Annotated[Path | None, Option(metavar="FILE", help="The coast, as GeoJSON.")]
+Land = Annotated[Path | None, Option(metavar="FILE", help="The coast, as GeoJSON, or 'world' for the built-in one.")]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster: tcp://HOST:8786.")]
 Study = Annotated[Path, Argument(metavar="[STUDY]", help="The study's folder.")]
 Host = Annotated[str, Option(help="Beyond loopback, the printed address carries a token that every visitor needs.")]

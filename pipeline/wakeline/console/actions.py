@@ -14,6 +14,7 @@ from wakeline.runtime.documents import validated
 from wakeline.runtime.storage import as_document, read_controller
 from wakeline.simulation.live.exercise import Keys
 from wakeline.simulation.live.readings import parameters
+from wakeline.simulation.world_coast import WORLD
 from wakeline.study import layout
 from wakeline.study.workspace import checked_name
 
@@ -64,7 +65,9 @@ def save_scenario(session: Session, name: Name) -> str:
 @action
 def set_coast(session: Session, file: Name | None) -> None:
     keys = {key: value for key, value in session.exercise.keys.items() if key != "land"}
-    session.restart(keys | ({"land": str(session.workspace.inside(file))} if file else {}))
+    if file:
+        keys["land"] = file if file == WORLD else str(session.workspace.inside(file))
+    session.restart(keys)
     session.centre()
 
 

@@ -16,6 +16,7 @@ from wakeline.recognition.timeline import timeline_table
 from wakeline.selection.demonstrations import select
 from wakeline.selection.entities import spans_of
 from wakeline.selection.matches import find_matches
+from wakeline.simulation.world_coast import IN_SIGHT_M, corners_about
 from wakeline.study import layout
 from wakeline.study.hits import hits_for, write_hits
 from wakeline.traces.schema import iso, to_epoch_s
@@ -35,12 +36,13 @@ _MARKED: dict[str, ColumnType] = {
 def open_review(visitor: Visitor, file: Name, recording: Name | None = None) -> dict[str, Any]:
     path = visitor.session.workspace.inside(file)
     recordings = visitor.session.workspace.recordings(path)
-    visitor.review = Review(path, recordings.get(recording or "") or next(iter(recordings.values())))
+    reviewed = recordings.get(recording or "") or next(iter(recordings.values()))
+    visitor.review = Review(path, reviewed)
     coast = visitor.session.exercise.keys.get("land")
     if coast:
         from wakeline.simulation.coastlines import read_shapes
 
-        coast = visitor.review.plane.coast(read_shapes(coast))
+        coast = visitor.review.plane.coast(read_shapes(coast, corners_about(reviewed.lat, reviewed.lon, IN_SIGHT_M)))
     return visitor.review.setting() | {"recordings": list(recordings), "land": coast or [], "labels": BUILT_IN}
 
 

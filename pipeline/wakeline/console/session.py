@@ -9,6 +9,7 @@ from wakeline.console.plane import Plane
 from wakeline.errors import WakelineError
 from wakeline.simulation.live.exercise import EMPTY, Exercise, Keys, read_scenario, write_scenario
 from wakeline.simulation.live.recorder import Recorder
+from wakeline.simulation.world_coast import WORLD
 from wakeline.study import layout
 from wakeline.study.workspace import Workspace
 
@@ -73,10 +74,10 @@ class Session:
         keys = self.exercise.keys
         if keys["entities"]:
             self.plane = Plane(keys["entities"][0]["start"]["lat"], keys["entities"][0]["start"]["lon"])
-        elif "land" in keys:
-            from wakeline.simulation.coastlines import read_shapes
+        elif keys.get("land", WORLD) != WORLD:
+            from wakeline.simulation.coastlines import read_geojson
 
-            shape = read_shapes(keys["land"])[0].centroid
+            shape = read_geojson(keys["land"])[0].centroid
             self.plane = Plane(shape.y, shape.x)
 
     def restart(self, keys: Keys | None = None) -> None:

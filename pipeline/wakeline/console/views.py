@@ -15,6 +15,7 @@ from wakeline.runtime.storage import read_controller
 from wakeline.simulation.live.exercise import Keys
 from wakeline.simulation.live.readings import activity, encounter, trigger_value
 from wakeline.simulation.vehicles.catalogue import SHIPS
+from wakeline.simulation.world_coast import IN_SIGHT_M, WORLD, corners_about
 
 _EVENTS_SHOWN = 12
 
@@ -29,12 +30,13 @@ def setting(visitor: Visitor) -> Keys:
     if "land" in keys:
         from wakeline.simulation.coastlines import read_shapes
 
-        land = plane.coast(stage.coast.shapes if stage and stage.coast else read_shapes(keys["land"]))
+        corners = corners_about(plane.lat, plane.lon, IN_SIGHT_M)
+        land = plane.coast(stage.coast.shapes if stage and stage.coast else read_shapes(keys["land"], corners))
     return {
         "revision": revision,
         "origin": [plane.lat, plane.lon],
         "land": land,
-        "coast": session.workspace.relative(keys["land"]) if "land" in keys else "",
+        "coast": session.workspace.relative(coast) if (coast := keys.get("land", "")) not in ("", WORLD) else coast,
         "vehicles": {"sea": [*keys.get("vehicles", {}), *SHIPS], "air": ["fighter", "warbird"]},
         "ids": stage.world.states.ids if stage else [],
         "sides": [side or "" for side in stage.sides] if stage else [],

@@ -16,6 +16,7 @@ from wakeline.partitions.work import Work
 from wakeline.runtime.spec import ControllerSpec
 from wakeline.selection.demonstrations import check_drivable
 from wakeline.selection.excerpts import Excerpt
+from wakeline.simulation.world_coast import found_from
 from wakeline.traces.demonstration import Demonstration
 
 
@@ -40,7 +41,7 @@ def judge_controllers(
     """Return the judgement of each controller, as JSON data."""
     listed = {name.casefold(): excerpt for name, excerpt in Excerpt.of(shown, shelf).by_controller().items()}
     batches = list(_batches([_subject(name, spec, shelf, listed) for name, spec in specs.items()]))
-    judge = partial(_judged, settings, None if land is None else Path(land).absolute())
+    judge = partial(_judged, settings, None if land is None else found_from(Path.cwd(), land))
     return [each for batch in work.documents(judge, batches, "Evaluating") for each in batch]
 
 

@@ -82,7 +82,8 @@ def run_cases(
     plans = [(_scored(case, settings, effort), _long(case, settings, effort)) for case in cases]
     planned = [each for plan in plans for group in plan for each in group]
     trials = [trial for each in planned for some in each.trials.values() for trial in some]
-    drives, shore = iter(drive(trials, settings.seed, land=land, contacts=effort.contacts)), shore_of(land)
+    drives = iter(drive(trials, settings.seed, land=land, contacts=effort.contacts))
+    shore = shore_of(land, [trial.demonstration for trial in trials])
     outcomes = []
     for case, plan in zip(cases, plans, strict=True):
         horizon_s = _horizon_s(case, settings)

@@ -1,5 +1,6 @@
 """Accidents that the person's own track has too, such as a berth alongside, a pier charted as land, or a landing."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -16,6 +17,7 @@ from wakeline.runtime.hulls import in_contact, size_m
 from wakeline.simulation.ground import ground_height_m
 from wakeline.simulation.replay import Drive, Happening
 from wakeline.simulation.vehicles.ship_types import usual_length_m
+from wakeline.simulation.world_coast import corners_about
 from wakeline.traces.demonstration import Demonstration
 from wakeline.traces.recording import Recording
 
@@ -85,11 +87,14 @@ def _is_aground(part: Demonstration, shore: "STRtree", time_s: Floats) -> bool:
     return bool(len(lat.T) and shore.query(shapely.linestrings(lon.T, lat.T), "intersects").size)
 
 
-def shore_of(land: PathLike | None) -> "STRtree | None":
-    if land is None:
+def shore_of(land: PathLike | None, parts: Sequence[Demonstration]) -> "STRtree | None":
+    """Return the land about everywhere that these entities were."""
+    if land is None or not parts:
         return None
     from shapely import STRtree
 
     from wakeline.simulation.coastlines import read_shapes
 
-    return STRtree(read_shapes(land))
+    tracks = {(part.recording, part.entity): part.recording.rows(part.entity) for part in parts}
+    lat, lon = np.hstack([(recording.lat[rows], recording.lon[rows]) for (recording, _), rows in tracks.items()])
+    return STRtree(read_shapes(land, corners_about(lat, lon)))

@@ -61,6 +61,7 @@ class Chart:
         self._width_m = max(float(extent_m.max()), 300.0)
         half_deg = (np.maximum(extent_m, 0.45 * self._width_m) / 2 + 0.07 * self._width_m) / self._degree_m
         low, high = (low + high) / 2 - half_deg, (low + high) / 2 + half_deg
+        self.corners = np.array([low, high])
         axes = self._axes
         axes.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), xlabel="Longitude, °", ylabel="Latitude, °")
         axes.set(aspect=self._degree_m[1] / self._degree_m[0], facecolor="#f3f8fc")

@@ -31,5 +31,5 @@ def chart_of(
     if land is not None:
         from wakeline.simulation.coastlines import near_meridian, read_shapes
 
-        chart.add_land(near_meridian(read_shapes(land), chart.lon))
+        chart.add_land(near_meridian(read_shapes(land, chart.corners), chart.lon))
     return chart

@@ -1,4 +1,4 @@
-"""The shapes in a GeoJSON file of land."""
+"""The shapes of land, from a GeoJSON file or the built-in coast."""
 
 import json
 from collections.abc import Iterator
@@ -8,16 +8,22 @@ from typing import Any
 import numpy as np
 import shapely
 
+from wakeline.compiled import Floats
 from wakeline.errors import WakelineError
 from wakeline.files import PathLike, read_bytes
+from wakeline.simulation.world_coast import is_world, world_shapes
 
 MAX_BYTES = 300_000_000
 _CURE = "Export the land as GeoJSON polygons."
 _LEAP_DEG = 300.0  # an edge that spans more longitude than this goes the short way, across 180°
 
 
-def read_shapes(path: PathLike) -> Any:
-    """Return the polygons and lines of a GeoJSON file."""
+def read_shapes(path: PathLike, corners: Floats) -> Any:
+    """Return the polygons and lines of a GeoJSON file or, for `world`, the land within these corners."""
+    return world_shapes(corners) if is_world(path) else read_geojson(path)
+
+
+def read_geojson(path: PathLike) -> Any:
     file = Path(path)
     if not file.is_file():
         raise WakelineError(f"{path}: no such file. Check the path.")

@@ -16,6 +16,7 @@ from wakeline.geometry.kinds import SEA
 from wakeline.runtime.command import Event
 from wakeline.runtime.land import Land, chart_position, no_land
 from wakeline.simulation.coastlines import near_meridian, read_shapes
+from wakeline.simulation.world_coast import is_world
 
 if TYPE_CHECKING:
     from wakeline.simulation.world import World
@@ -46,7 +47,6 @@ def read_coast(path: PathLike, lat: Floats, lon: Floats, reach_m: float, roam_m:
     only that is charted, and as much more as keeps the chart fine or lets the waters of those places join.
     """
     lon = lon[0] + wrap_180(lon - lon[0])
-    everywhere = read_shapes(path)
     middle = min(max(float(lat.mean()), -89.0), 89.0)
     degree_m = 100 * np.array([distance_m(middle, 0, middle, 0.01), distance_m(middle, 0, middle + 0.01, 0)])
     places, reach_m = np.column_stack([lon, lat]), max(reach_m, _LEAST_REACH_M)
@@ -55,9 +55,10 @@ def read_coast(path: PathLike, lat: Floats, lon: Floats, reach_m: float, roam_m:
         margin_deg = np.reshape(margin_m, (-1, 1)) / degree_m
         return np.array([(places - margin_deg).min(axis=0), (places + margin_deg).max(axis=0)])
 
+    everywhere = read_shapes(path, about(reach_m))
     shapes = _within(near_meridian(everywhere, float(lon.mean())), about(reach_m))
     if not len(shapes):
-        if len(_within(everywhere, about(_LEAST_REACH_M)[:, ::-1])):
+        if not is_world(path) and len(_within(everywhere, about(_LEAST_REACH_M)[:, ::-1])):
             raise WakelineError(
                 f"{path}: lies about the ships only if latitude and longitude are swapped. "
                 "Put longitude first in the file, or correct the ships' lat and lon."

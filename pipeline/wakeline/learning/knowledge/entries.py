@@ -26,6 +26,7 @@ from wakeline.runtime.spec import ControllerSpec
 from wakeline.runtime.storage import as_document
 from wakeline.simulation.scenario.staging import stage
 from wakeline.simulation.world import Actor, Run
+from wakeline.simulation.world_coast import WORLD
 
 SEED = "seed"  # the source of every sampled entry
 _FAULTS = {"ground_strike": "crash", "grounding": "crash", "contact": "contact"}
@@ -90,7 +91,11 @@ def _rooted(part: Data, folder: Path) -> Data:
     """Return the scenario with the files that it names found from this folder."""
     rooted = dict(part)
     for key, value in part.items():
-        if key in ("land", "background", "file", "controller", "controls") and value:
+        if (
+            key in ("land", "background", "file", "controller", "controls")
+            and value
+            and (key, value) != ("land", WORLD)
+        ):
             rooted[key] = _rooted(value, folder) if isinstance(value, dict) else str(folder / value)
     return rooted | ({"entities": [_rooted(each, folder) for each in part["entities"]]} if "entities" in part else {})
 

@@ -15,6 +15,7 @@ from wakeline.runtime.spec import ControllerSpec
 from wakeline.runtime.storage import read_controller
 from wakeline.simulation.scenario.staging import stage
 from wakeline.simulation.scenario.text import read_yaml
+from wakeline.simulation.world_coast import WORLD
 
 BATCH = 64
 _SCENARIOS, _CONTROLLERS = (".yaml", ".yml"), (".json",)
@@ -75,7 +76,7 @@ class OwnScenario:
 def _files_named(part: object) -> Iterator[str]:
     for key, value in part.items() if isinstance(part, dict) else enumerate(part) if isinstance(part, list) else ():
         if key in ("land", "background", "file", "controller", "controls") and isinstance(value, str):
-            yield value
+            yield from [value] * ((key, value) != ("land", WORLD))
         yield from _files_named(value)
 
 

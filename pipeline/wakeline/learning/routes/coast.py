@@ -24,13 +24,14 @@ _ROUNDS = 3  # since moving one leg moves the ends of the next
 
 def shallows(land: PathLike, origin: tuple[float, float], trips: Sequence[Trip]) -> Any:
     """Return the land and its offing in the frame's metres, less the places from which a vessel reported."""
-    shapes = near_meridian(read_shapes(land), origin[1])
     reports_m = np.concatenate(
         [trip.track.at(trip.track.shown.between(*trip.track.time_s[[0, -1]]).report_times_s())[:, :2] for trip in trips]
         + [trip.track.place_m[[0, -1], :2] for trip in trips]
     )
     reach_deg = (np.abs(reports_m).max() + _BEYOND_M) / 1e5 / np.array([np.cos(np.radians(origin[0])), 1.0])
-    shapes = shapely.clip_by_rect(shapely.make_valid(shapes), *(origin[::-1] - reach_deg), *(origin[::-1] + reach_deg))
+    corners = np.array([origin[::-1] - reach_deg, origin[::-1] + reach_deg])
+    shapes = near_meridian(read_shapes(land, corners), origin[1])
+    shapes = shapely.clip_by_rect(shapely.make_valid(shapes), *corners.ravel())
     in_frame = shapely.transform(shapes, lambda at: np.column_stack(offset_m(*origin, at[:, 1], at[:, 0])))
     ashore = shapely.union_all(shapely.buffer(in_frame[~shapely.is_empty(in_frame)], _OFFING_M, quad_segs=2))
     proven = np.unique(np.round(reports_m[shapely.contains_xy(ashore, *reports_m.T)], -1), axis=0)

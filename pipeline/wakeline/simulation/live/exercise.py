@@ -19,6 +19,7 @@ from wakeline.simulation.scenario.model import Scenario
 from wakeline.simulation.scenario.staging import Stage, stage
 from wakeline.simulation.scenario.text import read_yaml
 from wakeline.simulation.world import Actor, World, awaited_flags
+from wakeline.simulation.world_coast import WORLD
 
 Keys = dict[str, Any]
 EMPTY: Keys = {"duration_s": 3600, "entities": []}
@@ -49,7 +50,7 @@ def _with_files(keys: Keys, change: Callable[[str], str]) -> Keys:
 
     background = {"background": changed(keys["background"], "file")} if "background" in keys else {}
     entities = [changed(entity, "controller", "controls") for entity in keys["entities"]]
-    return changed(keys, "land") | background | {"entities": entities}
+    return changed(keys, *["land"] * (keys.get("land") != WORLD)) | background | {"entities": entities}
 
 
 class Exercise:

@@ -34,6 +34,7 @@ from wakeline.simulation.scenario.model import MAX_ROWS, Placement, Scenario
 from wakeline.simulation.scenario.text import line_of, read_yaml
 from wakeline.simulation.scenario.traffic import draw_traffic
 from wakeline.simulation.world import Actor, Hook, Run, World, awaited_flags
+from wakeline.simulation.world_coast import found_from
 from wakeline.traces.recording import Recording, split_recordings
 
 if TYPE_CHECKING:
@@ -151,7 +152,7 @@ def _staged(
         from wakeline.simulation.scenario.waters import coast_for
 
         with placed("land"):
-            coast = coast_for(path.parent / scenario.land, scenario.duration_s, states, actors, limits)
+            coast = coast_for(found_from(path.parent, scenario.land), scenario.duration_s, states, actors, limits)
         for row in coast.ashore(states.lat[:written], states.lon[:written]).tolist():
             if limits[row].kind == "sea":
                 cause = f"{states.ids[row]!r} starts on the land of {scenario.land}. Give a lat and lon in the water."
