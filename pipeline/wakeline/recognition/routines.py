@@ -78,5 +78,6 @@ def _circling(shown: Demonstration, meetings: Sequence[Match]) -> list[Match]:
         run_m = np.abs(np.diff(place_m)).sum()
         alone = not any(each.start_s < time_s[-1] and time_s[0] < each.end_s for each in meetings)
         if alone and run_m > UNDER_WAY_MPS * spell.duration_s:
-            found.append(Match("circling", time_s[0], time_s[0] + spell.recorded_s, run_m / spell.lap_m, shown.entity))
+            laps = run_m / spell.lap_m * spell.recorded_s / spell.duration_s
+            found.append(Match("circling", time_s[0], time_s[0] + spell.recorded_s, laps, shown.entity))
     return found if any(each.quality >= _LEAST_LAPS for each in found) else []

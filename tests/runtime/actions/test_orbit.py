@@ -160,3 +160,12 @@ def test_boat_that_avoids_land_finds_her_way_to_an_orbit_and_keeps_it_near_the_s
     assert voyage.times_s("grounding") == []
     assert np.abs(voyage.position_m["boat"][-300:]) == pytest.approx(200, abs=15)
     assert voyage.speed_mps["boat"][-300:] == pytest.approx(8, abs=1)
+
+
+def test_turns_that_wander_come_as_often_as_steady_ones():
+    orbit = {"radius_m": 25, "speed_mps": 10, "spread": {"along_m": 8, "across_m": 8, "turn_radius_m": 6}}
+    limits = {"kind": "air", "max_speed_mps": 15, "acceleration_mps2": 3, "turn_rate_dps": 50, "load_g": 2}
+    spec = ControllerSpec.model_validate({"limits": limits, "steps": [{"orbit": orbit}]})
+    glide = drawn("wing", 10, [(0, 0), (620, 0)], at=(0, 0, 900))
+    run = api.replay(glide, controller=spec, entity="wing", start=20).traces
+    assert turns(run) == pytest.approx(-600 * 10 / (2 * np.pi * 25), rel=0.04)

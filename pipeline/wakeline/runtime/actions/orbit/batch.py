@@ -285,7 +285,7 @@ def _steer(
             _take_next_turn(helm, order)
     closing_m = max(_CLOSING_LAGS * lag_s * pace_mps, CLOSING_RADII * order.turn_m)
     direction = tangent + hand * math.atan(outside_m / closing_m)
-    swing = bending * hand * pace_mps / (order.turn_m + max(outside_m, 0.0))
+    swing = bending * hand * pace_mps / max(order.turn_m + outside_m, CLOSING_RADII * order.turn_m)
 
     # That is in the pattern's frame. Over the ground, the course swings unevenly and the speed may change.
     order.surplus_mps *= math.exp(-view.step_s / _FADE_S)
