@@ -60,7 +60,9 @@ class States:
         centred = self._centred
         centred.motion[:] = self.motion
         heading_deg = np.where(np.isnan(self.heading_deg[rows]), self.course_deg[rows], self.heading_deg[rows])
-        centre_m = centre_from_antenna_m(*self.identity[2:, rows], self.length_m[rows], self.width_m[rows])
+        centre_m = centre_from_antenna_m(
+            self.to_bow_m[rows], self.to_port_m[rows], self.length_m[rows], self.width_m[rows]
+        )
         centred.motion[:2, rows] = hull_centre(self.lat[rows], self.lon[rows], heading_deg, centre_m)
         return centred
 

@@ -35,7 +35,8 @@ def corners_about(lat: ArrayLike, lon: ArrayLike, margin_m: float = 0.0) -> Floa
     """Return the box (west, south), (east, north) round these places. Its longitudes may pass 180°."""
     lat, lon, margin_deg = np.ravel(lat), np.unwrap(np.ravel(lon), period=360), margin_m / 110_000
     margins_deg = np.array([margin_deg / np.cos(np.radians(min(np.abs(lat).max() + margin_deg, 89.0))), margin_deg])
-    return np.array([(lon.min(), lat.min()), (lon.max(), lat.max())]) + np.outer((-1, 1), margins_deg)
+    corners: Floats = np.array([(lon.min(), lat.min()), (lon.max(), lat.max())])
+    return np.asarray(corners + np.outer((-1, 1), margins_deg))
 
 
 def world_shapes(corners: Floats) -> Any:

@@ -1,6 +1,7 @@
 """The built-in vehicles."""
 
 from difflib import get_close_matches
+from typing import Any
 
 from wakeline.errors import WakelineError
 from wakeline.geometry.kinds import AIR, GROUND
@@ -33,10 +34,8 @@ _AIS_TYPES = {
     **dict.fromkeys(("cargo_ship", "container_ship"), 70),
     **{"sailboat": 36, "tug": 52, "patrol_boat": 55, "ferry": 60, "tanker": 80},
 }
-SHIPS = {
-    name: Ship.model_construct(None, ship_type=_AIS_TYPES[name], **dict(zip(_COLUMNS, row, strict=True)))
-    for name, row in _PARTICULARS.items()
-}
+_KEYS: dict[str, dict[str, Any]] = {name: dict(zip(_COLUMNS, row, strict=True)) for name, row in _PARTICULARS.items()}
+SHIPS = {name: Ship.model_construct(None, ship_type=_AIS_TYPES[name], **keys) for name, keys in _KEYS.items()}
 _AIRCRAFT = ("fighter", "warbird")
 _UNKNOWN_SHIP = Limits(kind="sea", max_speed_mps=40, acceleration_mps2=0.5, turn_rate_dps=6)
 
