@@ -44,3 +44,15 @@ def test_each_sort_of_episode_gets_a_controller_before_any_gets_a_second(most, c
     episodes = pd.DataFrame({"controller": ["escort_a", "escort_a", "escort_b", "escort_c", "duel_d", "trips_e"]})
     episodes = episodes.assign(recording="day", entity="a", start=0, end=1, roles=None)
     assert best_candidates(episodes, most)["controller"].unique().tolist() == chosen
+
+
+def test_aircraft_that_share_a_circuit_are_no_formation_to_learn():
+    rows = [("formation_a", "a"), ("formation_b", "b"), ("airfield_1", "a"), ("airfield_1", "c")]
+    episodes = pd.DataFrame(rows, columns=["controller", "entity"]).assign(recording="day", start=0, end=1, roles=None)
+    assert best_candidates(episodes, 4)["controller"].unique().tolist() == ["formation_b", "airfield_1"]
+
+
+def test_a_study_with_nothing_to_learn_from_still_gives_a_report(tmp_path):
+    lone = escort().query("entity == 'ship'")
+    study, _ = study_of(tmp_path, lone, stages=(*STAGES, "recognize", "evaluate", "report"))
+    assert "No controller was learned" in (study / "reports/index.html").read_text(encoding="utf-8")
