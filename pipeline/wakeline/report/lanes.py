@@ -1,6 +1,7 @@
 """A route's lanes drawn as a chart, and for aircraft their heights."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -44,7 +45,8 @@ def _lines(curves: Sequence[Journey], places: Sequence[Floats]) -> LineCollectio
     order = np.argsort(trips, kind="stable")
     widths = np.interp(np.sqrt(trips[order]), (1, np.sqrt(max(trips.max(), 4))), _LINE_WIDTHS_PT)
     lines = LineCollection(list(legs[order]), linewidths=widths, array=speed_mps[order] / KNOT_MPS, capstyle="round")
-    lines.set_alpha(np.where(trips[order] < 2, np.clip(_MOST_LABELS / len(curves), 0.3, 1), 1.0))  # so a crowd recedes
+    faint = np.clip(_MOST_LABELS / len(curves), 0.3, 1)  # so that a crowd of single trips recedes
+    lines.set_alpha(np.where(trips[order] < 2, faint, 1.0).tolist())
     return lines
 
 
@@ -56,7 +58,7 @@ def _draw_plan(axes: Axes, route: Routine, curves: dict[str, Journey]) -> LineCo
         bands.append(np.concatenate([place_km + aside_km, (place_km - aside_km)[::-1]]))
     axes.add_collection(PolyCollection(bands, facecolors="#e4e4e4", edgecolors="none"))
     axes.add_collection(lines := _lines(list(curves.values()), places_km))
-    label = {"textcoords": "offset points", "parse_math": False}
+    label: dict[str, Any] = {"textcoords": "offset points", "parse_math": False}
     for key, place_km in list(zip(curves, places_km, strict=True))[:_MOST_LABELS]:
         here, after = place_km[len(place_km) // 2 - 1], place_km[len(place_km) // 2]
         axes.annotate(

@@ -74,7 +74,7 @@ def matched(
         apart_m = ground.departing(states) * scale.turning_s * scale.cruising_mps if ground else 0 * within_m
         keys_m = np.column_stack([states * weights, apart_m])
         paths[number] = add_trip(graph, keys_m, within_m, group_of[legs[number]], may_use, _SWITCH_COST)
-    count = int(graph.count[0])
+    count = int(graph.used[0])
     founders, lane = graph.states[:count, :-1] / weights, graph.lane[:count]
     passes = _passes(trips, [paths[number] for number in range(len(trips))], clocks_s, sampled, founders, lane)
     leg = [kept[group] for group in graph.group[:count]]
@@ -100,7 +100,7 @@ def _usual_first(trips: Sequence[Trip], sampled: Sequence[Floats], scale: TripSc
     lengths = np.array([len(each) for each in sampled])
     owner = np.repeat(np.arange(len(trips)), lengths)
     usual = np.bincount(owner, np.log(counts[cell_of])) / np.maximum(lengths, np.median(lengths))
-    return np.argsort(-usual, kind="stable").tolist()
+    return [int(number) for number in np.argsort(-usual, kind="stable")]
 
 
 def _passes(

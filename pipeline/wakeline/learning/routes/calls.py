@@ -19,7 +19,8 @@ _PATIENCE = 1.5  # times the longest wait seen: the longest that one who is out 
 
 def waits_s(leaving: Sequence[Trip], usual_s: float) -> list[float]:
     seen_s = [trip.waited_s for trip in leaving if np.isfinite(trip.waited_s)] or [usual_s]
-    return np.round(np.quantile(seen_s, _WAIT_QUANTILES if len(seen_s) > 1 else [0.5], method="nearest")).tolist()
+    shares = _WAIT_QUANTILES if len(seen_s) > 1 else (0.5,)
+    return [round(wait_s) for wait_s in np.quantile(seen_s, shares, method="nearest")]
 
 
 def departures(leaving: Sequence[tuple[Trip, Start]], keys: Sequence[str], by_clock: bool) -> list[Departure]:

@@ -7,13 +7,14 @@ import numpy as np
 
 from wakeline.errors import NothingToLearnError
 from wakeline.files import PathLike
+from wakeline.geometry.kinds import AIR
 from wakeline.learning.limits import estimate_limits
 from wakeline.learning.provenance import stamped
 from wakeline.learning.routes.references import keeps_station, named_role, role_for, with_reference
 from wakeline.learning.routes.routine import Survey
 from wakeline.recognition.frames import Frame
 from wakeline.runtime.actions.route.action import Route
-from wakeline.runtime.actions.route.routine import TAXIING_MPS
+from wakeline.runtime.actions.route.routine import MEASURED_TRIPS, TAXIING_MPS
 from wakeline.runtime.limits import Limits
 from wakeline.runtime.spec import ControllerSpec, Role
 from wakeline.runtime.steps import Step
@@ -27,6 +28,7 @@ _LEAST_SHARED = 0.25  # of the way, on lanes that another trip took too
 _LEAST_ROUND_TRIPS = 3  # with which a vessel has a routine of calls, even if each trip went another way
 _CLEARLY_FEWER = 0.7  # nodes to a pass, as a share of those on the ground, for a reference that nobody named
 _SETTLING_TRIPS = 12
+_MOST_TURNING_M = 1500.0  # a ship may run straight for miles, but her lane must still be as narrow as a channel
 
 
 def learn_routes(
@@ -71,29 +73,34 @@ def is_settled(shown: Sequence[Demonstration], spec: ControllerSpec) -> bool:
     """Tell whether the lanes rest on so many trips that no learner of single episodes need be tried."""
     route = spec.steps[0].route
     trips = [max(point.trips for point in lane.points) for lane in route.lanes.values()]
-    if sum(trips) < _SETTLING_TRIPS or max(trips) < 3:
+    sails_rounds = shown[0].kind != AIR and sum(trips) >= _LEAST_ROUND_TRIPS * len(shown) and _comes_back(route)
+    if not sails_rounds and (sum(trips) < _SETTLING_TRIPS or max(trips) < MEASURED_TRIPS):
         return False
-    found = None if route.target else with_reference(shown, None)
+    found = None if route.target else with_reference(shown[:: 1 + len(shown) // _SETTLING_TRIPS], None)
     return found is None or not keeps_station(found[1], found[0])
+
+
+def _comes_back(route: Route) -> bool:
+    """Tell whether a lane was gone twice, or there are as many passages between places as make a round."""
+    stops = sum(branch.stop is not None for lane in route.lanes.values() for branch in lane.branches)
+    repeats = any(point.trips > 1 for lane in route.lanes.values() for point in lane.points)
+    return repeats or stops >= max(len(route.places), _LEAST_ROUND_TRIPS)
 
 
 def _in_best_frame(shown: Sequence[Demonstration]) -> tuple[Survey, Sequence[Demonstration]]:
     """Return the lanes around the named role, or else wherever the tracks agree best, and the demonstrations used."""
-    named = named_role(shown)
-    found = with_reference(shown, named)
-    if found and keeps_station(found[1], found[0]):
-        if named:
+    if (named := named_role(shown)) and (found := with_reference(shown, named)):
+        if keeps_station(found[1], named):
             raise NothingToLearnError(f"It keeps station on the {named}, which is no route.")
-        found = None
-    if found and named:
         return Survey.of(Frame(role=named), found[1]), found[1]
-    grounded = Survey.of(Frame.amid(shown), shown)
-    # Aircraft that come down to a ship are tied to her even if she never moved. Anything else must agree much better.
-    lands = found is not None and found[0] == "carrier"
-    if found and (lands or grounded.shared < _CLEARLY_FEWER):
+    grounded = Survey.of(Frame.amid(shown), shown, np.inf if shown[0].kind == AIR else _MOST_TURNING_M)
+    found = with_reference(shown, None) if grounded.flies or grounded.shared < _LEAST_SHARED else None
+    if found and not keeps_station(found[1], found[0]):
         with suppress(NothingToLearnError):
             moving = Survey.of(Frame(role=found[0]), found[1])
-            if moving.nodes_per_pass < grounded.nodes_per_pass * (1 / _CLEARLY_FEWER if lands else _CLEARLY_FEWER):
+            # Aircraft that come down to a ship are tied to her even if she never moved. Others must agree much better.
+            allowed = 1 / _CLEARLY_FEWER if found[0] == "carrier" else _CLEARLY_FEWER
+            if moving.nodes_per_pass < allowed * grounded.nodes_per_pass:
                 return moving, found[1]
     return grounded, shown
 

@@ -22,7 +22,7 @@ _BUCKETS = 1 << 16
 class NodeGraph(NamedTuple):
     """Nodes, with room for more, and a spatial hash of them."""
 
-    count: Ints  # one number: how many are in use
+    used: Ints  # one number: how many are in use
     states: Floats  # x and y first, and all in metres
     lane: Ints  # the first node of its lane
     group: Ints
@@ -54,8 +54,8 @@ def add_trip(
             between = _OFF
             if node == _OFF:
                 if not founding and sample > 0:  # a lane begins where it leaves another
-                    between = _add_node(graph, states[sample - 1], graph.count[0], group)
-                lane = graph.lane[graph.count[0] - 1] if sample > 0 else graph.count[0]
+                    between = _add_node(graph, states[sample - 1], graph.used[0], group)
+                lane = graph.lane[graph.used[0] - 1] if sample > 0 else graph.used[0]
                 node, founding = _add_node(graph, states[sample], lane, group), True
             else:
                 founding = False
@@ -76,8 +76,8 @@ def _bucket(column: int, row: int) -> int:
 
 @kernel
 def _add_node(graph: NodeGraph, state: Floats, lane: int, group: int) -> int:
-    node = int(graph.count[0])
-    graph.count[0] += 1
+    node = int(graph.used[0])
+    graph.used[0] += 1
     for dimension in range(len(state)):
         graph.states[node, dimension] = state[dimension]
     graph.lane[node], graph.group[node] = lane, group

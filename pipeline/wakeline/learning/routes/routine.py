@@ -24,9 +24,7 @@ from wakeline.runtime.actions.route.action import Route
 from wakeline.runtime.actions.route.routine import Lane, Origin, Place, usual_spreads_m
 from wakeline.traces.demonstration import Demonstration
 
-# A trip is on a lane if it would reach it in so many turning times. That is for one trip: as with the bandwidth of
-# any kernel estimate, more trips bear a finer one, by their fifth root.
-_COARSENESS = 0.35
+_COARSENESS = 0.18  # a trip is on a lane if it would reach it in this many turning times
 _UNSEEN_WAIT_S = 60.0  # where no whole wait was seen anywhere
 _LAST_REPORTS = 3
 
@@ -50,7 +48,7 @@ class Survey:
         found = find_trips(tracks, most_turning_m)
         if not found.trips:
             raise NothingToLearnError("The demonstrations go nowhere. Give a span in which the entity makes a trip.")
-        return cls(frame, flies, found, ground, _COARSENESS * len(found.trips) ** -0.2)
+        return cls(frame, flies, found, ground, _COARSENESS)
 
     def coarser(self, coarseness: float) -> "Survey":
         return replace(self, coarseness=coarseness)

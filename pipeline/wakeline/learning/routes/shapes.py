@@ -109,4 +109,4 @@ def _knots(time_s: Floats, place_m: Floats, width_m: Floats, within_m: Floats, o
             break
         kept |= worst
     knots = np.flatnonzero(kept)
-    return knots[np.append(True, np.diff(place_m[knots, :2], axis=0).any(axis=1))]
+    return np.asarray(knots[np.append(True, np.diff(place_m[knots, :2], axis=0).any(axis=1))])

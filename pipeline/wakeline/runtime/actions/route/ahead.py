@@ -31,7 +31,7 @@ def show_lane(lane_map: LaneMap, routine: Record, run: Record, own: Motion, fair
     gap_x_m, gap_y_m, lane_mps = run.gap_x.size_m, run.gap_y.size_m, max(length(middle.x_mps, middle.y_mps), 1e-6)
     fairway.half_width_m = max(MOST_DEVIATIONS * here.width_m, _LEAST_HALF_WIDTH_M)
     fairway.place_m = (x_m - middle.x_m) * here.right_x + (y_m - middle.y_m) * here.right_y
-    fairway.speed_mps, fairway.kept_m = lane_mps * pace_of(routine, run), 0.0
+    fairway.speed_mps, fairway.kept_m = lane_mps * pace_of(routine, run, middle), 0.0
     fairway.sailed, fairway.guessed, fairway.stops = True, False, False
     astern = _ASTERN_M / lane_mps
     _add(fairway, run, own, x_m + gap_x_m - astern * middle.x_mps, y_m + gap_y_m - astern * middle.y_mps)

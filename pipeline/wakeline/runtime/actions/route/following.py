@@ -18,9 +18,10 @@ from wakeline.runtime.tables import BRAKING_SHARE
 
 _CORRECTING_LAGS = 3.0  # an error is steered out in this many of the vehicle's lags, with hardly any overshoot
 _STEEPEST_CUT = 0.7  # of the lane's speed: the most that is spent on an error, so that it cuts in at about 35°
-_SETTLING_TURNS = 0.15  # in which the velocity with which it came on to a lane becomes the lane's
+_SETTLING_SHARE = 0.4  # of an offset's fading time: that in which a run's own velocity gives way to the lane's
+_URGENT_LAGS = 20.0  # a gap that must close sooner than this is not put off
 # The longest time in which a gap falls to 1/e. It is short for a vessel: nobody has sailed the water beside the lane.
-_AIR_CLOSING_TURNS, _CLOSING_TURNS = 3.0, 0.6
+_AIR_CLOSING_TURNS, _CLOSING_TURNS = 6.0, 0.6
 _CLEAR_M = 3.0  # the least height over a runway, until the lane touches it
 
 
@@ -51,13 +52,15 @@ def _advance(lane_map: LaneMap, routine: Record, run: Record, helm: Record, own:
     speed_mps = max(lane_mps, SLOWEST_SHARE * routine.cruising_mps)
     lead_m = (x_m + run.gap_x.size_m - own.x_m) * middle.x_mps + (y_m + run.gap_y.size_m - own.y_m) * middle.y_mps
     leash_m = _CORRECTING_LAGS * helm.lag_s * speed_mps
-    run.at_s += step_s * pace_of(routine, run) * clip(1.0 - lead_m / lane_mps / leash_m, 0.0, 3.0)
+    run.at_s += step_s * pace_of(routine, run, middle) * clip(1.0 - lead_m / lane_mps / leash_m, 0.0, 3.0)
     run.knot = knot_before(lane_map, lane_map.lanes[run.lane], run.knot, run.at_s)
     wander(run.offset, helm, step_s)
     wander(run.rise, helm, step_s)
     wander(run.pace, helm, step_s)
-    closing_s = min(here.closing_s, (_AIR_CLOSING_TURNS if helm.airborne else _CLOSING_TURNS) * routine.turning_s)
-    settling_s = min(_SETTLING_TURNS * routine.turning_s, max(closing_s / 3.0, helm.lag_s))
+    usual_s = min(here.closing_s, (_AIR_CLOSING_TURNS if helm.airborne else _CLOSING_TURNS) * routine.turning_s)
+    closing_s = min(usual_s * run.delay, usual_s + run.delay * max(usual_s - _URGENT_LAGS * helm.lag_s, 0.0))
+    settling_s = min(_SETTLING_SHARE * routine.offset_s * run.delay, max(closing_s / 2.0, helm.lag_s))
+    closing_s = max(closing_s, length(run.gap_x.size_m, run.gap_y.size_m) / (_STEEPEST_CUT * speed_mps))
     close(run.gap_x, closing_s, settling_s, step_s)
     close(run.gap_y, closing_s, settling_s, step_s)
     close(run.gap_height, closing_s, settling_s, step_s)
@@ -83,8 +86,9 @@ def _take_branches(lane_map: LaneMap, routine: Record, run: Record, helm: Record
 @inlined_kernel
 def _steer(lane_map: LaneMap, routine: Record, run: Record, helm: Record, own: Motion) -> None:
     """Wish for the lane's velocity of a moment ahead, since the vehicle lags, and for what corrects the error."""
-    lead_s, lane, pace = 2.0 * helm.lag_s, lane_map.lanes[run.lane], pace_of(routine, run)
-    here, ahead = section_ahead(lane_map, run, 0.0), section_ahead(lane_map, run, pace * lead_s)
+    lead_s, lane, here = 2.0 * helm.lag_s, lane_map.lanes[run.lane], section_ahead(lane_map, run, 0.0)
+    pace = pace_of(routine, run, here.middle)
+    ahead = section_ahead(lane_map, run, pace * lead_s)
     (x_m, y_m, height_m), (ahead_x_m, ahead_y_m, ahead_height_m) = place_on(here, run), place_on(ahead, run, lead_s)
     x_mps, y_mps = (ahead_x_m - x_m) / lead_s, (ahead_y_m - y_m) / lead_s
     error_x_m, error_y_m = x_m + run.gap_x.size_m - own.x_m, y_m + run.gap_y.size_m - own.y_m

@@ -30,7 +30,8 @@ def itinerary(
 ) -> tuple[int, float]:
     """Return which of the weighed stretches this run joins, and the number that decides its forks."""
     group, member = divmod(helm.run, _SAMPLE)
-    shift = uniform((np.int64(helm.draw_key), np.int64(helm.drawn), np.int64(group)))  # the same for all of a group
+    # The same for all the runs of a group.
+    shift = uniform((np.int64(helm.draw_key), np.int64(helm.drawn), np.int64(group)))  # type: ignore[arg-type]
     stretches, spans, tracks_m = np.empty(_SAMPLE, np.int64), np.empty((_SAMPLE, 2)), np.empty((_SAMPLE, _LOOKS, 2))
     total, stretch, before = weights.sum(), 0, 0.0
     for number in range(_SAMPLE):

@@ -22,13 +22,15 @@ FAR = 4.0  # bandwidths from every lane, beyond which an entity goes on as it is
 _NEAR = 2.0  # within which one that was far then comes to join
 
 # The kernel's bandwidths, chosen on held-out circuits, arrivals and ferries. The score is flat around them.
-_NEAR_TURNS = 0.35  # in place: the distance that is run in this many turning times
+_NEAR_TURNS = 0.3  # in place: the distance that is run in this many turning times
 _FLATNESS = 0.5  # in height, as a share of that
 _VELOCITY_SHARE = 0.3  # in each part of the velocity, as a share of the speed
 _TURNED_DEG = 30.0  # in the rate of turn, over one turning time
 _SLOW_SHARE = 0.3  # of cruising speed, below which the bandwidths stop shrinking
 _FREEDOM = 6  # of Student's t, whose long tails let the nearest lanes count where none is close
-_PACE_KEPT = 0.6  # of the difference from the lane's speed at the start; the rest is noise, or passes at once
+_PACE_KEPT = 0.8  # of the difference from the lane's speed at the start; the rest is noise, or passes at once
+_PACE_HEAD_START = 0.25  # of the way to its first draw, since speeds drift apart fastest at first
+_DELAY_SPREAD = 1.0  # in the logarithm of how soon a run comes on to its lane: some turn at once, and some hold on
 _MOST_PACE = 0.5  # the logarithm of a ratio of speeds
 _LASTING_TURNS = 4.0  # a lane that ends sooner than this counts for less: there is little of the routine left on it
 _ROOM = 1.3  # times its tightest turn, that it allows itself on the way to a far lane
@@ -57,6 +59,7 @@ def join(
         return
     for trait, fade_s in ((run.offset, routine.offset_s), (run.rise, routine.height_s), (run.pace, routine.pace_s)):
         trait.next, trait.fade_s = deviation(helm), fade_s
+    run.delay, run.pace.phase = math.exp(_DELAY_SPREAD * deviation(helm)), _PACE_HEAD_START
     if place >= 0:
         stop(lane_map, run, helm, place, time_s, next_draw(helm))
         return

@@ -24,8 +24,9 @@ _NUMBERS = layout(
     "east_m north_m bow_deg swing_per_s frame_east_mps frame_north_mps frame_alt_m frame_climb_mps datum_m "
     # Its reference, if it has one, as last heard.
     "lat lon speed_mps course_deg heard_s "
-    # How far along its lane it is, what decides its forks and how much of that is unspent, and when it next acts.
-    "at_s choice choice_width next_s epoch_s "
+    # How far along its lane it is, what decides its forks and how much of that is unspent, how slow it is to
+    # come on to a lane as a multiple of the usual, and when it next acts.
+    "at_s choice choice_width delay next_s epoch_s "
     # What it wishes, in the frame.
     "x_mps y_mps height_m climb_mps surface_m",
     "step owner reference routine mode lane knot way place came_from",
@@ -96,7 +97,7 @@ def deviations(trait: Record, variety: float, ahead_s: float) -> float:
 @inlined_kernel
 def close(gap: Record, closing_s: float, settling_s: float, step_s: float) -> None:
     """Bring a gap's rate, within the settling time, to that at which it closes in the closing time."""
-    gap.rate_mps -= min(step_s / settling_s, 1.0) * (gap.rate_mps + gap.size_m / max(closing_s, 3.0 * settling_s))
+    gap.rate_mps -= min(step_s / settling_s, 1.0) * (gap.rate_mps + gap.size_m / max(closing_s, 2.0 * settling_s))
     gap.size_m += gap.rate_mps * step_s
 
 

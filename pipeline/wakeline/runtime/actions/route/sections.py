@@ -12,6 +12,8 @@ from wakeline.runtime.actions.route.tables import LaneMap
 from wakeline.runtime.records import Record
 
 _MOST_SLIP_TURNS = 0.5  # how far along a lane a run is moved, to be abreast of the entity
+_LEAD_IN_TURNS = 2.0  # and how far back at its beginning, where the lane is continued straight
+_MOMENT_S = 0.5  # over which a velocity is taken
 
 
 class Section(NamedTuple):
@@ -75,8 +77,12 @@ def section_ahead(lane_map: LaneMap, run: Record, ahead_s: float) -> Section:
 
 
 @inlined_kernel
-def pace_of(routine: Record, run: Record) -> float:
-    return math.exp(run.pace.carried + drawn(run.pace, 0.0) * routine.pace_spread)
+def pace_of(routine: Record, run: Record, middle: Motion) -> float:
+    """Return how fast the run gets along the lane, as a share of the lane's speed, less what crossing it costs."""
+    pace = math.exp(run.pace.carried + drawn(run.pace, 0.0) * routine.pace_spread)
+    square_mps2 = max(middle.x_mps**2 + middle.y_mps**2, 1e-9)
+    crossing = (run.gap_x.rate_mps * middle.y_mps - run.gap_y.rate_mps * middle.x_mps) / square_mps2
+    return math.sqrt(max(pace * pace - crossing * crossing, 0.25 * pace * pace))
 
 
 @inlined_kernel
@@ -98,7 +104,8 @@ def enter(lane_map: LaneMap, routine: Record, run: Record, own: Motion, lane_num
     middle = section_ahead(lane_map, run, 0.0).middle
     square_mps2 = max(middle.x_mps**2 + middle.y_mps**2, (SLOWEST_SHARE * routine.cruising_mps) ** 2)
     ahead_s = ((own.x_m - middle.x_m) * middle.x_mps + (own.y_m - middle.y_m) * middle.y_mps) / square_mps2
-    run.at_s += clip(ahead_s, -_MOST_SLIP_TURNS * routine.turning_s, _MOST_SLIP_TURNS * routine.turning_s)
+    slip_s = _MOST_SLIP_TURNS * routine.turning_s
+    run.at_s += clip(ahead_s, -slip_s if at_s > slip_s else -_LEAD_IN_TURNS * routine.turning_s, slip_s)
     run.knot = knot_before(lane_map, lane, run.knot, run.at_s)
     here = section_ahead(lane_map, run, 0.0)
     middle = here.middle
@@ -106,7 +113,14 @@ def enter(lane_map: LaneMap, routine: Record, run: Record, own: Motion, lane_num
     rise = (own.height_m - middle.height_m) / max(here.height_spread_m, 1e-6)
     run.offset.carried = clip(offset, -MOST_DEVIATIONS, MOST_DEVIATIONS) - here.variety * drawn(run.offset, 0.0)
     run.rise.carried = clip(rise, -MOST_DEVIATIONS, MOST_DEVIATIONS) - here.variety * drawn(run.rise, 0.0)
-    (x_m, y_m, height_m), pace = place_on(here, run), pace_of(routine, run)
-    run.gap_x.size_m, run.gap_x.rate_mps = own.x_m - x_m, own.x_mps - pace * middle.x_mps
-    run.gap_y.size_m, run.gap_y.rate_mps = own.y_m - y_m, own.y_mps - pace * middle.y_mps
-    run.gap_height.size_m, run.gap_height.rate_mps = own.height_m - height_m, own.climb_mps - pace * middle.climb_mps
+    run.gap_x.rate_mps, run.gap_y.rate_mps = own.x_mps, own.y_mps  # so far, right only across the lane
+    (x_m, y_m, height_m), pace = place_on(here, run), pace_of(routine, run, middle)
+    next_x_m, next_y_m, next_height_m = place_on(section_ahead(lane_map, run, pace * _MOMENT_S), run, _MOMENT_S)
+    _open(run.gap_x, own.x_m - x_m, own.x_mps - (next_x_m - x_m) / _MOMENT_S)
+    _open(run.gap_y, own.y_m - y_m, own.y_mps - (next_y_m - y_m) / _MOMENT_S)
+    _open(run.gap_height, own.height_m - height_m, own.climb_mps - (next_height_m - height_m) / _MOMENT_S)
+
+
+@inlined_kernel
+def _open(gap: Record, size_m: float, rate_mps: float) -> None:
+    gap.size_m, gap.rate_mps = size_m, rate_mps

@@ -30,8 +30,8 @@ WAY = layout("at_s share joins_s every_s first_s spread_s longest_wait_s", "to s
 PLACE = layout("x_m y_m", "first_wait last_wait first_way end_way")
 
 _MOST_TOUCHING = 500
-_DRIFT_SHARE = 0.015  # of cruising speed: the least at which a gap of one width closes, which is a degree of course
-_GONE = 4.0  # closing times, after which nothing is left of a gap
+_DRIFT_SHARE = 0.005  # of cruising speed: the least at which a gap of one width closes, which is 0.3° of course
+_GONE = 2.0  # a gap shrinks with this power of the time that is left to a narrows
 
 
 class LaneMap(NamedTuple):
