@@ -32,10 +32,10 @@ SPARE_S = 60.0  # that a run is given beyond the pilot's own time
 
 
 def learned(case):
-    """Return each controller with its demonstrations to train and to test on."""
+    """Return each controller with its demonstrations to train and to test on. Other traffic is left out."""
     traces = api.ingest(case.recordings).traces
     for _, rows in case.demonstrations.groupby("controller"):
-        named = traces[traces.recording.isin(rows.recording)]
+        named = traces[traces.recording.isin(rows.recording) & traces.entity.isin([*rows.entity, "carrier"])]
         shown = select(named, demonstrations=rows)
         parts = ([each for each in shown if each.use == use] for use in ("train", "test"))
         yield api.learn(named, demonstrations=rows), *parts

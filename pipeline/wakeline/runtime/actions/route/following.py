@@ -63,7 +63,8 @@ def _advance(lane_map: LaneMap, routine: Record, run: Record, helm: Record, own:
     closing_s = max(closing_s, length(run.gap_x.size_m, run.gap_y.size_m) / (_STEEPEST_CUT * speed_mps))
     close(run.gap_x, closing_s, settling_s, step_s)
     close(run.gap_y, closing_s, settling_s, step_s)
-    close(run.gap_height, closing_s, settling_s, step_s)
+    # A descent that is put off cannot be made up, so the height follows the lane at once.
+    close(run.gap_height, min(closing_s, usual_s) / 2.0, min(settling_s, _CORRECTING_LAGS * helm.lag_s), step_s)
 
 
 @inlined_kernel

@@ -29,6 +29,7 @@ LANE = layout("end_s", "first_knot last_knot first_way end_way came_from", "lead
 WAY = layout("at_s share joins_s every_s first_s spread_s longest_wait_s", "to stop came_from")
 PLACE = layout("x_m y_m", "first_wait last_wait first_way end_way")
 
+_PAVED_WIDTH_M = 3.0  # the usual width on the ground, which keeps to a taxiway
 _MOST_TOUCHING = 500
 _DRIFT_SHARE = 0.005  # of cruising speed: the least at which a gap of one width closes, which is 0.3° of course
 _GONE = 2.0  # a gap shrinks with this power of the time that is left to a narrows
@@ -55,7 +56,7 @@ class Path(NamedTuple):
         usual_m = usual_spreads_m(routine.turning_s, routine.cruising_mps, speed_mps)
         on_ground = (on_ground > 0) | ((height_m == 0) & (routine.field_m is not None))
         width_m, height_spread_m = np.where(np.isnan(spreads_m), usual_m, spreads_m)
-        height_spread_m[on_ground] = 0.0
+        width_m[on_ground & np.isnan(spreads_m[0])], height_spread_m[on_ground] = _PAVED_WIDTH_M, 0.0
         legs_m, knots = np.hypot(np.diff(x_m), np.diff(y_m)), blank(KNOT, len(x_m))
         at_s = np.append(0.0, np.cumsum(legs_m / speed_mps[1:]))
         x_mps, y_mps = slopes(at_s, x_m), slopes(at_s, y_m)
