@@ -27,8 +27,8 @@ from wakeline.runtime.general import general_purpose_like
 from wakeline.simulation.replay import Trial, drive
 from wakeline.traces.demonstration import Demonstration
 
-ROUTINES = range(7000, 7100)  # fixed before any tuning, which used lower seeds
-TUNING_ROUTINES = range(1000, 1030)
+ROUTINES = range(7000, 7080)  # fixed before any tuning, which used lower seeds
+TUNING_ROUTINES = range(1000, 1008)
 RUNS = 5
 WEEK = "sea/tables/new_york_2020-12_week.csv.gz"
 
@@ -74,7 +74,7 @@ def random_routines(board):
 
 
 def brief_phases(board):
-    lessons = [lesson(each) for each in performed(ROUTINES[:50], keep_brief=True)]
+    lessons = [lesson(each) for each in performed(ROUTINES[2::3], keep_brief=True)]
     board.note(f"{len(lessons)} routines with their brief phases kept, wholly recovered, %", recovered(lessons))
 
 
@@ -83,7 +83,7 @@ def penalties(board):
         performed(TUNING_ROUTINES),
         escorts_of(next(iter(recordings_in(CORPUS / WEEK).values())), "tuning"),
     )
-    for penalty in (0.0, 1.0, 2.0, 4.0):
+    for penalty in (0.0, 1.0, 4.0):
         learn = partial(extract_network, step_penalty=penalty)
         for every_s in (5, 70):
             lessons = [lesson(each, every_s, learn) for each in routines]

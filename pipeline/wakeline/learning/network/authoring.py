@@ -9,6 +9,7 @@ import numpy as np
 
 from wakeline.compiled import Floats, Numbers
 from wakeline.errors import NothingToLearnError, WakelineError
+from wakeline.geometry.plane import Place, shifted, vector_m
 from wakeline.learning.limits import estimate_limits
 from wakeline.learning.network.alignment import align
 from wakeline.learning.network.extract import check_suitable, network_of
@@ -16,7 +17,7 @@ from wakeline.learning.network.likelihood import References
 from wakeline.learning.network.links import Showing, build_links
 from wakeline.learning.network.log import STEERING, Press
 from wakeline.learning.network.roles import Roles
-from wakeline.learning.network.surroundings import INTERVAL_S, Place, Surroundings, shifted, vector_m
+from wakeline.learning.network.surroundings import INTERVAL_S, Surroundings
 from wakeline.learning.network.timing import StepVisit
 from wakeline.learning.network.triggers import Cause, deviation, inferred_trigger
 from wakeline.runtime.laws import bearing_key, geometric_median

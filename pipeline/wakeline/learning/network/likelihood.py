@@ -12,7 +12,8 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from wakeline.compiled import Bools, Floats, Ints, Numbers
-from wakeline.learning.network.surroundings import GROUND, INTERVAL_S, Surroundings, vector_m
+from wakeline.geometry.plane import vector_m
+from wakeline.learning.network.surroundings import GROUND, INTERVAL_S, Surroundings
 from wakeline.motion.under_way import UNDER_WAY_MPS
 from wakeline.runtime.laws import USUAL_GAIN_PER_S, Law, Parameter, Scale, Sight, Span
 from wakeline.runtime.limits import Limits

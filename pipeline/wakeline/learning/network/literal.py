@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from wakeline.compiled import Floats, Ints
-from wakeline.learning.network.surroundings import INTERVAL_S, Surroundings, vector_m
+from wakeline.geometry.plane import vector_m
+from wakeline.learning.network.surroundings import INTERVAL_S, Surroundings
 from wakeline.motion.under_way import UNDER_WAY_MPS
 from wakeline.runtime.parts import Evidence
 from wakeline.runtime.steps import Step

@@ -21,7 +21,7 @@ from wakeline.learning.network.surroundings import GROUND
 from wakeline.learning.segment import Scores, align_steps, gains_alone, select_steps, totals_with
 from wakeline.runtime.laws import Law
 
-STEP_PENALTY = 1.0  # in log likelihood, for each demonstration. `python -m targets.networks penalties` chooses it
+STEP_PENALTY = 1.0  # in log likelihood, for each demonstration. `python -m targets.networks penalties` compares others
 _WANDERING = 9.0  # a loose helm's misses are correlated for minutes, which overstates evidence up to 1 + this times
 _SLACKS = 0.005 * 1.6 ** np.arange(11)  # tried for the helm, as shares of the distance run
 _MOST_ROUNDS = 5

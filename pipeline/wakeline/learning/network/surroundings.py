@@ -5,21 +5,18 @@ Level vectors are complex numbers, as in `runtime.laws`.
 
 from collections.abc import Collection
 from functools import cached_property
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from wakeline.compiled import Bools, Floats, Ints, Numbers
-from wakeline.geometry.earth import moved, offset_m
 from wakeline.geometry.kinds import AIR, OTHER
+from wakeline.geometry.plane import Place, shifted, vector_m
 from wakeline.motion.leading import CLEARLY, RUN_IN, following
 from wakeline.motion.samples import Samples
 from wakeline.motion.under_way import UNDER_WAY_MPS
 from wakeline.runtime.laws import unit
 from wakeline.traces.demonstration import Demonstration
-
-Place: TypeAlias = tuple[Numbers, Numbers]  # latitude, longitude
 
 GROUND = -1  # in place of an entity: the fixed place
 # By whether it flies. Reports closer than this add little, since a helm takes longer to answer.
@@ -36,15 +33,6 @@ _THROUGHOUT = 0.8  # of her time with us, a fellow escort is with the ship too
 _ALSO_NEAR = 2.5  # times as far as a fellow escort
 _YAW_INTERVALS = np.array([-1.5, 0.0, 1.5])  # her bow is averaged at so many of the shortest before and after
 _BOW_M = 100.0  # any short distance ahead of her
-
-
-def vector_m(start: Place, end: Place) -> Numbers:
-    east_m, north_m = offset_m(*start, *end)
-    return north_m + 1j * east_m
-
-
-def shifted(place: Place, by_m: Numbers) -> Place:
-    return moved(*place, np.imag(by_m), np.real(by_m))
 
 
 def level_velocity_mps(samples: Samples) -> Numbers:

@@ -9,9 +9,10 @@ import numpy as np
 from wakeline.compiled import Floats
 from wakeline.geometry.angles import wrap_180
 from wakeline.geometry.kinds import SEA
+from wakeline.geometry.plane import vector_m
 from wakeline.learning.network.likelihood import Intervals, has_goal
 from wakeline.learning.network.routine import Found
-from wakeline.learning.network.surroundings import Surroundings, closest_m, vector_m
+from wakeline.learning.network.surroundings import Surroundings, closest_m
 from wakeline.motion.under_way import UNDER_WAY_MPS
 
 _CLOSE_QUARTERS_M = 500.0

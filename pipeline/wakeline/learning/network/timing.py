@@ -10,10 +10,11 @@ from typing import NamedTuple
 import numpy as np
 
 from wakeline.compiled import Floats, Numbers
+from wakeline.geometry.plane import Place, shifted, vector_m
 from wakeline.learning.network.goals import distances_to_goal_m, tolerance_m
 from wakeline.learning.network.likelihood import DEGREES_OF_FREEDOM, Intervals, has_goal
 from wakeline.learning.network.routine import Found
-from wakeline.learning.network.surroundings import Place, Surroundings, shifted, vector_m
+from wakeline.learning.network.surroundings import Surroundings
 from wakeline.motion.under_way import UNDER_WAY_MPS
 from wakeline.runtime.laws import Sight
 

@@ -13,10 +13,11 @@ import numpy as np
 from scipy.special import logsumexp, ndtr
 
 from wakeline.compiled import Floats, Numbers
+from wakeline.geometry.plane import Place, shifted, vector_m
 from wakeline.learning.network.evidence import odds_in_words
 from wakeline.learning.network.likelihood import ABSENT, References
 from wakeline.learning.network.roles import Roles
-from wakeline.learning.network.surroundings import Place, Surroundings, shifted, vector_m
+from wakeline.learning.network.surroundings import Surroundings
 from wakeline.learning.network.timing import StepVisit
 from wakeline.runtime.laws import unit
 from wakeline.runtime.parts import OWN, Evidence
