@@ -96,6 +96,12 @@ stages:
     params: [knowledge]
     outs:
       - build/knowledge: {persist: true}
+  populate:
+    desc: Learn the traffic of the busiest port or airfield, and set it beside real traffic that was held out.
+    cmd: wakeline stage populate
+    deps: ["${code}", build/traces.parquet]
+    params: [populate]
+    outs: [build/traffic]
   evaluate:
     desc: Drive each exported controller where it was not fitted, and set the results beside the ratings.
     cmd: wakeline stage evaluate
@@ -132,6 +138,7 @@ stages:
       - build/demonstrations.csv
       - data/demonstrations.csv
       - build/not_learned.json
+      - build/traffic
       - build/evaluation.json
       - build/agreement.png
       - reports/agreement.json

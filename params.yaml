@@ -19,6 +19,10 @@ knowledge:
   variations: 4      # of each of the study's controllers and seed scenarios
   seed: 0
 
+populate:
+  least_entities: 30 # that a port or an airfield must have for its traffic to be learned
+  seed: 0
+
 agree:
   boundary: 60       # from here up, a rating is a true instance and a match is a detection
 

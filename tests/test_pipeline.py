@@ -21,7 +21,8 @@ from wakeline.runtime import load
 
 ROOT = Path(__file__).parent.parent
 STAGES = (
-    "ingest group recognize map-controls learn-routes induce-rules extract-network export knowledge evaluate report"
+    "ingest group recognize map-controls learn-routes induce-rules extract-network export knowledge populate "
+    "evaluate report"
 )
 ENVIRONMENT = os.environ | {
     "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",

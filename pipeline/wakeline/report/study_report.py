@@ -102,6 +102,8 @@ def _found_in(study: Path) -> dict[str, Any]:
         "ingest": read(layout.INGEST_SUMMARY, _json),
         "not_learned": read(layout.NOT_LEARNED, _json),
         "automatic": read(layout.USED_DEMONSTRATIONS, Path.exists) and not lists_demonstrations(study),
+        "traffic": read(layout.TRAFFIC_FINDINGS, _json),
+        "traffic_picture": read(layout.TRAFFIC_PICTURE, picture_address),
         "groups": read(layout.GROUPS, _groups),
         "episodes": read(layout.EPISODES, _episodes),
         "agreement": agreement,

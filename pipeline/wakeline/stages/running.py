@@ -75,6 +75,7 @@ _STAGES = {
     "extract-network": "learning:extract_network",
     "export": "learning:export",
     "knowledge": "running:_knowledge",
+    "populate": "populating:populate",
     "evaluate": "judging:evaluate",
     "report": "running:_report",
 }

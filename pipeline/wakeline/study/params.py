@@ -37,6 +37,11 @@ class Knowledge(Document):
     seed: int = Field(default=0, ge=0)
 
 
+class Populate(Document):
+    least_entities: int = Field(default=30, ge=1)
+    seed: int = Field(default=0, ge=0)
+
+
 class Agree(Document):
     boundary: float = Field(default=60.0, ge=0, le=100)
 
@@ -47,6 +52,7 @@ class Params(Document):
     demonstrations: Choosing = Field(default_factory=Choosing)
     extract_network: ExtractNetwork = Field(default_factory=ExtractNetwork)
     knowledge: Knowledge = Field(default_factory=Knowledge)
+    populate: Populate = Field(default_factory=Populate)
     agree: Agree = Field(default_factory=Agree)
     evaluate: Settings = Field(default_factory=Settings)
 

@@ -113,7 +113,7 @@ class Survey:
             target=self.frame.role,
             field_m=ground and round(ground.field_m, 1),
             field_spread_m=round(ground.field_spread_m) if ground else 0,
-            variation_deg=_variation_deg(*origin, self.found.trips[0].track.time_s[0]) if ground and origin else 0,
+            variation_deg=variation_deg(*origin, self.found.trips[0].track.time_s[0]) if ground and origin else 0,
             cruising_mps=significant(scale.cruising_mps, 3),
             turning_s=significant(scale.turning_s, 3),
             pace_spread=variation.pace_spread(),
@@ -154,7 +154,7 @@ def _letters(number: int) -> str:
     return (_letters(number // 26 - 1) if number >= 26 else "") + chr(ord("A") + number % 26)
 
 
-def _variation_deg(lat: float, lon: float, time_s: float) -> float:
+def variation_deg(lat: float, lon: float, time_s: float) -> float:
     """Return the magnetic variation by the World Magnetic Model, as near to that year as the model reaches."""
     model = GeoMag()
     year = np.clip(datetime.fromtimestamp(max(time_s, 0), UTC).year, *model.life_span)

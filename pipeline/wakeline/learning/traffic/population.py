@@ -2,17 +2,22 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from wakeline.errors import NothingToLearnError
+from wakeline.errors import NothingToLearnError, WakelineError
+from wakeline.geometry.kinds import SEA
 from wakeline.learning.provenance import stamped
 from wakeline.learning.traffic import census
-from wakeline.learning.traffic.classes import FERRIES, MOORED, classes_of
+from wakeline.learning.traffic.airfield import Sorted, sort_flights
+from wakeline.learning.traffic.classes import AIRCRAFT, FERRIES, MOORED, classes_of
 from wakeline.learning.traffic.flows import Keys, resident, visitors
 from wakeline.learning.traffic.hours import hours_covered
 from wakeline.learning.traffic.moored import moored_flows
+from wakeline.learning.traffic.sites import sites_of
 from wakeline.partitions.pieces import Shelf
 from wakeline.partitions.work import Work
 from wakeline.progress import progress
@@ -32,56 +37,90 @@ class Population:
     left_out: list[str] = field(default_factory=list)
 
 
+class _Group(NamedTuple):
+    """Those who teach one controller."""
+
+    name: str
+    keys: Keys  # of its flow
+    shown: list[Demonstration]
+    sampled: float  # what is shown, as a share of what there would be in all the time recorded
+
+
 def populate(shelf: Shelf, work: Work, identify: bool = False) -> Population:
     """With `identify`, the controllers say whom they were learned from, and each ferry is named by her id."""
+    if len(sites := sites_of(shelf.pieces.values())) > 1:
+        raise WakelineError(
+            f"{sites[0][0].name} and {sites[1][0].name} lie far apart. Give recordings of one port or airfield."
+        )
     entities = work.table(census.census, list(shelf.pieces.values()), "Counting the traffic", census.DTYPES)
     entities["class"] = classes_of(entities)
     spans_s = entities.groupby("recording").agg(first_s=("first_s", "min"), last_s=("last_s", "max"))
-    covered_h, flows, moving = hours_covered(spans_s.first_s, spans_s.last_s), [], []
-    population = Population({}, {}, entities["class"].value_counts().to_dict())
-    for name, class_, members in progress(list(_to_learn(entities, identify)), "Learning the traffic"):
-        sample = members[members.under_way_s.cumsum() - members.under_way_s < _MOST_UNDER_WAY_S]
-        shown = [Demonstration.whole(shelf[each.recording], each.entity) for each in sample.itertuples()]
+    covered_h, flows, afloat = hours_covered(spans_s.first_s, spans_s.last_s), [], []
+    population = Population({}, {}, entities[entities["class"] != AIRCRAFT]["class"].value_counts().to_dict())
+    groups = list(_vessels(shelf, entities, identify))
+    airfield = _aircraft(shelf, entities, groups, population.counts)
+    for name, keys, shown, sampled in progress(groups, "Learning the traffic"):
         try:
-            learn = resident if class_ == FERRIES else visitors
-            spec, flow = learn(shown, covered_h, sample.under_way_s.sum() / members.under_way_s.sum())
+            learn = resident if keys["class"] == FERRIES else partial(visitors, field_m=airfield.field_m)
+            spec, flow = learn(shown, covered_h, sampled)
         except NothingToLearnError as refusal:
             population.left_out.append(f"{name}: {refusal}")
             continue
-        moving += shown
-        population.controllers[name] = (stamped(spec, shown) if identify else _anonymous(spec)).model_copy(
-            update={"name": name}
-        )
-        flows.append({"class": class_, "controller": f"{name}.json", **flow})
+        afloat += [each for each in shown if each.kind == SEA]
+        spec = stamped(spec, shown) if identify else _anonymous(spec)
+        population.controllers[name] = spec.model_copy(update={"name": name})
+        flows.append({**keys, "controller": f"{name}.json", **flow})
     if not flows:
-        raise NothingToLearnError(
-            "Nothing in the recordings makes a trip. Give ones in which vessels or aircraft move."
-        )
+        raise NothingToLearnError("Nothing in the recordings makes a trip. Give ones in which anything moves.")
+    runway = next((each for each in airfield.runways if any(flow.get("runway") == each for flow in flows)), None)
     latest = spans_s.last_s.idxmax()
     lying = entities[(entities["class"] == MOORED) & (entities.recording == latest)]
-    moored, vehicles = moored_flows(lying, moving, float(np.ptp(spans_s.loc[latest].to_numpy())))
+    moored, vehicles = moored_flows(lying, afloat, float(np.ptp(spans_s.loc[latest].to_numpy())))
     population.scenario = {
         "start_time": iso(spans_s.first_s.min()),
         "duration_s": _DURATION_S,
         "seed": 0,
         "record_every_s": _RECORD_EVERY_S,
+        **({} if airfield.field_m is None else {"ground_m": airfield.field_m}),
         "entities": [],
-        "traffic": {"density": 1.0, "without": [], "keep_out": [], "flows": flows + moored},
+        "traffic": {"density": 1.0, "without": [], "keep_out": [], "runway": runway, "flows": flows + moored},
         **({"vehicles": vehicles} if vehicles else {}),
     }
     return population
 
 
-def _to_learn(entities: pd.DataFrame, identify: bool) -> Iterator[tuple[str, str, pd.DataFrame]]:
-    """Yield each controller's name and class, with its rows of the census in a fixed but arbitrary order."""
-    moving = entities[entities.trips > 0].sample(frac=1.0, random_state=0)
-    for class_, members in moving.groupby("class"):
+def _vessels(shelf: Shelf, entities: pd.DataFrame, identify: bool) -> Iterator[_Group]:
+    for class_, members in entities[~entities["class"].isin((MOORED, AIRCRAFT))].groupby("class"):
         if class_ != FERRIES:
-            yield class_, class_, members
+            yield _Group(class_, {"class": class_}, *_sample(shelf, members))
             continue
         busiest = members.groupby("entity").trips.sum().sort_values(ascending=False, kind="stable").index
         for number, entity in enumerate(busiest, 1):
-            yield f"ferry_{number}" + f"_{_plain(entity)}" * identify, class_, members[members.entity == entity]
+            name = f"ferry_{number}" + f"_{_plain(entity)}" * identify
+            yield _Group(name, {"class": class_}, *_sample(shelf, members[members.entity == entity]))
+
+
+def _aircraft(shelf: Shelf, entities: pd.DataFrame, groups: list[_Group], counts: dict[str, int]) -> Sorted:
+    """Add the classes of aircraft to the groups and the counts. A runway's rates are for the time that it is in use."""
+    if (members := entities[(entities["class"] == AIRCRAFT) & (entities.trips > 0)]).empty:
+        return Sorted({}, {}, None)
+    shown, sampled = _sample(shelf, members)
+    airfield = sort_flights(shown)
+    for (class_, runway), flights in airfield.flights.items():
+        name, keys = (f"{class_}_{runway}", {"runway": runway}) if runway else (class_, {})
+        groups.append(
+            _Group(name, {"class": class_} | keys, flights, sampled * airfield.runways.get(runway or "", 1.0))
+        )
+        counts[class_] = counts.get(class_, 0) + round(len(flights) / sampled)
+    return airfield
+
+
+def _sample(shelf: Shelf, members: pd.DataFrame) -> tuple[list[Demonstration], float]:
+    """Return a random sample of these rows of a census, and its share of their time under way."""
+    drawn = members.sample(frac=1.0, random_state=0)
+    drawn = drawn[drawn.under_way_s.cumsum() - drawn.under_way_s < _MOST_UNDER_WAY_S].sort_index()
+    shown = [Demonstration.whole(shelf[each.recording], each.entity) for each in drawn.itertuples()]
+    return shown, float(drawn.under_way_s.sum() / members.under_way_s.sum())
 
 
 def _plain(entity: str) -> str:

@@ -31,10 +31,10 @@ def read_scenario(path: Path, check: Callable[[Path], Path]) -> Keys:
     """Return a scenario's keys, with each file that it names passed through `check`."""
     content = read_yaml(path)
     # A scenario needs an entity to run, but a chart may wait for its first with the rest of its keys kept.
-    empty = isinstance(content, dict) and not content.get("entities")
+    empty = isinstance(content, dict) and not (content.get("entities") or content.get("traffic"))
     scenario = validated(Scenario, EMPTY | content | {"entities": [_STAND_IN]} if empty else content, path)
     keys: Keys = scenario.model_dump(mode="json", exclude_defaults=True, by_alias=True)
-    keys |= {"entities": []} if empty else {}
+    keys["entities"] = [] if empty else keys.get("entities", [])
     return _with_files(keys, lambda name: str(check(path.parent / name)))
 
 
@@ -50,7 +50,9 @@ def _with_files(keys: Keys, change: Callable[[str], str]) -> Keys:
 
     background = {"background": changed(keys["background"], "file")} if "background" in keys else {}
     entities = [changed(entity, "controller", "controls") for entity in keys["entities"]]
-    return changed(keys, *["land"] * (keys.get("land") != WORLD)) | background | {"entities": entities}
+    flows = [changed(flow, "controller", "controls") for flow in keys.get("traffic", {}).get("flows", [])]
+    traffic = {"traffic": keys["traffic"] | {"flows": flows}} if flows else {}
+    return changed(keys, *["land"] * (keys.get("land") != WORLD)) | background | traffic | {"entities": entities}
 
 
 class Exercise:
@@ -62,7 +64,7 @@ class Exercise:
 
     def restart(self, keys: Keys | None = None) -> None:
         keys = self.keys if keys is None else keys
-        self.stage: Stage | None = stage(keys) if keys["entities"] else None
+        self.stage: Stage | None = stage(keys) if keys["entities"] or "traffic" in keys else None
         self.keys, self.helm = keys, Helm()
         self._rows = {id_: row for row, id_ in enumerate(self.world.states.ids)} if self.stage else {}
         self.flags = awaited_flags(self.world.actors.values()) if self.stage else []
@@ -92,14 +94,14 @@ class Exercise:
         self.restart(self.keys | {"entities": list(entities.values())})
 
     def remove(self, entity_id: str) -> None:
-        row = self.actor(entity_id).row
+        row = self._written(entity_id)
         entities = [each for each in self.keys["entities"] if each["id"] != entity_id]
         others = (each for each in self.world.actors.values() if each.row != row)
         self.restart(self._with_entities(entities, awaited_flags(others)))
 
     def direct(self, entity_id: str, driving: Keys, *, keep_progress: bool = False, lasting: bool = True) -> None:
         """Drive an entity by these scenario keys from now on. If `lasting`, they also stand in the scenario."""
-        row, before = self.actor(entity_id).row, self.world.runner_of(self.row(entity_id))
+        row, before = self._written(entity_id), self.world.runner_of(self.row(entity_id))
         old = self.keys["entities"][row]
         entity = {key: value for key, value in old.items() if key not in _DRIVING} | driving
         if "vehicle" not in entity and "controller" not in entity:  # it had its vehicle from its controller
@@ -115,9 +117,14 @@ class Exercise:
 
     def driving(self, entity_id: str) -> Keys:
         """Return the scenario's keys that drive an entity."""
-        return {
-            key: value for key, value in self.keys["entities"][self.actor(entity_id).row].items() if key in _DRIVING
-        }
+        written = self.keys["entities"][self.actor(entity_id).row :][:1]
+        return {key: value for entity in written for key, value in entity.items() if key in _DRIVING}
+
+    def _written(self, entity_id: str) -> int:
+        """Return the row of one of the scenario's own entities."""
+        if (row := self.actor(entity_id).row) >= len(self.keys["entities"]):
+            raise WakelineError(f"{entity_id} is part of the traffic, which each seed draws anew. Choose another.")
+        return row
 
     def _cast(self, entity: Keys) -> Actor:
         alone = {"duration_s": 1, "vehicles": self.keys.get("vehicles", {}), "entities": [entity]}

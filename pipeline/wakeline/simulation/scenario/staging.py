@@ -75,11 +75,12 @@ def stage(
     spare_rows: int = 0,
     recast: Recast | None = None,
     reading: Reading | None = None,
+    folder: Path = Path(),
 ) -> Stage:
     """Return the stage for a scenario file, or for the same keys as a mapping.
 
     `seed` replaces the scenario's, and `spare_rows` are added to the states for entities that arrive from outside.
-    `reading` is how to read the background.
+    `reading` is how to read the background. A mapping's paths are relative to `folder`.
     """
     path = None if isinstance(source, Mapping) else Path(source)
     try:
@@ -90,7 +91,7 @@ def stage(
                 raise PlacedError(*first_fault(Scenario, error)) from error
             return _staged(
                 scenario,
-                path or Path("scenario"),
+                path or folder / "scenario",
                 scenario.seed if seed is None else seed,
                 spare_rows,
                 recast,
@@ -135,7 +136,7 @@ def _staged(
     actors = [replace(casting.actor(row, places[row]), transient=row in visits) for row in range(count)]
     limits = [casting.limits(actor.vehicle) for actor in actors]
     starts = [
-        _start(places[row], entity.start, limits[row], scenario.ground_m)
+        _start(places[row], entity.start, limits[row], scenario.ground_m, actors[row])
         for row, entity in enumerate(scenario.entities)
     ]
     states.motion[:, :count], states.kind[:count] = np.transpose(starts), [KINDS.index(each.kind) for each in limits]
@@ -199,11 +200,12 @@ def _roll(
     return states, names + unheard, sides + unheard
 
 
-def _start(whose: Place, start: Placement, limits: Limits, ground_m: float) -> tuple[float, ...]:
-    """Return the motion, in the order of `States`."""
+def _start(whose: Place, start: Placement, limits: Limits, ground_m: float, actor: Actor) -> tuple[float, ...]:
+    """Return the motion, in the order of `States`. Only an aircraft that has a route can start on the ground."""
     alt_m, speed_mps, place = start.alt_m, start.speed_mps, (*whose, "start")
     if limits.kind == "air":
-        if alt_m is None or alt_m <= ground_m:
+        taxis = actor.controller is not None and any(step.route for step in actor.controller.steps)
+        if alt_m is None or alt_m < ground_m or (alt_m == ground_m and not taxis):
             raise PlacedError((*place, "alt_m"), f"an aircraft starts in flight. Give a height above {ground_m:g} m.")
         speed_mps = (limits.min_speed_mps + limits.max_speed_mps) / 2 if speed_mps is None else speed_mps
     elif alt_m is None:

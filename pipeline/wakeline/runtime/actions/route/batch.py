@@ -17,6 +17,7 @@ from wakeline.runtime.actions.route.following import follow
 from wakeline.runtime.actions.route.joining import FAR, join, survey
 from wakeline.runtime.actions.route.routine import BAROMETRIC_M, TAXIING_MPS
 from wakeline.runtime.actions.route.runs import OVER, SEEKING, UNDER_WAY, WAITING, Motion, fresh_runs
+from wakeline.runtime.actions.route.sequencing import Sequencing
 from wakeline.runtime.actions.route.tables import LaneMap, network_of
 from wakeline.runtime.command import Command, Event
 from wakeline.runtime.fitting import WORST_FIT
@@ -45,6 +46,8 @@ class RouteBatch(Batch[Route]):
         self._fresh = self.runs.copy()
         self._has_rivals = any(each.earlier or not each.is_last for each in briefings)
         self.surface_m = np.full(len(orders), np.nan)
+        spacings_s = np.array([each.action.spacing_s * (each.limits.kind == "air") for each in briefings])
+        self._sequence = Sequencing(spacings_s) if spacings_s.any() else None
 
     def begin(self, view: View, begun: Ints) -> None:
         self.runs[begun] = self._fresh[begun]
@@ -55,7 +58,7 @@ class RouteBatch(Batch[Route]):
     def act(self, view: View, observation: Observation) -> Sequence[Event]:
         states = observation.states
         _act(view, self.lane_map, self.runs, states.start_turn_dps, states.arena, observation.ground_m, self.surface_m)
-        return ()
+        return self._sequence.keep(view, observation, self.runs, self._fresh, self.surface_m) if self._sequence else ()
 
     def show_lanes(self, view: View, fairways: Table) -> None:
         _show_lanes(view, self.lane_map, self.runs, fairways)

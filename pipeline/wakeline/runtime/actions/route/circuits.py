@@ -45,7 +45,7 @@ def airfield_lines(routine: Routine, journeys: Sequence[Journey]) -> list[str]:
     lines = []
     for runway in sorted(runways, key=lambda each: -each.movements):
         if runway.movements > _LEAST_SHARE * movements:
-            number = f"{round((runway.course_deg - routine.variation_deg) / 10 - 1) % 36 + 1:02d}"
+            number = runway_number(runway.course_deg, routine.variation_deg)
             lines.append(f"Runway {number} has {so_many(runway.movements / movements)} of the movements.")
             lines += [f"  {sentence(text)}" for text in _runway_clauses(runway, number)]
     if passing:
@@ -119,3 +119,8 @@ def _downwind(circuits: Sequence[Journey], runway: _Runway) -> str:
     out_m, height_m, speed_mps = np.median(legs, axis=0)
     out = f"{two_figures(out_m / 1000)} km out"
     return f", downwind {out} at {feet(height_m)} above the field and {whole_knots(speed_mps)}"
+
+
+def runway_number(course_deg: float, variation_deg: float) -> str:
+    """Return the magnetic course in tens of degrees, from 01 to 36."""
+    return f"{round((course_deg - variation_deg) / 10 - 1) % 36 + 1:02d}"

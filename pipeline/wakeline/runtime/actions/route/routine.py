@@ -161,6 +161,8 @@ class Routine(Document):
     """The usual time to change course by 30°. With the cruising speed, it sets what counts as near a lane."""
     pace_spread: Annotated[float, Field(ge=0, le=1)] = 0
     """The standard deviation of a trip's speed, as a share of the lane's."""
+    spacing_s: Annotated[float, Field(ge=0, le=600)] = 0
+    """The least time that an aircraft keeps behind another. With it, it also goes around if the runway is taken."""
     fade: Fade = Fade()
     places: dict[str, Place] = Field(default_factory=dict)
     lanes: dict[str, Lane] = Field(min_length=1)

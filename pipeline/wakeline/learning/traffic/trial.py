@@ -1,0 +1,66 @@
+"""Traffic learned from the earlier part of the recordings, and run through the rest."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from wakeline.errors import NothingToLearnError
+from wakeline.evaluation.holdout import HELD_OUT_SHARE
+from wakeline.evaluation.traffic import STEP_S, Period, compare
+from wakeline.learning.traffic.population import Population, populate
+from wakeline.learning.traffic.writing import write_population
+from wakeline.partitions.pieces import Piece, Shelf
+from wakeline.partitions.work import Work
+from wakeline.simulation.run_table import traces_of
+from wakeline.simulation.scenario.staging import stage
+from wakeline.simulation.scenario.text import read_yaml
+from wakeline.traces.recording import Recording
+from wakeline.traces.schema import iso, to_epoch_s
+
+_LONGEST_S = 12 * 3600.0
+_MOST_ROWS = 3_000_000  # of each real period, to compare with
+
+
+@dataclass(frozen=True)
+class Tried:
+    population: Population
+    real: Period
+    simulated: Period
+    figures: dict[str, float]
+
+
+def try_traffic(pieces: Sequence[Piece], work: Work, folder: Path, seed: int = 0) -> Tried:
+    """Write into the folder the traffic of all but the last third, and set a run of it beside that third."""
+    shown, held_out = _split(pieces)
+    population = populate(shown, work)
+    scenario = write_population(population, folder)
+    first = next(iter(held_out.values()))
+    origin = float(np.median(first.lat)), float(np.median(first.lon))
+    before, real = (Period.of(_some(shelf), origin) for shelf in (shown, held_out))
+    if real.moments.empty:
+        raise NothingToLearnError("Nothing is under way in the last third of the recordings. Give longer ones.")
+    span = {"start_time": iso(real.spans_s.min()), "duration_s": min(np.ptp(real.spans_s, axis=1).sum(), _LONGEST_S)}
+    staged = stage(read_yaml(scenario) | span | {"record_every_s": STEP_S}, seed, folder=folder)
+    run = staged.run()
+    traces = traces_of(run, "simulated", staged.start_s, staged.names, staged.sides)
+    simulated = Period(Period.of([Recording(traces)], origin).moments, staged.start_s + run.time_s[None, [0, -1]])
+    return Tried(population, real, simulated, compare(before, real, simulated, [each.event for each in run.events]))
+
+
+def _split(pieces: Sequence[Piece]) -> tuple[Shelf, Shelf]:
+    """Hold out the last recordings, or of only one or two, the last of their time."""
+    if len(pieces) > 2:
+        ordered, count = sorted(pieces, key=lambda piece: piece.first_s), round(len(pieces) * HELD_OUT_SHARE)
+        return Shelf(ordered[:-count]), Shelf(ordered[-count:])
+    traces = pd.concat([piece.table() for piece in pieces], ignore_index=True)
+    time_s = to_epoch_s(traces["time"])
+    early = time_s < np.quantile(time_s, 1 - HELD_OUT_SHARE)
+    return Shelf.of(traces[early].reset_index(drop=True)), Shelf.of(traces[~early].reset_index(drop=True))
+
+
+def _some(shelf: Shelf) -> list[Recording]:
+    before = np.cumsum([0, *(piece.rows for piece in shelf.pieces.values())])
+    return [shelf[name] for name, rows in zip(shelf, before, strict=False) if rows < _MOST_ROWS]
