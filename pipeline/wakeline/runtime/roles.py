@@ -177,6 +177,8 @@ class Binder:
     def _fitting(self, row: int, role: Role, others: Ints) -> Ints:
         kind, side, own_side = self._states.kind[others], self._states.side[others], self._states.side[row]
         fits = (others != row) & (kind != OTHER if role.kind == "any" else kind == KINDS.index(role.kind))
+        if role.least_length_m:
+            fits &= self._states.length_m[others] >= role.least_length_m
         if role.side != "any" and own_side >= 0:
             fits &= (side < 0) | ((side == own_side) == (role.side == "same"))
         return np.asarray(others[fits])

@@ -34,6 +34,8 @@ class Role(Document):
     """The least and the most shown. Among strangers, prefer one that is near these."""
     length_m: tuple[PositiveFloat, PositiveFloat] | None = None
     """Likewise."""
+    least_length_m: PositiveFloat | None = None
+    """Only a vessel of at least this length fits, unless she is named."""
     meets: Meeting | None = None
     """Among strangers, take the one that will do so soonest, and change as often as need be until she has."""
     entities: list[str] = Field(default_factory=list)

@@ -9,7 +9,7 @@ import numpy as np
 from wakeline.geometry.angles import bearing_deg, wrap_180
 from wakeline.learning.routes.airfield import Ground, levelled
 from wakeline.learning.routes.routine import variation_deg
-from wakeline.recognition.frames import Frame, Track, tracks_in
+from wakeline.recognition.frames import Frame, FramedTrack, tracks_in
 from wakeline.recognition.trips import runs_of, scale_of
 from wakeline.runtime.actions.route.circuits import runway_number
 from wakeline.runtime.actions.route.routine import TAXIING_MPS
@@ -48,7 +48,7 @@ def sort_flights(shown: Sequence[Demonstration]) -> Sorted:
     return Sorted(dict(sorted(flights.items(), key=str)), shares, ground and round(ground.field_m, 1))
 
 
-def _movement(track: Track, ground: Ground | None) -> tuple[str | None, float | None]:
+def _movement(track: FramedTrack, ground: Ground | None) -> tuple[str | None, float | None]:
     """Return a flight's class, or None if it only taxied, and its course along the runway if it used one."""
     height_m = track.place_m[:, 2]
     if ground is None:

@@ -5,7 +5,7 @@ import pandas as pd
 
 from wakeline.geometry.kinds import AIR
 
-FERRIES, MOORED, AIRCRAFT = "ferries", "moored", "aircraft"
+FERRIES, MOORED, AIRCRAFT, HARBOUR_TUGS = "ferries", "moored", "aircraft", "harbour_tugs"
 SHIPS, TOWS, PILOTS, FISHING, SMALL_CRAFT = "ships", "tugs_and_tows", "pilot_boats", "fishing", "small_craft"
 
 _PASSENGERS = [*range(40, 50), *range(60, 70)]
@@ -18,7 +18,7 @@ _BY_TYPE = {
     **dict.fromkeys(_PASSENGERS, "passenger_boats"),
 }
 _FERRY_TRIPS = 4  # two round trips
-_SHIP_M = 100.0
+SHIP_M = 100.0
 _SHIP_MPS, _FAST_MPS = 4.6, 8.0  # 9 kn, which few tows make, and 16 kn, which few ships make in a port
 _SHIP_TURNING_S = 240.0  # a ship holds her course for longer than this before she has turned by 30°
 
@@ -31,7 +31,7 @@ def classes_of(entities: pd.DataFrame) -> pd.Series:
     shuttles = (entities.trips >= _FERRY_TRIPS) & (entities.repeating >= 0.5) & (entities.passing <= 0.2)
     steady = (entities.cruising_mps > _SHIP_MPS) & (entities.turning_s > _SHIP_TURNING_S) & (entities.passing > 0)
     by_motion = np.select(
-        [entities.length_m >= _SHIP_M, steady & entities.length_m.isna(), entities.cruising_mps > _FAST_MPS],
+        [entities.length_m >= SHIP_M, steady & entities.length_m.isna(), entities.cruising_mps > _FAST_MPS],
         [SHIPS, SHIPS, SMALL_CRAFT],
         TOWS,
     )

@@ -13,7 +13,8 @@ from wakeline.geometry.kinds import SEA
 from wakeline.learning.provenance import stamped
 from wakeline.learning.traffic import census
 from wakeline.learning.traffic.airfield import Sorted, sort_flights
-from wakeline.learning.traffic.classes import AIRCRAFT, FERRIES, MOORED, classes_of
+from wakeline.learning.traffic.attending import SPELL_DTYPES, attendances, attending
+from wakeline.learning.traffic.classes import AIRCRAFT, FERRIES, HARBOUR_TUGS, MOORED, PILOTS, SHIPS, TOWS, classes_of
 from wakeline.learning.traffic.flows import Keys, resident, visitors
 from wakeline.learning.traffic.hours import hours_covered
 from wakeline.learning.traffic.moored import moored_flows
@@ -54,6 +55,8 @@ def populate(shelf: Shelf, work: Work, identify: bool = False) -> Population:
         )
     entities = work.table(census.census, list(shelf.pieces.values()), "Counting the traffic", census.DTYPES)
     entities["class"] = classes_of(entities)
+    spells = _with_ships(shelf, work, entities)
+    entities.loc[entities.index.isin(spells.row) & (entities["class"] == TOWS), "class"] = HARBOUR_TUGS
     spans_s = entities.groupby("recording").agg(first_s=("first_s", "min"), last_s=("last_s", "max"))
     covered_h, flows, afloat = hours_covered(spans_s.first_s, spans_s.last_s), [], []
     population = Population({}, {}, entities[entities["class"] != AIRCRAFT]["class"].value_counts().to_dict())
@@ -67,6 +70,8 @@ def populate(shelf: Shelf, work: Work, identify: bool = False) -> Population:
             population.left_out.append(f"{name}: {refusal}")
             continue
         afloat += [each for each in shown if each.kind == SEA]
+        its = spells[entities["class"].to_numpy()[spells.row] == keys["class"]]
+        spec = attending(spec, its) if len(its) else spec
         spec = stamped(spec, shown) if identify else _anonymous(spec)
         population.controllers[name] = spec.model_copy(update={"name": name})
         flows.append({**keys, "controller": f"{name}.json", **flow})
@@ -87,6 +92,16 @@ def populate(shelf: Shelf, work: Work, identify: bool = False) -> Population:
         **({"vehicles": vehicles} if vehicles else {}),
     }
     return population
+
+
+def _with_ships(shelf: Shelf, work: Work, entities: pd.DataFrame) -> pd.DataFrame:
+    """Return the spells in which a tug or a pilot boat kept company with a ship, each with her `row` of the census."""
+    attendants = entities[entities["class"].isin((TOWS, PILOTS))].reset_index(names="row")[
+        ["recording", "entity", "row"]
+    ]
+    ships = entities[entities["class"] == SHIPS][["recording", "entity"]].rename(columns={"entity": "other"})
+    pieces = [shelf.pieces[name] for name in sorted(set(attendants.recording) & set(ships.recording))]
+    return work.table(attendances, pieces, "Finding who meets ships", SPELL_DTYPES).merge(attendants).merge(ships)
 
 
 def _vessels(shelf: Shelf, entities: pd.DataFrame, identify: bool) -> Iterator[_Group]:
