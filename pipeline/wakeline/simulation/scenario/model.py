@@ -89,7 +89,7 @@ class Entity(Driven):
         return self
 
 
-class Flow(Driven):
+class TrafficFlow(Driven):
     """Traffic of one sort: many that arrive at random, or one that is present during certain hours."""
 
     class_: str = Field(alias="class", min_length=1)
@@ -118,12 +118,12 @@ class Flow(Driven):
         return self
 
 
-class Traffic(Document):
+class ScenarioTraffic(Document):
     density: NonNegativeFloat = 1.0
     without: Annotated[list[str], BeforeValidator(as_list)] = Field(default_factory=list)
     keep_out: Annotated[list[Area], BeforeValidator(as_list)] = Field(default_factory=list)
     runway: str | None = None
-    flows: list[Flow] = Field(default_factory=list)
+    flows: list[TrafficFlow] = Field(default_factory=list)
 
     @model_validator(mode="after")
     def _names_what_it_has(self) -> Self:
@@ -187,7 +187,7 @@ class Scenario(Document):
     """Seconds into the run at which the instructor raises each."""
     vehicles: dict[str, Ship] = Field(default_factory=dict)
     entities: list[Entity] = Field(default_factory=list)
-    traffic: Traffic = Traffic()
+    traffic: ScenarioTraffic = ScenarioTraffic()
     outside: Annotated[list[Outside], BeforeValidator(as_list)] = Field(default_factory=list)
 
     @field_validator("background", mode="before")

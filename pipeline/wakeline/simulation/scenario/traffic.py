@@ -9,7 +9,16 @@ import numpy as np
 from wakeline.compiled import Floats
 from wakeline.runtime.parts import PlacedError
 from wakeline.simulation.comings import Visit
-from wakeline.simulation.scenario.model import HOURS, MAX_ENTITIES, Driven, Entity, Entry, Flow, Placement, Scenario
+from wakeline.simulation.scenario.model import (
+    HOURS,
+    MAX_ENTITIES,
+    Driven,
+    Entity,
+    Entry,
+    Placement,
+    Scenario,
+    TrafficFlow,
+)
 
 _HOUR_S = 3600.0
 
@@ -44,7 +53,7 @@ def draw_traffic(scenario: Scenario, start_s: float, seed: int) -> list[Drawn]:
 
 
 def _arrivals(
-    flow: Flow, density: float, start_s: float, duration_s: float, random: np.random.Generator
+    flow: TrafficFlow, density: float, start_s: float, duration_s: float, random: np.random.Generator
 ) -> Iterator[tuple[Placement, Visit]]:
     """Yield a Poisson process whose rate follows the hour. Those who came within a usual visit before are under way."""
     edges_s, hours = _hours(start_s - flow.visit_s * bool(flow.midway), start_s + duration_s)
@@ -60,7 +69,7 @@ def _arrivals(
 
 
 def _residents(
-    flow: Flow, density: float, start_s: float, duration_s: float, random: np.random.Generator
+    flow: TrafficFlow, density: float, start_s: float, duration_s: float, random: np.random.Generator
 ) -> Iterator[tuple[Placement, Visit]]:
     """Yield the shifts of one vessel. One draw decides them all, so that she does not flicker by the hour."""
     edges_s, hours = _hours(start_s, start_s + duration_s)
