@@ -12,6 +12,7 @@ from wakeline import api
 from wakeline.errors import WakelineError
 from wakeline.evaluation.traffic import Period, compare
 from wakeline.formats.shelves import recordings_in
+from wakeline.learning.traffic.census import periods_of
 from wakeline.learning.traffic.hours import counted_by_hour, hours_covered, per_hour
 from wakeline.simulation.live.exercise import Exercise, read_scenario
 
@@ -100,6 +101,19 @@ def test_the_real_hour_has_its_ferries_tugs_and_moored_vessels(harbour_hour, tmp
     said = wakeline("populate", harbour_hour, "-o", tmp_path).stdout
     assert all(name in said for name in ("tugs and tows", "passenger boats", "moored"))
     assert not any("367639130" in file.read_text() for file in tmp_path.iterdir())
+
+
+def test_a_file_for_each_vessel_gives_the_rates_of_one_file():
+    apart = port().assign(recording=lambda rows: rows.entity)
+    stray = track("buoy", np.array([9 * 3600.0]), 0, np.zeros(1), kind="sea", recording="one report")
+    _, ships, barge = api.populate(pd.concat([apart, stray])).scenario["traffic"]["flows"]
+    assert ships["per_hour"][8:13] == pytest.approx([3] * 5, abs=0.1)
+    assert barge["present"] == 1
+
+
+def test_runs_on_one_clock_are_periods_of_their_own():
+    rows = {"recording": ["a", "b", "c", "d"], "entity": ["1", "2", "3", "3"], "first_s": [0, 0, 2e9, 2e9]}
+    assert periods_of(pd.DataFrame(rows).assign(last_s=lambda rows: rows.first_s + 60)).nunique() == 4
 
 
 def test_an_hour_that_was_not_recorded_gets_the_mean_rate():

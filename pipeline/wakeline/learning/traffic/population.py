@@ -57,7 +57,8 @@ def populate(shelf: Shelf, work: Work, identify: bool = False) -> Population:
     entities["class"] = classes_of(entities)
     spells = _with_ships(shelf, work, entities)
     entities.loc[entities.index.isin(spells.row) & (entities["class"] == TOWS), "class"] = HARBOUR_TUGS
-    spans_s = entities.groupby("recording").agg(first_s=("first_s", "min"), last_s=("last_s", "max"))
+    entities["period"] = census.periods_of(entities)
+    spans_s = entities.groupby("period").agg(first_s=("first_s", "min"), last_s=("last_s", "max"))
     covered_h, flows, afloat = hours_covered(spans_s.first_s, spans_s.last_s), [], []
     population = Population({}, {}, entities[entities["class"] != AIRCRAFT]["class"].value_counts().to_dict())
     groups = list(_vessels(shelf, entities, identify))
@@ -78,8 +79,8 @@ def populate(shelf: Shelf, work: Work, identify: bool = False) -> Population:
     if not flows:
         raise NothingToLearnError("Nothing in the recordings makes a trip. Give ones in which anything moves.")
     runway = next((each for each in airfield.runways if any(flow.get("runway") == each for flow in flows)), None)
-    latest = spans_s.last_s.idxmax()
-    lying = entities[(entities["class"] == MOORED) & (entities.recording == latest)]
+    latest = spans_s.last_s[spans_s.last_s > spans_s.first_s].idxmax()
+    lying = entities[(entities["class"] == MOORED) & (entities.period == latest)]
     moored, vehicles = moored_flows(lying, afloat, float(np.ptp(spans_s.loc[latest].to_numpy())))
     population.scenario = {
         "start_time": iso(spans_s.first_s.min()),
