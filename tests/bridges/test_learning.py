@@ -166,3 +166,10 @@ def test_a_pickled_environment_is_a_new_one_even_with_jsbsim_in_it(jsbsim, kind)
         copy.step(action)
     copy.reset(seed=0)
     np.testing.assert_equal(copy.step(action)[0], seen)
+
+
+def test_an_entity_that_enters_or_leaves_is_no_agent():
+    scenario = HARBOUR | {"entities": [*HARBOUR["entities"], ship("late", "tug", 900, 0, enters_s=30)]}
+    assert ParallelScenarioEnv(scenario).possible_agents == ["learner"]
+    with pytest.raises(WakelineError, match="'late' enters or leaves"):
+        ScenarioEnv(scenario, "late")

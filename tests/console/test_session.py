@@ -1,13 +1,17 @@
 """The console's session loses no work, and outlives a run that fails."""
 
+import base64
 import json
 import os
 import time
 
+import numpy as np
 import pytest
 
-from wakeline.console import actions
+from wakeline.console import actions, views
+from wakeline.console.dispatch import Visitor
 from wakeline.console.session import Session
+from wakeline.errors import WakelineError
 from wakeline.study.workspace import Workspace
 
 
@@ -68,3 +72,44 @@ def test_a_run_that_fails_says_so_and_can_be_run_again(session):
     assert eventually(lambda: session.exercise.world.time_s > 5)
     session.running = False
     assert not session.fault
+
+
+@pytest.fixture
+def late(session, tmp_path):
+    """A session with a boat, and a tug that enters 5 s into the run."""
+    session.open(scenario(tmp_path / "late.yaml", "boat"))
+    session.exercise.place({"id": "tug", "vehicle": "tug", "start": {"lat": 0.01, "lon": 0}, "enters_s": 5})
+    return session
+
+
+def test_an_entity_is_neither_drawn_nor_recorded_before_it_enters(late):
+    def drawn():
+        frame = views.frame(Visitor(late), "boat", "tug")
+        east_m = np.frombuffer(base64.b64decode(frame["motion"]), "<f4")[::4]
+        return np.isfinite(east_m).tolist(), "range_m" in frame["panel"]["readings"]
+
+    assert drawn() == ([True, False], False)
+    actions.record(late, "boat", "lesson")
+    for _ in range(7):
+        actions.step(late)
+    assert drawn() == ([True, True], True)
+    assert late.lesson.traces().entity.value_counts().to_dict() == {"boat": 8, "tug": 3}
+
+
+def test_an_absent_entity_cannot_be_taken_over_but_keeps_its_orders_for_when_it_enters(late):
+    with pytest.raises(WakelineError, match="has not entered yet"):
+        actions.take_over(late, "tug")
+    late.exercise.direct("tug", {"behaviors": [{"steer": {"course_deg": 0, "speed_mps": 5}}]})
+    speeds_mps = []
+    for _ in range(9):
+        actions.step(late)
+        speeds_mps.append(late.exercise.world.states.speed_mps[1])
+    assert max(speeds_mps[:5]) == 0 < speeds_mps[-1]
+
+
+def test_traffic_alone_centres_the_chart_and_cannot_be_recorded(session, tmp_path):
+    flow = {"class": "tugs", "vehicle": "tug", "behaviors": "wait", "present": 1, "entries": {"lat": 55, "lon": 11}}
+    session.open(scenario(tmp_path / "port.yaml", traffic={"flows": [flow]}))
+    with pytest.raises(WakelineError, match="part of the traffic"):
+        actions.record(session, "tugs_1", "lesson")
+    assert (session.plane.lat, session.plane.lon, session.lesson) == (55, 11, None)

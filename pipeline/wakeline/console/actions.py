@@ -95,9 +95,16 @@ def remove(session: Session, entity: Name) -> None:
     session.restarted()
 
 
+def _present_row(session: Session, entity: str) -> int:
+    row = session.exercise.actor(entity).row
+    if not session.exercise.world.states.present[row]:
+        raise WakelineError(f"{entity} has not entered yet, or has left. Choose one on the chart.")
+    return row
+
+
 @action
 def take_over(session: Session, entity: Name) -> str:
-    exercise, row = session.exercise, session.exercise.actor(entity).row
+    exercise, row = session.exercise, _present_row(session, entity)
     if row in exercise.helm.orders:
         return ""
     exercise.helm.take(exercise.world, row)
@@ -186,8 +193,9 @@ def _is_taught(session: Session, entity: str) -> bool:
 def record(session: Session, entity: Name, controller: Name) -> None:
     if session.lesson:
         raise WakelineError(f"{session.lesson.entity_id} is being recorded. Finish that first.")
-    row = session.exercise.actor(entity).row
+    row = _present_row(session, entity)
     checked_name(controller)
+    session.exercise.written_row(entity)  # so that traffic is refused before anything is recorded
     if row in session.corrections:
         session.end_recording(session.corrections.pop(row))
     session.lesson, session.performed = session.begin_recording(row, controller), []

@@ -72,8 +72,9 @@ class Session:
 
     def centre(self) -> None:
         keys = self.exercise.keys
-        if keys["entities"]:
-            self.plane = Plane(keys["entities"][0]["start"]["lat"], keys["entities"][0]["start"]["lon"])
+        if self.exercise.stage:
+            start = self.exercise.stage.scenario.entities[0].start
+            self.plane = Plane(start.lat, start.lon)
         elif keys.get("land", WORLD) != WORLD:
             from wakeline.simulation.coastlines import read_geojson
 

@@ -77,7 +77,7 @@ def frame(visitor: Visitor, entity: Name | None = None, target: Name | None = No
         world, ids = stage.world, stage.world.states.ids
         return found | {
             "time_s": world.time_s,
-            "motion": session.plane.packed(world.states.motion),
+            "motion": session.plane.packed(world.seen_motion()),
             "events": [
                 [
                     each.time_s,
@@ -116,12 +116,12 @@ def _panel(session: Session, entity: str, target: str | None) -> Keys:
     ordered = {name: getattr(world.command, name)[row] for name in ("course_deg", "speed_mps", "alt_m")}
     readings = {name: getattr(states, name)[row] for name in (*ordered, "roll_deg", "hull")}
     readings |= {f"ordered_{name}": value for name, value in (ordered | exercise.helm.orders.get(row, {})).items()}
-    readings |= encounter(states, row, other) if other >= 0 else {}
+    readings |= encounter(states, row, other) if other >= 0 and states.present[other] else {}
     panel: dict[str, Any] = {
         "entity": entity,
         "flies": bool(states.kind[row] == AIR),
         "target": states.ids[other] if other >= 0 else None,
-        "readings": {name: _finite(value) for name, value in readings.items()},
+        "readings": {name: _finite(value) if states.present[row] else None for name, value in readings.items()},
         "driven": row in world.actors,
     }
     if row in world.actors:

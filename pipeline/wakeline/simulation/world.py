@@ -142,6 +142,10 @@ class World:
             roles[driver.observation.own, : driver.binder.rows.shape[1]] = driver.binder.rows
         return roles
 
+    def seen_motion(self) -> Floats:
+        """Return a copy of the states' motion, with NaN for whoever is absent."""
+        return np.where(self.states.present, self.states.motion, np.nan)
+
     def runner_of(self, row: int) -> tuple[Runner, int] | None:
         """Return the runner that drives a row, and the row's place in its batch."""
         found = self._driver_of(row)
@@ -155,6 +159,8 @@ class World:
         self._drivers = [each for each in self._drivers if len(each.relieved) < len(each.observation.own)] + added
         self.actors[actor.row], self.command.values[:, actor.row] = actor, np.nan
         self.command.surface_m[actor.row] = np.nan
+        if not self.states.present[actor.row]:
+            self._withdraw(np.array([actor.row]))
 
     def start_of(self, row: int) -> Floats:
         """Return the motion with which an actor begins."""

@@ -170,3 +170,11 @@ def test_show_describes_and_draws_an_entry(wakeline, tmp_path):
 
 def test_an_unknown_entry_is_refused(wakeline):
     assert "no such entry" in wakeline("kb", "exclude", "zzz").stderr
+
+
+def test_a_scenarios_traffic_is_found_beside_it_and_makes_no_entries(tmp_path):
+    saved(tmp_path, '{"format_version": 2, "steps": [{"steer": {"course_deg": 0, "speed_mps": 5}}]}', "tug.json")
+    flow = "{class: tugs, vehicle: tug, controller: tug.json, present: 1, entries: {lat: 10, lon: 10}}"
+    scenario = saved(tmp_path, f"{TURNING}traffic: {{flows: [{flow}]}}\n")
+    api.kb_build(tmp_path / "base", add=scenario, variations=0)
+    assert index_of(tmp_path / "base").entity.tolist() == ["jet"]

@@ -57,14 +57,18 @@ class Episodes:
         self.observation_names = observation_names(others)
         staged = stage(scenario)
         written, self.world = staged.scenario, staged.world
-        idle = [each.id for each in written.entities if not (each.controller or each.behaviors or each.maneuvers)]
-        self.agents, ids = (
-            list(dict.fromkeys(idle if agents is None else agents)),
-            [each.id for each in written.entities],
-        )
+        staying = [each for row, each in enumerate(written.entities) if not self.world.actors[row].transient]
+        idle = [each.id for each in staying if not (each.controller or each.behaviors or each.maneuvers)]
+        self.agents, ids = list(dict.fromkeys(idle if agents is None else agents)), [each.id for each in staying]
+        if passing := (set(self.agents) - set(ids)) & {each.id for each in written.entities}:
+            raise WakelineError(
+                f"In scenario {staged.name!r}, {min(passing)!r} enters or leaves during the run. "
+                "An agent must be there throughout: list it under entities, with no enters_s or leaves_s."
+            )
         if not self.agents or not set(self.agents) <= set(ids):
             cause = f"has no entity {min(set(self.agents) - set(ids))!r}" if self.agents else "has no idle entity"
-            raise WakelineError(f"Scenario {staged.name!r} {cause}. Name the agents, from: {', '.join(ids[:20])}.")
+            cure = f"Name the agents, from: {', '.join(ids[:20])}." if ids else "Add one under entities."
+            raise WakelineError(f"Scenario {staged.name!r} {cause}. {cure}")
         if step_s is None:
             step_s = max(round(1.0 / self.world.step_s), 1) * self.world.step_s
         self._ticks = round(step_s / self.world.step_s) if 0 < step_s < math.inf else 0
@@ -139,9 +143,7 @@ class Episodes:
     def _observe(self, courses_deg: Any) -> dict[str, Vectors]:
         states, rows = self.world.states, self._rows
         self._binder.update(self.world.time_s)
-        entities = Entities(
-            np.where(states.present, states.motion, np.nan)[:, None], states.kind, states.side, states.length_m
-        )
+        entities = Entities(self.world.seen_motion()[:, None], states.kind, states.side, states.length_m)
         turn_dps = wrap_180(states.course_deg[rows] - courses_deg[rows]) / self._step_s
         alike: dict[tuple[str, int], list[int]] = defaultdict(list)
         for place, agent in enumerate(self.agents):

@@ -76,13 +76,14 @@ def run_together(scenarios: Sequence[Data], source: str, entries: Sequence[str],
 
 
 def run_alone(scenario: Data, source: str, variation: Any, folder: Path) -> list[Data]:
-    """Return an entry for each aircraft and ship that the scenario gives a controller."""
+    """Return an entry for each aircraft and ship that the scenario gives a controller, and that is there throughout."""
     staged = stage(_rooted(scenario, folder))
     run, roles, ids = staged.run(), staged.world.roles(), staged.world.states.ids
     subjects = [
         Subject(entry_id(source, ids[row], variation), source, scenario, ids[row], row, int(roles[row, 0]), actor)
         for row, actor in staged.world.actors.items()
-        if actor.controller and actor.controller.kind != "team" and run.states.kind[row] in LABELS
+        if actor.controller and actor.controller.kind != "team" and not actor.transient
+        if run.states.kind[row] in LABELS
     ]
     return _entries(subjects, run)
 
@@ -92,12 +93,12 @@ def _rooted(part: Data, folder: Path) -> Data:
     rooted = dict(part)
     for key, value in part.items():
         if (
-            key in ("land", "background", "file", "controller", "controls")
+            key in ("land", "background", "traffic", "file", "controller", "controls")
             and value
             and (key, value) != ("land", WORLD)
         ):
             rooted[key] = _rooted(value, folder) if isinstance(value, dict) else str(folder / value)
-    return rooted | ({"entities": [_rooted(each, folder) for each in part["entities"]]} if "entities" in part else {})
+    return rooted | {key: [_rooted(each, folder) for each in part[key]] for key in ("entities", "flows") if key in part}
 
 
 def _entries(subjects: Sequence[Subject], run: Run) -> list[Data]:

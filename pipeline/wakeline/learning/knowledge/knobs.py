@@ -21,7 +21,7 @@ _KNOBS = {
     "course_deg": (1.0, 0.0, -360.0, 360.0),
     **dict.fromkeys(("range_m", "keep_range_m", "within_m", "beyond_m"), (2.0, 0.02, 1.0, 2e7)),
 }
-_FIXED = {"limits", "controls", "evidence", "spread", "vehicles", "fallback"}
+_FIXED = {"limits", "controls", "evidence", "spread", "vehicles", "fallback", "traffic"}
 
 
 class Knob(NamedTuple):

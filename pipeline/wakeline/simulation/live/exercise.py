@@ -94,14 +94,14 @@ class Exercise:
         self.restart(self.keys | {"entities": list(entities.values())})
 
     def remove(self, entity_id: str) -> None:
-        row = self._written(entity_id)
+        row = self.written_row(entity_id)
         entities = [each for each in self.keys["entities"] if each["id"] != entity_id]
         others = (each for each in self.world.actors.values() if each.row != row)
         self.restart(self._with_entities(entities, awaited_flags(others)))
 
     def direct(self, entity_id: str, driving: Keys, *, keep_progress: bool = False, lasting: bool = True) -> None:
         """Drive an entity by these scenario keys from now on. If `lasting`, they also stand in the scenario."""
-        row, before = self._written(entity_id), self.world.runner_of(self.row(entity_id))
+        row, before = self.written_row(entity_id), self.world.runner_of(self.row(entity_id))
         old = self.keys["entities"][row]
         entity = {key: value for key, value in old.items() if key not in _DRIVING} | driving
         if "vehicle" not in entity and "controller" not in entity:  # it had its vehicle from its controller
@@ -120,7 +120,7 @@ class Exercise:
         written = self.keys["entities"][self.actor(entity_id).row :][:1]
         return {key: value for entity in written for key, value in entity.items() if key in _DRIVING}
 
-    def _written(self, entity_id: str) -> int:
+    def written_row(self, entity_id: str) -> int:
         """Return the row of one of the scenario's own entities."""
         if (row := self.actor(entity_id).row) >= len(self.keys["entities"]):
             raise WakelineError(f"{entity_id} is part of the traffic, which each seed draws anew. Choose another.")

@@ -38,6 +38,8 @@ def trigger_value(states: States, what: str, of: int, target: int | None) -> flo
     """Return what a distance, within-range or hull trigger measures now."""
     if what == "hull":
         return float(states.hull[of])
+    if not states.present[[of, of if target is None else target]].all():
+        return np.nan
     others = [target] if target is not None else np.flatnonzero(states.present & (np.arange(len(states)) != of))
     apart_m = distance_m(states.lat[of], states.lon[of], states.lat[others], states.lon[others])
     return float(apart_m.min()) if len(apart_m) else np.nan

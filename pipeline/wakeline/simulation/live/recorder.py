@@ -24,10 +24,10 @@ class Recorder:
         self.name, self.controller, self.row, self._stage = name, controller, row, stage
         world, states = stage.world, stage.world.states
         self.entity_id = states.ids[row]
-        apart_m = np.nan_to_num(distance_m(states.lat[row], states.lon[row], states.lat, states.lon), nan=np.inf)
+        apart_m = distance_m(states.lat[row], states.lon[row], *world.seen_motion()[:2])
         roles = world.roles()[row]
         apart_m[[row, *roles[roles >= 0]]] = -1
-        self._rows = np.sort(np.argsort(apart_m)[:MOST_ENTITIES])
+        self._rows = np.sort(np.argsort(apart_m)[:MOST_ENTITIES])  # the absent, at NaN, sort last
         self._every_ticks = max(
             1, round((_AIR_EVERY_S if states.kind[row] == AIR else _SURFACE_EVERY_S) / world.step_s)
         )
@@ -40,7 +40,7 @@ class Recorder:
         if (world.ticks - self._first_tick) % self._every_ticks == 0:
             states, rows = world.states, self._rows
             self._moments.append(
-                (world.time_s, states.motion[:, rows], states.attitude[:, rows], states.controls[:, rows])
+                (world.time_s, world.seen_motion()[:, rows], states.attitude[:, rows], states.controls[:, rows])
             )
 
     @property
