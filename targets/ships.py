@@ -14,7 +14,7 @@ from wakeline.geometry.units import NAUTICAL_MILE_M
 from wakeline.simulation.scenario.staging import stage
 from wakeline.simulation.world import Run
 
-FIRST_SEED = 3000  # the avoidance was tuned on seeds below 100, and corrected on those from 1000 and 2000
+FIRST_SEED = 4000  # the avoidance was tuned on seeds below 100, and corrected on those from 1000, 2000 and 3000
 ARRIVED_M = 350
 
 

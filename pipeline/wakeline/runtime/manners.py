@@ -54,7 +54,7 @@ class Manner(Document):
         given = self.model_dump(exclude_none=True)
         sized = {"passing_m": 0.0, "passing_lengths": 0.0} if given.keys() & {"passing_m", "passing_lengths"} else {}
         manner = usual.model_dump(exclude_none=True) | sized | given
-        odds = [min(max(share, 0.02), 0.98) for share in (manner["engine_share"], usual.engine_share)]
+        odds = [min(max(share, 0.02), 0.98) for share in (manner["engine_share"], usual.engine_share or 0.0)]
         return {
             "passing_m": manner.get("passing_m", math.nan),
             "passing_lengths": manner.get("passing_lengths", math.nan),

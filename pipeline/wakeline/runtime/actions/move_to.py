@@ -155,7 +155,7 @@ class MoveTo(Closing):
         """Return the median distance from one waypoint to the next, or NaN where there is only the goal."""
         if not self.via:
             return math.nan
-        lat, lon = np.array([(mark.lat, mark.lon) for mark in (*self.via, self)]).T
+        lat, lon = np.array([*((mark.lat, mark.lon) for mark in self.via), (self.lat, self.lon)]).T
         return float(np.median(distance_m(lat[:-1], lon[:-1], lat[1:], lon[1:])))
 
 

@@ -47,9 +47,8 @@ class Filters:
                 for batch in self._in_lanes:
                     batch.show_lanes(view, fairways)
             # Going astern and turning short are ordered in tight water, where avoidance would only prevent them.
-            handled = np.flatnonzero(
-                (command.speed_mps <= 0.0) & ((command.speed_mps < 0.0) | np.isnan(command.course_deg))
-            )
+            handled = np.flatnonzero(command.speed_mps <= 0.0)
+            handled = handled[(command.speed_mps[handled] < 0.0) | np.isnan(command.course_deg[handled])]
             orders = command.values[:, handled]
             self.lookout.filter(
                 helms, self._orders, replace(observation, states=states.at_hull_centres()), view.step_s, command

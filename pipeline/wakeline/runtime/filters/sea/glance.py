@@ -114,7 +114,7 @@ def glance(
         ahead_m = _sea_room_m(land, (x, y), now, offing_m, 1.5 * stopping_m(helm, helm.max_speed_mps))
         watch.safe_mps = min(watch.safe_mps, math.sqrt(1.6 * helm.deceleration_mps2 * max(ahead_m - 4.0 * now[2], 0.0)))
     watch.to_deg = bearing_deg(watch.east, watch.north)
-    watch.due_s = time_s + glance_s * (0.8 + 0.025 * (place % 8))  # staggered, to even out the work
+    watch.due_s = time_s + glance_s * (0.9 + 0.0125 * (place % 8))  # staggered, to even out the work
     watch.decided_s, watch.seen_east_mps, watch.seen_north_mps = time_s, helm.east_mps, helm.north_mps
 
 

@@ -39,6 +39,7 @@ _CELL_M = 2_000.0
 _GRID_S = 10.0  # a grid this old misses only ships at the very edge of sight
 _ADRIFT_MPS = 0.25  # slower than this, a recorded ship's motion is noise
 _SWING_S = 10.0  # long enough to quieten the course of a ship that yaws
+_ON_COURSE_COSINE = 0.9
 _NO_LAND = no_land()
 _NO_TRAFFIC_ORDERS, _NO_LAND_ORDERS = blank(AvoidEntities.ORDER, 0), blank(AvoidLand.ORDER, 0)
 
@@ -142,6 +143,9 @@ def _keep_watch(
             watch.changed_s = watch.due_s = time_s
         if time_s >= watch.due_s:
             glance(helms, watches, orders, row, now, traffic, grid, scratch, land, time_s)
+        is_free = not (watch.evading or watch.in_lane) and watch.legs <= 0 and command[1, place] <= watch.safe_mps
+        if is_free and now[0] * helm.east_mps + now[1] * helm.north_mps > _ON_COURSE_COSINE * command[1, place] > 0.0:
+            continue  # as most ships are, most of the time
         east, north, command[1, place], _, _, _ = present_plan(helm, watch, now)
         if watch.in_lane:
             if watch.steering:
