@@ -108,7 +108,12 @@ def glance(
         watch.east, watch.north = now[0], now[1]
         glance_s = min(glance_s, _LANE_GLANCE_S)
     else:
+        was_evading = watch.evading
         decide(helm, watch, seen, scratch, land, time_s)
+        for number in range(count if open_water and watch.evading and not was_evading else 0):
+            her_place = traffic.place[scratch.neighbours[number].row]
+            if her_place >= 0 and scratch.neighbours[number].pass_to_port:  # she hears our signal (rule 34)
+                watches[her_place].due_s = time_s
     watch.safe_mps = min(watch.safe_mps, safe_mps)
     if not math.isnan(offing_m):  # whatever the plan, she must be able to stop if the turn does not come off
         ahead_m = _sea_room_m(land, (x, y), now, offing_m, 1.5 * stopping_m(helm, helm.max_speed_mps))
