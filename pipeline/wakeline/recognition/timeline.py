@@ -25,7 +25,7 @@ FINE_TICK_S = 10.0
 _LEAD_MARGIN_S = 2.0  # of travel, by which a member must be ahead of the leader to take over
 
 
-class Period(NamedTuple):
+class Membership(NamedTuple):
     """Ticks `first` up to `stop`, in which a group's members stay the same."""
 
     members: frozenset[int]
@@ -38,7 +38,7 @@ class _Row(NamedTuple):
     start_s: float
     end_s: float
     leader: int
-    period: Period
+    period: Membership
     joined: frozenset[int]
     split: frozenset[int]
 
@@ -93,7 +93,7 @@ def _rows(company: Company, numbers: Iterator[int]) -> list[_Row]:
     return rows
 
 
-def _periods(company: Company) -> list[Period]:
+def _periods(company: Company) -> list[Membership]:
     """Return the periods in order of time. Spells of company are joined transitively wherever they overlap."""
     spells = company.spells().query("friendly")
     edges = np.concatenate([spells["first_tick"], spells["last_tick"]])
@@ -113,7 +113,7 @@ def _periods(company: Company) -> list[Period]:
     ticks, ongoing, periods = (
         changes[slices % max(len(changes), 1)].tolist(),
         dict[frozenset[int], int](),
-        list[Period](),
+        list[Membership](),
     )
     parts = sorted(zip(piece.tolist(), label.tolist(), entity.tolist(), strict=True))
     for (at, _), part in groupby(parts, key=lambda each: each[:2]):
@@ -122,11 +122,11 @@ def _periods(company: Company) -> list[Period]:
             periods[ongoing[members]] = periods[ongoing[members]]._replace(stop=ticks[at + 1])
         else:
             ongoing[members] = len(periods)
-            periods.append(Period(members, ticks[at], ticks[at + 1]))
+            periods.append(Membership(members, ticks[at], ticks[at + 1]))
     return sorted(periods, key=lambda period: (period.first, -len(period.members), min(period.members)))
 
 
-def _leads(company: Company, periods: list[Period]) -> Iterator[list[tuple[int, dict[int, float]]]]:
+def _leads(company: Company, periods: list[Membership]) -> Iterator[list[tuple[int, dict[int, float]]]]:
     """Yield, for each period, blocks of time: the first tick, and each member's median seconds ahead of the centre."""
     tracks = company.tracks
     rows = [
@@ -145,7 +145,7 @@ def _leads(company: Company, periods: list[Period]) -> Iterator[list[tuple[int, 
     return (list(blocks.items()) for blocks in found)
 
 
-def _reigns(blocks: list[tuple[int, dict[int, float]]], period: Period, leader: int) -> list[tuple[int, int, int]]:
+def _reigns(blocks: list[tuple[int, dict[int, float]]], period: Membership, leader: int) -> list[tuple[int, int, int]]:
     """Return each leader with its first tick and its stop. The lead passes only to one that is clearly ahead."""
     starts: list[tuple[int, int]] = []
     for tick, lead_s in blocks or [(period.first, dict.fromkeys(period.members, 0.0))]:

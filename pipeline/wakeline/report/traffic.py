@@ -43,7 +43,7 @@ def _draw_densities(figure: Figure, charts: dict[str, tuple[Period, Axes]]) -> N
         np.arange(low - 5 * cell_m, high + 6 * cell_m, cell_m) / 1000 for low, high in zip(low_m, high_m, strict=True)
     ]
     shares = [
-        np.histogram2d(*period.places_m.T / 1000, edges_km)[0].T * 100 / max(len(period.moments), 1)
+        np.histogramdd(period.places_m / 1000, edges_km)[0].T * 100 / max(len(period.moments), 1)
         for period, _ in charts.values()
     ]
     scale = LogNorm(shares[0][shares[0] > 0].min(), shares[0].max())

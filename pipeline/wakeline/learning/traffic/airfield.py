@@ -45,7 +45,7 @@ def sort_flights(shown: Sequence[Demonstration]) -> Sorted:
             flights.setdefault((class_, runway), []).append(track.shown.between(*track.time_s[[0, -1]]))
     movements = Counter(runway for (_, runway), each in flights.items() for _ in each if runway)
     shares = {runway: count / movements.total() for runway, count in movements.most_common()}
-    return Sorted(dict(sorted(flights.items(), key=str)), shares, ground and round(ground.field_m, 1))
+    return Sorted(dict(sorted(flights.items(), key=str)), shares, round(ground.field_m, 1) if ground else None)
 
 
 def _movement(track: FramedTrack, ground: Ground | None) -> tuple[str | None, float | None]:
@@ -66,7 +66,7 @@ def _movement(track: FramedTrack, ground: Ground | None) -> tuple[str | None, fl
 
 def _runway_courses_deg(courses_deg: Sequence[float]) -> np.ndarray:
     """Return the modes of the courses: the one with most others near it, then the same among the rest, and so on."""
-    left_deg, modes_deg = np.array(courses_deg), []
+    left_deg, modes_deg = np.array(courses_deg), list[float]()
     while len(left_deg):
         near = np.abs(wrap_180(left_deg[:, None] - left_deg[:500])) < _SAME_RUNWAY_DEG
         best = near.sum(axis=0).argmax()

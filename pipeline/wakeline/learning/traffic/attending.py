@@ -27,7 +27,7 @@ def attendances(piece: Piece) -> pd.DataFrame:
     recording, rows = piece.recording(), []
     for each in (each for each in find_episodes(recording) if each.maneuver == "escort"):
         time_s = np.linspace(each.start_s, each.end_s, _LOOKS)
-        apart = pair(*(recording.sample(entity, time_s) for entity in (each.entity, each.target)))
+        apart = pair(recording.sample(each.entity, time_s), recording.sample(each.target, time_s))
         station_m = np.nanmedian([apart.right_m, apart.ahead_m], axis=1)
         rows.append(
             (recording.name, recording.ids[each.entity], recording.ids[each.target], np.ptp(time_s), *station_m)
