@@ -10,10 +10,11 @@ import yaml
 from synthetic.crossings import crossing, lat_lon, track
 from wakeline import api
 from wakeline.errors import WakelineError
+from wakeline.evaluation.periods import Holding, periods_of
 from wakeline.evaluation.traffic import Period, compare
 from wakeline.formats.shelves import recordings_in
-from wakeline.learning.traffic.census import periods_of
 from wakeline.learning.traffic.hours import counted_by_hour, hours_covered, per_hour
+from wakeline.learning.traffic.trial import _split
 from wakeline.simulation.live.exercise import Exercise, read_scenario
 
 
@@ -112,8 +113,16 @@ def test_a_file_for_each_vessel_gives_the_rates_of_one_file():
 
 
 def test_runs_on_one_clock_are_periods_of_their_own():
-    rows = {"recording": ["a", "b", "c", "d"], "entity": ["1", "2", "3", "3"], "first_s": [0, 0, 2e9, 2e9]}
-    assert periods_of(pd.DataFrame(rows).assign(last_s=lambda rows: rows.first_s + 60)).nunique() == 4
+    starts = [(2e9, "c"), (0, "a"), (0, "b"), (2e9, "c"), (2e9 + 30, "d")]
+    assert periods_of(Holding(at_s, at_s + 60, [id_]) for at_s, id_ in starts) == [2, 0, 1, 3, 3]
+
+
+def test_a_file_for_each_vessel_is_held_out_and_measured_as_one_file_is():
+    def held_out(traces):
+        period = Period.of(_split(list(recordings_in(traces).pieces.values()))[1].values(), (55.0, 11.0))
+        return period.under_way, *period.spans_s.ravel()
+
+    assert held_out(port().assign(recording=lambda rows: rows.entity)) == pytest.approx(held_out(port()), rel=1e-9)
 
 
 def test_an_hour_that_was_not_recorded_gets_the_mean_rate():

@@ -9,6 +9,7 @@ from scipy.spatial import KDTree
 from scipy.spatial.distance import jensenshannon
 
 from wakeline.compiled import Floats
+from wakeline.evaluation.periods import Holding, periods_of
 from wakeline.geometry.earth import offset_m
 from wakeline.geometry.kinds import AIR, SEA
 from wakeline.traces.demonstration import Demonstration
@@ -26,13 +27,15 @@ class Period:
     """Everyone under way, at even steps."""
 
     moments: pd.DataFrame  # time_s, entity, east_m, north_m, speed_mps, course_deg
-    spans_s: Floats  # the first and the last time of each recording
+    spans_s: Floats  # the first and the last time of each recording, or of each set that overlaps
 
     @classmethod
     def of(cls, recordings: Iterable[Recording], origin: tuple[float, float]) -> "Period":
-        parts, spans_s = [], []
-        for number, recording in enumerate(recordings):
-            spans_s.append((recording.first_s.min(), recording.last_s.max()))
+        listed = list(recordings)
+        held = [Holding(each.first_s.min(), each.last_s.max(), each.ids) for each in listed]
+        numbers, parts = periods_of(held), list[pd.DataFrame]()
+        spans_s = pd.DataFrame(held).groupby(np.array(numbers)).agg({"first_s": "min", "last_s": "max"}).to_numpy()
+        for number, recording in zip(numbers, listed, strict=True):
             for entity in np.flatnonzero(np.isin(recording.kind, (AIR, SEA))).tolist():
                 whole = Demonstration.whole(recording, recording.ids[entity])
                 time_s = whole.between(np.ceil(whole.start_s / STEP_S) * STEP_S, np.inf).clock_s(STEP_S)
@@ -41,8 +44,8 @@ class Period:
                 columns = {"time_s": time_s, "east_m": east_m, "north_m": north_m}
                 columns |= {"speed_mps": track.speed_mps, "course_deg": track.course_deg}
                 part = pd.DataFrame({name: values[track.under_way] for name, values in columns.items()})
-                parts.append(part.assign(recording=number, entity=entity))
-        return cls(pd.concat(parts, ignore_index=True), np.array(spans_s))
+                parts.append(part.assign(recording=number, entity=len(parts)))
+        return cls(pd.concat(parts, ignore_index=True), spans_s)
 
     @property
     def places_m(self) -> Floats:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from wakeline.errors import NothingToLearnError
-from wakeline.formats.tables.counts import EPOCH_FROM_S
+from wakeline.evaluation.periods import Holding, periods_of
 from wakeline.geometry.angles import bearing_deg, east_north
 from wakeline.geometry.kinds import AIR, SEA
 from wakeline.partitions.pieces import Piece
@@ -34,19 +34,13 @@ def census(piece: Piece) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=list(DTYPES)).fillna({"trips": 0, "under_way_s": 0}).astype(DTYPES)
 
 
-def periods_of(entities: pd.DataFrame) -> pd.Series:
-    """Number each row's period. Dated recordings that overlap and hold different entities, as with a file for each
-    vessel, are one period, so that its hours are counted once."""
-    recordings = entities.groupby("recording").agg(
-        first_s=("first_s", "min"), last_s=("last_s", "max"), ids=("entity", frozenset)
-    )
-    numbers, number, end_s, seen = {}, 0, -np.inf, set[str]()
-    for each in recordings.sort_values("first_s").itertuples():
-        if not (EPOCH_FROM_S <= each.first_s < end_s and seen.isdisjoint(each.ids)):
-            number, end_s, seen = number + 1, each.last_s, set()
-        numbers[each.Index], end_s = number, max(end_s, each.last_s)
-        seen |= each.ids
-    return entities.recording.map(numbers)
+def periods(entities: pd.DataFrame) -> pd.Series:
+    """Return the period of each row of a census."""
+    held = {
+        name: Holding(rows.first_s.min(), rows.last_s.max(), rows.entity.tolist())
+        for name, rows in entities.groupby("recording")
+    }
+    return entities.recording.map(dict(zip(held, periods_of(held.values()), strict=True)))
 
 
 def _entity(recording: Recording, entity: int) -> dict[str, Any]:

@@ -57,7 +57,7 @@ def populate(shelf: Shelf, work: Work, identify: bool = False) -> Population:
     entities["class"] = classes_of(entities)
     spells = _with_ships(shelf, work, entities)
     entities.loc[entities.index.isin(spells.row) & (entities["class"] == TOWS), "class"] = HARBOUR_TUGS
-    entities["period"] = census.periods_of(entities)
+    entities["period"] = census.periods(entities)
     spans_s = entities.groupby("period").agg(first_s=("first_s", "min"), last_s=("last_s", "max"))
     covered_h, flows, afloat = hours_covered(spans_s.first_s, spans_s.last_s), [], []
     population = Population({}, {}, entities[entities["class"] != AIRCRAFT]["class"].value_counts().to_dict())

@@ -9,6 +9,7 @@ import pandas as pd
 
 from wakeline.errors import NothingToLearnError
 from wakeline.evaluation.holdout import HELD_OUT_SHARE
+from wakeline.evaluation.periods import Holding, periods_of
 from wakeline.evaluation.traffic import STEP_S, Period, compare
 from wakeline.learning.traffic.population import Population, populate
 from wakeline.learning.traffic.writing import write_population
@@ -51,10 +52,14 @@ def try_traffic(pieces: Sequence[Piece], work: Work, folder: Path, seed: int = 0
 
 
 def _split(pieces: Sequence[Piece]) -> tuple[Shelf, Shelf]:
-    """Hold out the last recordings, or of only one or two, the last of their time."""
-    if len(pieces) > 2:
-        ordered, count = sorted(pieces, key=lambda piece: piece.first_s), round(len(pieces) * HELD_OUT_SHARE)
-        return Shelf(ordered[:-count]), Shelf(ordered[-count:])
+    """Hold out the last periods, or of only one or two, the last of their time."""
+    ordered = sorted(pieces, key=lambda piece: piece.first_s)
+    numbers = periods_of(
+        Holding(each.first_s, to_epoch_s(each.columns("time")["time"]).max(), each.ids) for each in ordered
+    )
+    if (count := numbers[-1] + 1) > 2:
+        cut = numbers.index(count - round(count * HELD_OUT_SHARE))
+        return Shelf(ordered[:cut]), Shelf(ordered[cut:])
     traces = pd.concat([piece.table() for piece in pieces], ignore_index=True)
     time_s = to_epoch_s(traces["time"])
     early = time_s < np.quantile(time_s, 1 - HELD_OUT_SHARE)
