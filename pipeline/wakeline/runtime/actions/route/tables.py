@@ -31,8 +31,8 @@ PLACE = layout("x_m y_m", "first_wait last_wait first_way end_way")
 
 _PAVED_WIDTH_M = 3.0  # the usual width on the ground, which keeps to a taxiway
 _MOST_TOUCHING = 500
-_DRIFT_SHARE = 0.005  # of cruising speed: the least at which a gap of one width closes, which is 0.3° of course
-_GONE = 2.0  # a gap shrinks with this power of the time that is left to a narrows
+_DRIFT_SHARE = 0.002  # of cruising speed: the least at which a gap of one width closes, which is 0.1° of course
+_GONE = 3.0  # a gap shrinks with this power of the time that is left to a narrows
 
 
 class LaneMap(NamedTuple):
@@ -67,7 +67,8 @@ class Path(NamedTuple):
         course_deg = bearing_deg(x_mps, y_mps)
         columns["turn_dps"] = np.append(wrap_180(np.diff(course_deg)) / np.diff(at_s), 0.0)
         # A gap may last where the lane is wide, and must be gone before it is narrow, as on final approach.
-        closed_by_s = at_s / _GONE + width_m / (_DRIFT_SHARE * routine.cruising_mps)
+        room_m = np.maximum(width_m - _PAVED_WIDTH_M, 0.0) * ~on_ground
+        closed_by_s = at_s / _GONE + room_m / (_DRIFT_SHARE * routine.cruising_mps)
         columns["closing_s"] = np.minimum.accumulate(closed_by_s[::-1])[::-1] - at_s / _GONE
         columns["variety"] = np.sqrt(np.maximum(1 - 2 / trips, 0))  # so that few trips' outermost are not passed
         for name, column in (columns | {"trips": trips, "on_ground": on_ground}).items():
