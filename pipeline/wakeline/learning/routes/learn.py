@@ -66,7 +66,7 @@ def _within(most_bytes: int, survey: Survey, roles: dict[str, Role], land: PathL
         if looseness < _LOOSEST:
             looseness = min(looseness * 2 * excess, _LOOSEST)
         else:
-            survey = survey.coarser(min(max(excess**1.3, 1.05) * survey.coarseness, _COARSEST))
+            survey = survey.coarser(min(max(excess**0.7, 1.05) * survey.coarseness, _COARSEST))
 
 
 def is_settled(shown: Sequence[Demonstration], spec: ControllerSpec) -> bool:
