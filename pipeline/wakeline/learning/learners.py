@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from wakeline.learning.knowledge.store import Base
 
 ROUTES, NETWORK, RULES, KNOWLEDGE = "routes", "behaviour network", "rules", "hit from the knowledge base"
-ORBIT = "orbit"
+ORBIT, WORK = "orbit", "work in an area"
 
 _SHORT_S = {AIR: 120.0, SEA: 900.0}  # in all; more than this is enough to learn from without the knowledge base
 
@@ -73,6 +73,24 @@ def _orbit_settles(shown: Sequence[Demonstration], spec: ControllerSpec) -> bool
     return only_circles(shown)
 
 
+def _works(shown: Sequence[Demonstration], options: Options) -> bool:
+    from wakeline.learning.work import works
+
+    return not options.literal and works(shown)
+
+
+def _work(shown: Sequence[Demonstration], options: Options) -> ControllerSpec:
+    from wakeline.learning.work import learn_work
+
+    return learn_work(shown)
+
+
+def _work_settles(shown: Sequence[Demonstration], spec: ControllerSpec) -> bool:
+    from wakeline.learning.work import only_works
+
+    return only_works(shown)
+
+
 def _may_be_a_duel(shown: Sequence[Demonstration], options: Options) -> bool:
     named = {role for each in shown for role in each.roles}
     return shown[0].kind == AIR and (not named or OPPONENT in named)
@@ -116,6 +134,7 @@ def _best_hit(shown: Sequence[Demonstration], options: Options) -> ControllerSpe
 
 LEARNERS = {
     ORBIT: Learner(_circles, _orbit, _orbit_settles),
+    WORK: Learner(_works, _work, _work_settles),
     ROUTES: Learner(lambda shown, options: not any(OPPONENT in each.roles for each in shown), _routes, _routes_settle),
     NETWORK: Learner(lambda shown, options: True, _network),
     RULES: Learner(_may_be_a_duel, _rules),

@@ -75,7 +75,7 @@ def has_company(seen: Seen) -> bool:
     if seen.circled is not None:
         return False
     spell = max(seen.spells, key=lambda each: each.duration_s)
-    others, range_m, pace = _others(seen.shown.between(spell.track.time_s[0], spell.track.time_s[-1]))
+    others, range_m, pace = others_about(seen.shown.between(spell.track.time_s[0], spell.track.time_s[-1]))
     speed_mps = np.abs(np.diff(spell.track.place_m)).sum() / spell.duration_s
     within_m = _COMPANY_S[seen.shown.kind == AIR] * speed_mps
     near = (range_m < within_m) & (pace > _KEEPS_UP) & (seen.shown.recording.kind[others] != OTHER)
@@ -85,7 +85,7 @@ def has_company(seen: Seen) -> bool:
 def _round_an_entity(over_ground: Seen) -> Seen | None:
     """Return the spells round a named entity or one of the nearest, if she stays in the middle of them."""
     shown = over_ground.shown
-    others, range_m, pace = _others(shown)
+    others, range_m, pace = others_about(shown)
     named = [shown.recording.index(id_) for id_ in shown.roles.values()]
     slower = others[pace < _SLOWER][np.argsort(range_m[pace < _SLOWER])].tolist()
     own = shown.sample(time_s := shown.report_times_s())
@@ -97,7 +97,7 @@ def _round_an_entity(over_ground: Seen) -> Seen | None:
     return None
 
 
-def _others(shown: Demonstration) -> tuple[Ints, Any, Any]:
+def others_about(shown: Demonstration) -> tuple[Ints, Any, Any]:
     """Return the entities that are there for most of the time, their median ranges, and their speeds over ours."""
     recording, time_s = shown.recording, np.linspace(shown.start_s, shown.end_s, _GLANCES)
     there_s = np.minimum(recording.last_s, shown.end_s) - np.maximum(recording.first_s, shown.start_s)

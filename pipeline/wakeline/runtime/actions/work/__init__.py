@@ -1,0 +1,1 @@
+"""Work in an area: towing gear, hauling, surveying in lines, patrolling."""
