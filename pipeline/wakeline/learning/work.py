@@ -28,13 +28,18 @@ _LEAST_S = {True: 900.0, False: 7200.0}  # anything shorter is a manoeuvre, such
 _COMPANY_M = {True: 3000.0, False: 500.0}
 _BREAK_S = 3600.0  # a longer stop or silence ends a voyage
 _POINTS = 200  # along a voyage, among which a spell's ends are chosen
-_CROSSINGS = 3.0  # work is longer than so many diameters of its area, which a passage out and back is not
+_PERIMETERS = 1.3  # work is longer than so many of its convex hull, where a passage out and back is just one
+_BEARINGS = np.exp(1j * np.pi * np.arange(8) / 8)  # along which a hull is measured
+_LEAST_LINES = 4
 _LEAST_WIDTH = 0.1  # of its length: anything narrower is a lane
-_LEAST_FILL = 0.8  # of the area, that lies within the reach below of the track
+_LEAST_FILL = 0.8  # of the area, that lies within `_REACH` of the track
+# A tow follows the bottom and so fills less. So does a ferry, but she is faster, and a harbour tug stops more.
+_TOWING_FILL, _TOWING_MPS, _TOWING_STOPPED = 0.55, 2.5, 0.1
 _REACH = 0.125  # of the area's width
 _MOST_STOPPED = 0.3  # of the time: with more, she is calling at places
 _MOST_ONE_HAND = 0.7  # of all her turning: with more, she goes round and round
-_SAME_PLACE = 0.1  # of the area's width
+_SAME_TURN = 0.04  # of the area's width: how well a routine keeps to its corners
+_SAME_STOP_M = 150.0  # about a berth
 _MOST_REPEATED = 0.6  # of her stops or her turns about: with more at places used twice before, it is a routine
 _BEND = 0.02  # of the area's width: a smaller bend makes no new leg
 _PARALLEL_DEG, _IN_LINES, _EVEN = 5.0, 0.7, 0.25  # lines: their alignment, their share of the track, their regularity
@@ -89,10 +94,10 @@ def works(demonstrations: Sequence[Demonstration]) -> bool:
 def only_works(demonstrations: Sequence[Demonstration]) -> bool:
     """Return whether that is nearly all that they show, and nobody is there whom they might be following."""
     found = find_work(spread(demonstrations, _MOST_DEMONSTRATIONS))
-    return found.share > _MOSTLY and not any(map(has_company, found.spells))
+    return found.share > _MOSTLY and not any(map(_has_company, found.spells))
 
 
-def has_company(spell: Spell) -> bool:
+def _has_company(spell: Spell) -> bool:
     return bool((others_about(spell.shown)[1] < _COMPANY_M[spell.shown.kind == AIR]).any())
 
 
@@ -147,15 +152,18 @@ def _under_way_s(spell: Spell) -> float:
 
 
 def _to_and_fro(voyage: Spell) -> Spell | None:
-    """Return the part whose length most exceeds some crossings of its diameter, which leaves out the way there."""
+    """Return the part whose length most exceeds its perimeter (by Cauchy's formula), which leaves out the way there."""
+    if voyage.shown.duration_s < _LEAST_S[voyage.shown.kind == AIR]:
+        return None
     track_m = voyage.track_m()
     run_m = np.cumsum(np.abs(np.diff(track_m, prepend=0)) * (voyage.speed_mps > UNDER_WAY_MPS))
     rows = np.searchsorted(run_m, np.linspace(0, run_m[-1], _POINTS))
-    apart_m = np.triu(np.abs(track_m[rows, None] - track_m[rows]))
-    diameter_m = np.maximum.accumulate(np.maximum.accumulate(apart_m, axis=1)[::-1])[::-1]  # by first and last point
-    surplus_m = run_m[rows] - run_m[rows, None] - _CROSSINGS * diameter_m
+    points = np.arange(_POINTS)
+    along_m = (track_m[rows, None] / _BEARINGS).real[np.maximum(points[:, None], points)]  # by first and last point
+    perimeter_m = np.pi * (np.maximum.accumulate(along_m, axis=1) - np.minimum.accumulate(along_m, axis=1)).mean(axis=2)
+    surplus_m = run_m[rows] - run_m[rows, None] - _PERIMETERS * perimeter_m
     first, last = np.unravel_index(surplus_m.argmax(), surplus_m.shape)
-    if surplus_m[first, last] <= 0 or diameter_m[first, last] > MOST_SIZE_M / 2:
+    if surplus_m[first, last] <= 0 or perimeter_m[first, last] > MOST_SIZE_M:
         return None
     return _part(voyage, rows[first], rows[last])
 
@@ -171,11 +179,13 @@ def _fills_an_area(spell: Spell) -> bool:
     turns = np.angle(np.diff(corners_m)[1:] / np.diff(corners_m)[:-1])
     stops_m = track_m[1:][stopped[1:] & ~stopped[:-1]]
     sharp_m = _corners_m(track_m, _REACH * width_m)[1:-1]
-    hull = track.convex_hull
+    hull, tows = track.convex_hull, np.median(spell.speed_mps) < _TOWING_MPS and stopped.mean() < _TOWING_STOPPED
+    least_fill = _TOWING_FILL if tows else _LEAST_FILL
     return bool(
         abs(turns.sum()) < _MOST_ONE_HAND * np.abs(turns).sum()
-        and not any(_are_repeated(places_m, _SAME_PLACE * width_m) for places_m in (stops_m, sharp_m))
-        and hull.intersection(track.buffer(_REACH * width_m, quad_segs=2)).area > _LEAST_FILL * hull.area
+        and not _are_repeated(stops_m, min(_SAME_STOP_M, _REACH * width_m))
+        and not _are_repeated(sharp_m, _SAME_TURN * width_m)
+        and hull.intersection(track.buffer(_REACH * width_m, quad_segs=2)).area > least_fill * hull.area
     )
 
 
@@ -219,7 +229,7 @@ def _legs(corners_m: Sequence[Any]) -> dict[str, Any]:
     keys = {"axis_deg": round(float(np.angle(axis, deg=True)), 1) % 180}
     turned_about = np.diff(np.sign((legs_m[parallel] / axis).real)) != 0
     steps_m = np.abs(np.diff((middles_m[parallel] / axis).imag))[turned_about]
-    if lengths_m[parallel].sum() > _IN_LINES * lengths_m.sum() and len(steps_m) >= _CROSSINGS:
+    if lengths_m[parallel].sum() > _IN_LINES * lengths_m.sum() and len(steps_m) + 1 >= _LEAST_LINES:
         spacing_m = np.median(steps_m)
         if spacing_m >= 1 and np.median(np.abs(steps_m - spacing_m)) < _EVEN * spacing_m:
             return keys | _rounded(spacing_m=spacing_m)

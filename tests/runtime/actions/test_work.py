@@ -38,8 +38,7 @@ def test_default_area_lies_round_the_start():
 def test_lines_are_evenly_spaced_and_run_in_turn():
     place_m, _ = worked(BOX | {"spacing_m": 250}, (-700, -1000), duration_s=4000)
     crossings_m = place_m.real[1:][np.diff(np.sign(place_m.imag)) != 0]
-    assert len(crossings_m) > 7
-    assert np.abs(np.diff(crossings_m)) == pytest.approx(250, abs=5)
+    assert crossings_m[:8] == pytest.approx([-500, -250, 0, 250, 500, 500, 250, 0], abs=5)
 
 
 def test_boat_on_a_line_carries_on_along_it():

@@ -10,6 +10,7 @@ from wakeline.errors import NothingToLearnError
 from wakeline.evaluation.periods import Holding, periods_of
 from wakeline.geometry.angles import bearing_deg, east_north
 from wakeline.geometry.kinds import AIR, SEA
+from wakeline.learning.work import find_work
 from wakeline.partitions.pieces import Piece
 from wakeline.recognition.frames import Frame, tracks_in
 from wakeline.recognition.trips import NOWHERE, find_trips
@@ -24,6 +25,7 @@ DTYPES = {
     **dict.fromkeys(("trips", "under_way_s", "cruising_mps", "turning_s"), "float64"),
     "passing": "float64",  # the share of its trips that come into view or go out of it
     "repeating": "float64",  # the share that go between two stops as another of its trips does
+    "working": "float64",  # the share of its time under way that is work in one area
 }
 _SWINGING_DEG = 0.004  # of latitude and longitude together: about as far as a ship at anchor gets from her usual place
 
@@ -63,6 +65,7 @@ def _entity(recording: Recording, entity: int) -> dict[str, Any]:
         "trips": len(found.trips),
         "under_way_s": sum(trip.track.duration_s for trip in found.trips),
         **found.scale._asdict(),
+        "working": find_work([whole]).share,
         "passing": sum(trips for leg, trips in legs.items() if NOWHERE in leg) / count,
         "repeating": sum(trips for leg, trips in legs.items() if trips > 1 and NOWHERE not in leg) / count,
     }

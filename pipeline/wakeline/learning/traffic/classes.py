@@ -7,6 +7,7 @@ from wakeline.geometry.kinds import AIR
 
 FERRIES, MOORED, AIRCRAFT, HARBOUR_TUGS = "ferries", "moored", "aircraft", "harbour_tugs"
 SHIPS, TOWS, PILOTS, FISHING, SMALL_CRAFT = "ships", "tugs_and_tows", "pilot_boats", "fishing", "small_craft"
+WORKING = "working"
 
 _PASSENGERS = [*range(40, 50), *range(60, 70)]
 _BY_TYPE = {
@@ -36,5 +37,6 @@ def classes_of(entities: pd.DataFrame) -> pd.Series:
         TOWS,
     )
     classes = entities.ship_type.map(_BY_TYPE).astype(object).fillna(pd.Series(by_motion, entities.index))
+    classes = classes.mask((entities.working > 0.5) & ~entities.ship_type.isin(_PASSENGERS), WORKING)
     classes = classes.mask(may_carry & shuttles, FERRIES).mask(entities.trips == 0, MOORED)
     return classes.mask(entities.kind == AIR, AIRCRAFT)

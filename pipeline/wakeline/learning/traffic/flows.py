@@ -67,7 +67,7 @@ def visitors(
         "midway": _midway(trips, _MIDWAY_EACH * under_way_s / sampled / 3600 / covered_h.sum(), datum_m),
     }
     steps = [spec.steps[0].model_copy(update={"route": _with_visits_ending(spec.steps[0].route, survey, lies_s)})]
-    return Learned(_keeping_clear(spec.model_copy(update={"steps": steps}), shown), flow)
+    return Learned(keeping_clear(spec.model_copy(update={"steps": steps}), shown), flow)
 
 
 def resident(shown: Sequence[Demonstration], covered_h: Floats, sampled: float) -> Learned:
@@ -82,7 +82,7 @@ def resident(shown: Sequence[Demonstration], covered_h: Floats, sampled: float) 
         "entries": _pooled([_entry(trip, survey.found.scale.cruising_mps) for trip in firsts]),
         "midway": _midway(trips, 0),
     }
-    return Learned(_keeping_clear(spec, shown), flow)
+    return Learned(keeping_clear(spec, shown), flow)
 
 
 def _surveyed(shown: Sequence[Demonstration]) -> tuple[Survey, ControllerSpec]:
@@ -90,7 +90,7 @@ def _surveyed(shown: Sequence[Demonstration]) -> tuple[Survey, ControllerSpec]:
     return survey, with_route(ControllerSpec(limits=estimate_limits(shown), steps=[]), survey, _MOST_BYTES)
 
 
-def _keeping_clear(spec: ControllerSpec, shown: Sequence[Demonstration]) -> ControllerSpec:
+def keeping_clear(spec: ControllerSpec, shown: Sequence[Demonstration]) -> ControllerSpec:
     """A route finds its own place among its lanes, so the controller need not join as well."""
     steps = [*spec.steps, Step(avoid_entities=AvoidEntities())]
     return with_manner(spec.model_copy(update={"steps": steps, "join": False}), spread(shown, _MANNER_SAMPLE))
@@ -138,10 +138,14 @@ def _midway(trips: Sequence[Trip], wanted: float, datum_m: float = 0.0) -> list[
 
 def _state(trip: Trip, time_s: float, datum_m: float) -> Keys:
     """The height is the survey's, in which the weather of each day has been taken out, above this datum."""
-    at, height_m = trip.track.shown.sample(np.array(time_s)), trip.track.at(np.array([time_s]))[0, 2]
-    state = {"lat": round(float(at.lat), 5), "lon": round(float(at.lon), 5)}
-    state |= {"heading_deg": round(float(at.course_deg)) % 360, "speed_mps": round(float(at.level_speed_mps), 1)}
+    state, height_m = state_at(trip.track.shown, time_s), trip.track.at(np.array([time_s]))[0, 2]
     return state | ({"alt_m": round(datum_m + max(round(height_m), 0), 1)} if trip.track.shown.kind == AIR else {})
+
+
+def state_at(shown: Demonstration, time_s: float) -> Keys:
+    at = shown.sample(np.array(time_s))
+    state = {"lat": round(float(at.lat), 5), "lon": round(float(at.lon), 5)}
+    return state | {"heading_deg": round(float(at.course_deg)) % 360, "speed_mps": round(float(at.level_speed_mps), 1)}
 
 
 def _pooled(entries: Sequence[Keys]) -> list[Keys]:

@@ -14,11 +14,12 @@ from wakeline.learning.provenance import stamped
 from wakeline.learning.traffic import census
 from wakeline.learning.traffic.airfield import Sorted, sort_flights
 from wakeline.learning.traffic.attending import SPELL_DTYPES, attendances, attending
-from wakeline.learning.traffic.classes import AIRCRAFT, FERRIES, HARBOUR_TUGS, MOORED, PILOTS, SHIPS, TOWS, classes_of
+from wakeline.learning.traffic.classes import AIRCRAFT, FERRIES, HARBOUR_TUGS, MOORED, PILOTS, SHIPS, TOWS, WORKING, classes_of
 from wakeline.learning.traffic.flows import Keys, resident, visitors
 from wakeline.learning.traffic.hours import hours_covered
 from wakeline.learning.traffic.moored import moored_flows
 from wakeline.learning.traffic.sites import sites_of
+from wakeline.learning.traffic.working import worker
 from wakeline.partitions.pieces import Shelf
 from wakeline.partitions.work import Work
 from wakeline.progress import progress
@@ -26,6 +27,7 @@ from wakeline.runtime.spec import ControllerSpec
 from wakeline.traces.demonstration import Demonstration
 from wakeline.traces.schema import iso
 
+_ONE_BY_ONE = {FERRIES: resident, WORKING: worker}  # classes in which each vessel has a controller of her own
 _DURATION_S, _RECORD_EVERY_S = 7200, 10
 _MOST_UNDER_WAY_S = 1000 * 3600.0  # of one class, to learn its lanes from. More only refines the rates
 
@@ -65,7 +67,7 @@ def populate(shelf: Shelf, work: Work, identify: bool = False) -> Population:
     airfield = _aircraft(shelf, entities, groups, population.counts)
     for name, keys, shown, sampled in progress(groups, "Learning the traffic"):
         try:
-            learn = resident if keys["class"] == FERRIES else partial(visitors, field_m=airfield.field_m)
+            learn = _ONE_BY_ONE.get(keys["class"]) or partial(visitors, field_m=airfield.field_m)
             spec, flow = learn(shown, covered_h, sampled)
         except NothingToLearnError as refusal:
             population.left_out.append(f"{name}: {refusal}")
@@ -107,12 +109,12 @@ def _with_ships(shelf: Shelf, work: Work, entities: pd.DataFrame) -> pd.DataFram
 
 def _vessels(shelf: Shelf, entities: pd.DataFrame, identify: bool) -> Iterator[_Group]:
     for class_, members in entities[~entities["class"].isin((MOORED, AIRCRAFT))].groupby("class"):
-        if class_ != FERRIES:
+        if class_ not in _ONE_BY_ONE:
             yield _Group(class_, {"class": class_}, *_sample(shelf, members))
             continue
         busiest = members.groupby("entity").trips.sum().sort_values(ascending=False, kind="stable").index
         for number, entity in enumerate(busiest, 1):
-            name = f"ferry_{number}" + f"_{_plain(entity)}" * identify
+            name = f"{'ferry' if class_ == FERRIES else class_}_{number}" + f"_{_plain(entity)}" * identify
             yield _Group(name, {"class": class_}, *_sample(shelf, members[members.entity == entity]))
 
 

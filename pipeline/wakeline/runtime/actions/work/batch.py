@@ -176,7 +176,9 @@ class WorkBatch(Batch[Work]):
             chosen = np.searchsorted(weights, self._draw(view, number) * weights[-1])
             to_m = from_m + directions[chosen] * self._drawn_length_m(view, number, runs_m[chosen])
         change = work.spread_mps / order["speed_mps"] * NormalDist().inv_cdf(self._draw(view, number))
-        self._begin_leg(view, number, from_m, to_m, order["speed_mps"] * (1 + np.clip(change, -_MOST_SHARE, _MOST_SHARE)))
+        self._begin_leg(
+            view, number, from_m, to_m, order["speed_mps"] * (1 + np.clip(change, -_MOST_SHARE, _MOST_SHARE))
+        )
 
     def _begin_leg(self, view: View, number: int, from_m: complex, to_m: complex, speed_mps: float) -> None:
         order = self.orders[number]
