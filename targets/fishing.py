@@ -58,7 +58,10 @@ def main(part):
         tally.note(f"{mmsi}, {spec.steps[0].kind}: {score_m:.0f} m over {best} ({judged['verdict']})", ratios[-1])
     tally.note("Vessels with such a spell", len(found))
     tally.note("Of them, those whose teaching part fills an area", len(ratios))
-    tally.note("Energy score over that of each vessel's best baseline, geometric mean", np.exp(np.log(ratios).mean()))
+    if ratios:
+        tally.note(
+            "Energy score over that of each vessel's best baseline, geometric mean", np.exp(np.log(ratios).mean())
+        )
     tally.finish()
 
 

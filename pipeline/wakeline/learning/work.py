@@ -42,7 +42,7 @@ _SAME_TURN = 0.04  # of the area's width: how well a routine keeps to its corner
 _SAME_STOP_M = 150.0  # about a berth
 _MOST_REPEATED = 0.6  # of her stops or her turns about: with more at places used twice before, it is a routine
 _BEND = 0.02  # of the area's width: a smaller bend makes no new leg
-_PARALLEL_DEG, _IN_LINES, _EVEN = 5.0, 0.7, 0.25  # lines: their alignment, their share of the track, their regularity
+_PARALLEL_DEG, _IN_LINES = 5.0, 0.7  # how well lines are aligned, and their least share of the track
 _SLOW = 0.6  # of the working speed, below which she is hauling
 _MOSTLY = 0.75  # of the time under way
 
@@ -112,10 +112,11 @@ def controller_of(found: Found, demonstrations: Sequence[Demonstration]) -> Cont
     spells, limits = found.spells, estimate_limits(demonstrations)
     origin = spells[0].lat[0], spells[0].lon[0]
     tracks_m = [spell.track_m(origin) for spell in spells]
-    width_m = _sides_m(np.concatenate(tracks_m))[0]
+    width_m, length_m = _sides_m(np.concatenate(tracks_m))
     lat, lon = shifted(origin, _area_m(tracks_m, width_m))
     keys = {"area": [{"lat": north, "lon": east} for north, east in np.round([lat, lon], 5).T.tolist()]}
     keys |= _legs([_corners_m(track_m, _BEND * width_m) for track_m in tracks_m]) | _pace(spells)
+    keys |= _rounded(shifts_within_m=length_m)  # a ground is wider than the part that was seen worked
     if found.transit_mps > 0:
         keys |= _rounded(transit_mps=found.transit_mps)
     if spells[0].shown.kind == AIR and np.isfinite(alt_m := np.median(np.concatenate([s.alt_m for s in spells]))):
@@ -165,7 +166,7 @@ def _to_and_fro(voyage: Spell) -> Spell | None:
     first, last = np.unravel_index(surplus_m.argmax(), surplus_m.shape)
     if surplus_m[first, last] <= 0 or perimeter_m[first, last] > MOST_SIZE_M:
         return None
-    return _part(voyage, rows[first], rows[last])
+    return _part(voyage, int(rows[first]), int(rows[last]))
 
 
 def _fills_an_area(spell: Spell) -> bool:
@@ -221,7 +222,7 @@ def _area_m(tracks_m: Sequence[Any], width_m: float) -> Any:
 
 
 def _legs(corners_m: Sequence[Any]) -> dict[str, Any]:
-    """Return the keys of parallel lines if most of the track is evenly spaced ones, and otherwise of random legs."""
+    """Return the keys of parallel lines if most of the track is such lines, and otherwise of random legs."""
     legs_m = np.concatenate([np.diff(each) for each in corners_m])
     middles_m, lengths_m = np.concatenate([(each[1:] + each[:-1]) / 2 for each in corners_m]), np.abs(legs_m)
     axis = np.exp(0.5j * np.angle(np.sum(legs_m**2)))  # doubling each angle makes opposite courses agree
@@ -230,11 +231,10 @@ def _legs(corners_m: Sequence[Any]) -> dict[str, Any]:
     turned_about = np.diff(np.sign((legs_m[parallel] / axis).real)) != 0
     steps_m = np.abs(np.diff((middles_m[parallel] / axis).imag))[turned_about]
     if lengths_m[parallel].sum() > _IN_LINES * lengths_m.sum() and len(steps_m) + 1 >= _LEAST_LINES:
-        spacing_m = np.median(steps_m)
-        if spacing_m >= 1 and np.median(np.abs(steps_m - spacing_m)) < _EVEN * spacing_m:
-            return keys | _rounded(spacing_m=spacing_m)
+        return keys | _rounded(spacing_m=max(np.median(steps_m), 1.0, lengths_m.max() / 1000))
     turns_deg = np.abs(np.angle(legs_m[1:] / legs_m[:-1], deg=True))
-    return keys | _rounded(leg_m=max(lengths_m.mean(), 1.0), turn_deg=np.clip(np.median(turns_deg), 1, 179))
+    ahead_m = np.sum(lengths_m**2) / (2 * lengths_m.sum())  # the mean run to the next turn, from a random moment
+    return keys | _rounded(leg_m=max(ahead_m, 1.0), turn_deg=np.clip(np.median(turns_deg), 1, 179))
 
 
 def _pace(spells: Sequence[Spell]) -> dict[str, Any]:

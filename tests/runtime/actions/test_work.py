@@ -46,6 +46,12 @@ def test_boat_on_a_line_carries_on_along_it():
     assert place_m[-1] == pytest.approx(400 - 450j, abs=20)
 
 
+@pytest.mark.parametrize(("speed_mps", "centre_m"), [(5, 2000), (2.5, 0)], ids=["at work", "on passage"])
+def test_area_shifts_only_for_one_who_is_at_work_near_it(speed_mps, centre_m):
+    place_m, _ = worked(BOX | {"speed_mps": speed_mps, "shifts_within_m": 3000}, (2000, 0), duration_s=1200)
+    assert np.abs(place_m.real[-300:] - centre_m).max() < 700
+
+
 def test_she_stops_to_haul_for_her_share_of_the_time():
     _, speed_mps = worked(BOX | {"haul": {"every_s": 600, "for_s": 300}})
     assert np.mean(speed_mps < 2.5) == pytest.approx(1 / 3, abs=0.02)

@@ -20,6 +20,7 @@ _BY_TYPE = {
 }
 _FERRY_TRIPS = 4  # two round trips
 SHIP_M = 100.0
+_OUTING_S = 6 * 3600.0  # one who wanders about for less is out for pleasure, and keeps to the lanes of her class
 _SHIP_MPS, _FAST_MPS = 4.6, 8.0  # 9 kn, which few tows make, and 16 kn, which few ships make in a port
 _SHIP_TURNING_S = 240.0  # a ship holds her course for longer than this before she has turned by 30°
 
@@ -37,6 +38,7 @@ def classes_of(entities: pd.DataFrame) -> pd.Series:
         TOWS,
     )
     classes = entities.ship_type.map(_BY_TYPE).astype(object).fillna(pd.Series(by_motion, entities.index))
-    classes = classes.mask((entities.working > 0.5) & ~entities.ship_type.isin(_PASSENGERS), WORKING)
+    works = (entities.working > 0.5) & (entities.under_way_s > _OUTING_S)
+    classes = classes.mask(works & ~entities.ship_type.isin(_PASSENGERS) & (classes != PILOTS), WORKING)
     classes = classes.mask(may_carry & shuttles, FERRIES).mask(entities.trips == 0, MOORED)
     return classes.mask(entities.kind == AIR, AIRCRAFT)

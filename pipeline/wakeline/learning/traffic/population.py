@@ -14,7 +14,17 @@ from wakeline.learning.provenance import stamped
 from wakeline.learning.traffic import census
 from wakeline.learning.traffic.airfield import Sorted, sort_flights
 from wakeline.learning.traffic.attending import SPELL_DTYPES, attendances, attending
-from wakeline.learning.traffic.classes import AIRCRAFT, FERRIES, HARBOUR_TUGS, MOORED, PILOTS, SHIPS, TOWS, WORKING, classes_of
+from wakeline.learning.traffic.classes import (
+    AIRCRAFT,
+    FERRIES,
+    HARBOUR_TUGS,
+    MOORED,
+    PILOTS,
+    SHIPS,
+    TOWS,
+    WORKING,
+    classes_of,
+)
 from wakeline.learning.traffic.flows import Keys, resident, visitors
 from wakeline.learning.traffic.hours import hours_covered
 from wakeline.learning.traffic.moored import moored_flows

@@ -72,6 +72,8 @@ class Work(Action):
     """The standard deviation of the speed, from leg to leg."""
     transit_mps: Speed | None = None
     """The speed on the way to the area. By default, that of the work."""
+    shifts_within_m: float = Field(default=0.0, ge=0, le=MOST_SIZE_M)
+    """One that begins so near outside, and already at the speed of the work, has the area moved to lie round it."""
     alt_m: Height | None = None
     haul: Hauling | None = None
 
@@ -133,6 +135,11 @@ class Work(Action):
         if self.area or self.lat is not None:
             pace = f" at {knots(self.transit_mps)}" if self.transit_mps else ""
             lines.append(f"   From outside the area, it first makes for the nearest part{pace}.")
+        if self.shifts_within_m:
+            near = length_words(self.shifts_within_m)
+            lines.append(
+                f"   If it begins within {near} of the area and at the speed of the work, it works there instead."
+            )
         if self.leg_m:
             lines.append(f"   Between legs it alters course by about {self.turn_deg:.0f}°, and by more at the edge.")
         if self.spread_mps:

@@ -27,6 +27,7 @@ class Ground:
     def __init__(self, corners_m: tuple[complex, ...], room_m: float) -> None:
         self.whole = shapely.Polygon(as_pairs(corners_m))
         middle = polylabel(self.whole, self.whole.area / self.whole.length / 20)
+        self.middle_m = complex(middle.x, middle.y)
         room_m = min(room_m, _MOST_INSET * self.whole.exterior.distance(middle))
         while (inner := self.whole.buffer(-room_m, join_style="mitre")).geom_type != "Polygon":
             room_m /= 2

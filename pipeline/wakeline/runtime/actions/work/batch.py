@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from wakeline.compiled import Floats, Ints
-from wakeline.geometry.plane import vector_m
+from wakeline.geometry.plane import shifted, vector_m
 from wakeline.motion.under_way import UNDER_WAY_MPS
 from wakeline.runtime.action import Batch
 from wakeline.runtime.actions.work.action import Work
@@ -114,6 +114,11 @@ class WorkBatch(Batch[Work]):
         order["room_m"] = np.ceil(_ROOM_RADII * (radius_m + speed_mps * helm["lag_s"]))
         order["laid_out"], ground = True, self._ground(number)
         inner_m = ground.nearest_m(place_m)
+        slowest_mps = work.haul.speed_mps if work.haul else speed_mps
+        at_work = (1 - _MOST_SHARE) * slowest_mps <= present_mps <= (1 + _MOST_SHARE) * speed_mps
+        if at_work and not ground.holds(place_m) and abs(inner_m - place_m) < work.shifts_within_m:
+            order["lat"], order["lon"] = shifted((view.motion[0, row], view.motion[1, row]), -ground.middle_m)
+            place_m = inner_m = ground.middle_m
         if not ground.holds(place_m):
             self._begin_leg(view, number, place_m, inner_m, work.transit_mps or speed_mps)
             return
@@ -129,9 +134,10 @@ class WorkBatch(Batch[Work]):
                 ends_m = marks_m[[order["mark"] - 1, order["mark"]]] + place_m
                 self._begin_leg(view, number, ends_m[0], ends_m[1], speed_mps)
                 return
-        elif run_m > order["room_m"]:
+            order["mark"] = -1
+        if run_m > order["room_m"]:
             # She carries on as she is. What is left of an exponential leg is as long as a whole one.
-            keeps_pace = work.spread_mps and abs(present_mps - speed_mps) < _MOST_SHARE * speed_mps
+            keeps_pace = work.spread_mps and present_mps > (1 - _MOST_SHARE) * speed_mps
             to_m = inner_m + heading * self._drawn_length_m(view, number, run_m)
             self._begin_leg(view, number, inner_m, to_m, present_mps if keeps_pace else speed_mps)
             return
