@@ -43,7 +43,8 @@ def test_the_tutorial_gives_what_it_says(corpus, tmp_path):
         (row,) = re.findall(rf"^\| {boat} \|(.*)", PAGE, flags=re.MULTILINE)
         quoted_m = [float(cell.replace(",", "")) for cell in re.findall(r"[\d,]+", row)]
         measured = metrics[f"escort_{boat}"]
-        measured_m = [measured[f"{who}_error_m"] for who in ("track", "general_purpose", "play_back", "floor")]
+        baselines_m = [measured[f"{who}_error_m"] for who in ("general_purpose", "fixed_station", "nearest_replays")]
+        measured_m = [measured["energy_score_m"], *baselines_m]
         assert measured_m == pytest.approx(quoted_m, rel=0.1)
         assert measured["accident_share"] == 0
         assert f"escort_{boat}" in (study / "reports/index.html").read_text(encoding="utf-8")
