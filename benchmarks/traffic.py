@@ -1,7 +1,7 @@
 """Traffic
 
-The recording is real: NOAA's day of AIS in Houston, 429,000 rows. Each command runs in a fresh process, with its kernels
-compiled, and is timed by the processor. The four days are copies of that one, a day apart.
+The recording is real: NOAA's day of AIS in Houston, 429,000 rows. Each command runs in a fresh process, with its
+kernels compiled, and is timed by the processor. The four days are copies of that one, a day apart.
 """
 
 import re
