@@ -229,6 +229,22 @@ def test_an_escort_is_no_route():
         learn_routes(shown)
 
 
+def test_passing_a_ship_another_way_each_time_is_no_routine():
+    time_s, shown = np.arange(0.0, 600, 10), []
+    for turn in range(4):
+        ship_m = 5.0 * time_s + 0j
+        boat_m = ship_m + (600 + 6j * (time_s - 300)) * 1j**turn * (1 + turn) ** 0.5
+        tracks = [
+            pd.DataFrame(dict(zip(("lat", "lon"), lat_lon(place_m), strict=True))).assign(entity=name)
+            for name, place_m in (("ship", ship_m), ("boat", boat_m))
+        ]
+        times = np.tile(START + pd.to_timedelta(time_s, "s"), 2)
+        traces = api.ingest(pd.concat(tracks).assign(recording=f"pass_{turn}", kind="sea", time=times)).traces
+        shown.append(replace(whole(traces, "boat"), roles={"leader": "ship"}))
+    with pytest.raises(NothingToLearnError, match="repeat no route"):
+        learn_routes(shown)
+
+
 def test_a_single_passage_is_no_routine(day):
     with pytest.raises(NothingToLearnError, match="repeat no route"):
         learn_routes([day.between(day.start_s, day.start_s + 1100)])

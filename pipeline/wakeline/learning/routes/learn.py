@@ -108,7 +108,8 @@ def _in_best_frame(shown: Sequence[Demonstration]) -> tuple[Survey, Sequence[Dem
 def _is_routine(survey: Survey) -> bool:
     if survey.flies:  # nothing else can land, so one landing or take-off is enough
         return survey.shared >= _LEAST_SHARED or survey.ground is not None
-    return survey.shared >= _LEAST_SHARED or len(survey.found.trips) >= _LEAST_ROUND_TRIPS
+    makes_calls = survey.frame.role is None and len(survey.found.trips) >= _LEAST_ROUND_TRIPS  # at places on the chart
+    return survey.shared >= _LEAST_SHARED or makes_calls
 
 
 def _bytes(spec: ControllerSpec) -> int:
