@@ -68,6 +68,8 @@ def test_nothing_in_the_folder_names_a_real_vessel_unless_that_is_asked_for(fold
     assert not any(secret in text_of(folder) for secret in ("219555555", "219777777", "219000003", "SECRET"))
     api.populate(port(), tmp_path, identify=True)
     assert "219555555" in text_of(tmp_path)
+    api.populate(port(), tmp_path)
+    assert "219555555" not in text_of(tmp_path)
 
 
 def test_an_edited_scenario_is_not_replaced(tmp_path):

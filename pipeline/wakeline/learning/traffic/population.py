@@ -60,7 +60,8 @@ class _Group(NamedTuple):
 
 
 def populate(shelf: Shelf, work: Work, identify: bool = False) -> Population:
-    """With `identify`, the controllers say whom they were learned from, and each ferry is named by her id."""
+    """With `identify`, the controllers say whom they were learned from. Their names never do, so that a later
+    run without it replaces them."""
     if len(sites := sites_of(shelf.pieces.values())) > 1:
         raise WakelineError(
             f"{sites[0][0].name} and {sites[1][0].name} lie far apart. Give recordings of one port or airfield."
@@ -73,7 +74,7 @@ def populate(shelf: Shelf, work: Work, identify: bool = False) -> Population:
     spans_s = entities.groupby("period").agg(first_s=("first_s", "min"), last_s=("last_s", "max"))
     covered_h, flows, afloat = hours_covered(spans_s.first_s, spans_s.last_s), [], []
     population = Population({}, {}, entities[entities["class"] != AIRCRAFT]["class"].value_counts().to_dict())
-    groups = list(_vessels(shelf, entities, identify))
+    groups = list(_vessels(shelf, entities))
     airfield = _aircraft(shelf, entities, groups, population.counts)
     for name, keys, shown, sampled in progress(groups, "Learning the traffic"):
         try:
@@ -117,14 +118,14 @@ def _with_ships(shelf: Shelf, work: Work, entities: pd.DataFrame) -> pd.DataFram
     return work.table(attendances, pieces, "Finding who meets ships", SPELL_DTYPES).merge(attendants).merge(ships)
 
 
-def _vessels(shelf: Shelf, entities: pd.DataFrame, identify: bool) -> Iterator[_Group]:
+def _vessels(shelf: Shelf, entities: pd.DataFrame) -> Iterator[_Group]:
     for class_, members in entities[~entities["class"].isin((MOORED, AIRCRAFT))].groupby("class"):
         if class_ not in _ONE_BY_ONE:
             yield _Group(class_, {"class": class_}, *_sample(shelf, members))
             continue
         busiest = members.groupby("entity").trips.sum().sort_values(ascending=False, kind="stable").index
         for number, entity in enumerate(busiest, 1):
-            name = f"{'ferry' if class_ == FERRIES else class_}_{number}" + f"_{_plain(entity)}" * identify
+            name = f"{'ferry' if class_ == FERRIES else class_}_{number}"
             yield _Group(name, {"class": class_}, *_sample(shelf, members[members.entity == entity]))
 
 
@@ -149,10 +150,6 @@ def _sample(shelf: Shelf, members: pd.DataFrame) -> tuple[list[Demonstration], f
     drawn = drawn[drawn.under_way_s.cumsum() - drawn.under_way_s < _MOST_UNDER_WAY_S].sort_index()
     shown = [Demonstration.whole(shelf[each.recording], each.entity) for each in drawn.itertuples()]
     return shown, float(drawn.under_way_s.sum() / members.under_way_s.sum())
-
-
-def _plain(entity: str) -> str:
-    return "".join(letter for letter in entity if letter.isalnum())[:40]
 
 
 def _anonymous(spec: ControllerSpec) -> ControllerSpec:
