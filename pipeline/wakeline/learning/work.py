@@ -47,7 +47,7 @@ _SLOW = 0.6  # of the working speed, below which she is hauling
 _MOSTLY = 0.75  # of the time under way
 
 
-class Spell(NamedTuple):
+class WorkSpell(NamedTuple):
     shown: Demonstration  # just this part
     time_s: Floats
     lat: Floats
@@ -59,8 +59,8 @@ class Spell(NamedTuple):
         return vector_m(origin or (self.lat[0], self.lon[0]), (self.lat, self.lon))
 
 
-class Found(NamedTuple):
-    spells: list[Spell]  # all in one area
+class FoundWork(NamedTuple):
+    spells: list[WorkSpell]  # all in one area
     under_way_s: float  # of the whole demonstrations
     transit_mps: float  # outside the spells, or NaN
 
@@ -70,7 +70,7 @@ class Found(NamedTuple):
         return sum(_under_way_s(spell) for spell in self.spells) / max(self.under_way_s, 1.0)
 
 
-def find_work(demonstrations: Sequence[Demonstration]) -> Found:
+def find_work(demonstrations: Sequence[Demonstration]) -> FoundWork:
     """Return the longest spell of work, and the others that overlap its area. One who keeps to a role has none."""
     voyages = [voyage for shown in demonstrations if not shown.roles for voyage in _voyages(shown)]
     spells = [spell for voyage in voyages if (spell := _to_and_fro(voyage)) and _fills_an_area(spell)]
@@ -83,7 +83,7 @@ def find_work(demonstrations: Sequence[Demonstration]) -> Found:
     passage_mps = np.concatenate([[], *(each.speed_mps[~np.isin(each.time_s, at_work_s)] for each in voyages)])
     passage_mps = passage_mps[passage_mps > UNDER_WAY_MPS]
     transit_mps = np.quantile(passage_mps, 0.75) if len(passage_mps) > _POINTS / 10 else np.nan
-    return Found(spells, sum(map(_under_way_s, voyages)), float(transit_mps))
+    return FoundWork(spells, sum(map(_under_way_s, voyages)), float(transit_mps))
 
 
 def works(demonstrations: Sequence[Demonstration]) -> bool:
@@ -97,7 +97,7 @@ def only_works(demonstrations: Sequence[Demonstration]) -> bool:
     return found.share > _MOSTLY and not any(map(_has_company, found.spells))
 
 
-def _has_company(spell: Spell) -> bool:
+def _has_company(spell: WorkSpell) -> bool:
     return bool((others_about(spell.shown)[1] < _COMPANY_M[spell.shown.kind == AIR]).any())
 
 
@@ -106,7 +106,7 @@ def learn_work(demonstrations: Sequence[Demonstration]) -> ControllerSpec:
     return stamped(controller_of(found, sample), demonstrations)
 
 
-def controller_of(found: Found, demonstrations: Sequence[Demonstration]) -> ControllerSpec:
+def controller_of(found: FoundWork, demonstrations: Sequence[Demonstration]) -> ControllerSpec:
     if not found.spells:
         raise NothingToLearnError("The tracks do not fill an area.")
     spells, limits = found.spells, estimate_limits(demonstrations)
@@ -134,25 +134,25 @@ def _is_part(part: Demonstration, shown: Demonstration) -> bool:
     return same and shown.start_s <= part.start_s < shown.end_s
 
 
-def _voyages(shown: Demonstration) -> Iterator[Spell]:
+def _voyages(shown: Demonstration) -> Iterator[WorkSpell]:
     at = shown.sample(time_s := shown.clock_s(_STEP_S[shown.kind == AIR]))
-    whole = Spell(shown, time_s, at.lat, at.lon, at.level_speed_mps, at.alt_m)
+    whole = WorkSpell(shown, time_s, at.lat, at.lon, at.level_speed_mps, at.alt_m)
     moving = np.flatnonzero(whole.speed_mps > UNDER_WAY_MPS)
     for rows in np.split(moving, np.flatnonzero(np.diff(time_s[moving]) > _BREAK_S) + 1):
         if len(rows) > 1:
             yield _part(whole, rows[0], rows[-1])
 
 
-def _part(spell: Spell, first: int, last: int) -> Spell:
+def _part(spell: WorkSpell, first: int, last: int) -> WorkSpell:
     shown = spell.shown.between(float(spell.time_s[first]), float(spell.time_s[last]))
-    return Spell(shown, *(values[first : last + 1] for values in spell[1:]))
+    return WorkSpell(shown, *(values[first : last + 1] for values in spell[1:]))
 
 
-def _under_way_s(spell: Spell) -> float:
+def _under_way_s(spell: WorkSpell) -> float:
     return _STEP_S[spell.shown.kind == AIR] * int(np.count_nonzero(spell.speed_mps > UNDER_WAY_MPS))
 
 
-def _to_and_fro(voyage: Spell) -> Spell | None:
+def _to_and_fro(voyage: WorkSpell) -> WorkSpell | None:
     """Return the part whose length most exceeds its perimeter (by Cauchy's formula), which leaves out the way there."""
     if voyage.shown.duration_s < _LEAST_S[voyage.shown.kind == AIR]:
         return None
@@ -169,7 +169,7 @@ def _to_and_fro(voyage: Spell) -> Spell | None:
     return _part(voyage, int(rows[first]), int(rows[last]))
 
 
-def _fills_an_area(spell: Spell) -> bool:
+def _fills_an_area(spell: WorkSpell) -> bool:
     stopped = spell.speed_mps <= UNDER_WAY_MPS
     if spell.shown.duration_s < _LEAST_S[spell.shown.kind == AIR] or stopped.mean() > _MOST_STOPPED:
         return False
@@ -237,7 +237,7 @@ def _legs(corners_m: Sequence[Any]) -> dict[str, Any]:
     return keys | _rounded(leg_m=max(ahead_m, 1.0), turn_deg=np.clip(np.median(turns_deg), 1, 179))
 
 
-def _pace(spells: Sequence[Spell]) -> dict[str, Any]:
+def _pace(spells: Sequence[WorkSpell]) -> dict[str, Any]:
     """Return the speed of the work and, if she slows more than once, her hauls."""
     speed_mps, step_s = np.concatenate([spell.speed_mps for spell in spells]), _STEP_S[spells[0].shown.kind == AIR]
     slow = speed_mps < _SLOW * (usual_mps := np.median(speed_mps))
