@@ -175,21 +175,25 @@ def test_an_aircraft_that_is_too_close_behind_another_drops_back(tmp_path):
     assert (behind_m.iloc[0], behind_m.iloc[-1] > 900) == (pytest.approx(400, abs=5), True)
 
 
-def test_a_tug_that_was_seen_to_attend_ships_meets_them_in_a_run(tmp_path):
-    """Each hour a ship passes northward. The tug runs south to meet her, keeps 150 m to starboard, and comes home."""
+@pytest.mark.parametrize(("seen_m", "kept_m"), [(150, 150), (30, 120)])
+def test_a_tug_that_was_seen_to_attend_ships_meets_them_in_a_run(tmp_path, seen_m, kept_m):
+    """Each hour a ship passes northward. The tug runs south to meet her, keeps to starboard, and comes home."""
     tracks, time_s = [], np.arange(0.0, 6 * 3600, 20)
     for hour in range(6):
         tracks.append(track(f"ship{hour}", time_s[:120] + 3600 * hour, 0, 4 * time_s[:120], ship_type=80, length=200))
     phase_s = [0, 600, 1800, 2900, 3600]
     east_m, north_m = (
-        np.interp(time_s % 3600, phase_s, each) for each in ([900, 150, 150, 900, 900], [3800, 2400, 7200, 3800, 3800])
+        np.interp(time_s % 3600, phase_s, each)
+        for each in ([900, seen_m, seen_m, 900, 900], [3800, 2400, 7200, 3800, 3800])
     )
     found = api.populate(pd.concat([*tracks, track("tug", time_s, east_m, north_m, ship_type=52)]), tmp_path)
     station = found.controllers["harbour_tugs"].steps[1].maintain_station
-    assert (station.range_m, station.bearing_deg) == pytest.approx((150, 90), abs=15)
+    assert (station.range_m, station.bearing_deg) == pytest.approx((kept_m, 90), abs=15)
     (tmp_path / "long.yaml").write_text(
         yaml.safe_dump(scenario_in(tmp_path) | {"duration_s": 12 * 3600, "record_every_s": 60})
     )
-    attended = api.simulate(tmp_path / "long.yaml").events.query("event == 'step' and detail.str.startswith('attend')")
+    events = api.simulate(tmp_path / "long.yaml").events
+    assert "contact" not in set(events.event)
+    attended = events.query("event == 'step' and detail.str.startswith('attend')")
     assert len(attended) > 0
     assert attended.other.str.startswith("ships_").all()

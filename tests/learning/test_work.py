@@ -57,6 +57,15 @@ def test_one_who_keeps_to_a_role_is_not_at_work():
     assert not works(shown(survey(), leader="ship"))
 
 
+def test_populate_takes_a_worker_who_fell_silent_for_a_while():
+    boat = survey()
+    share = (boat.time - boat.time.min()) / np.ptp(boat.time)
+    heard = boat[~share.between(0.33, 0.42)]
+    found = api.populate(together(heard, legs("ship", [0, 10, 0], 900, 6.0, at=(-9000, 0, 0))))
+    (flow,) = (each for each in found.scenario["traffic"]["flows"] if each["class"] == "working")
+    assert all(np.hypot(heard.lat - each["lat"], heard.lon - each["lon"]).min() < 2e-4 for each in flow["midway"])
+
+
 def test_populate_gives_a_worker_her_own_flow_which_stays_in_her_area(tmp_path):
     real = together(survey(), legs("ship", [0, 10, 0], 900, 6.0, at=(-9000, 0, 0)))
     api.populate(real, tmp_path / "port")

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from wakeline.errors import WakelineError
-from wakeline.geometry.kinds import AIR
+from wakeline.geometry.kinds import AIR, SEA
 from wakeline.runtime.roles import Binder
 from wakeline.runtime.spec import Role
 from wakeline.runtime.states import States
@@ -84,6 +84,16 @@ def test_a_role_that_a_distance_brings_in_goes_to_whoever_is_coming_and_stays_on
     assert targets(states, binder, 10.0) == ["leaving"]
     states.lon[1:] = 0.8 / 111.32, 0.91 / 111.32
     assert targets(states, binder, 20.0) == ["leaving"]
+
+
+@pytest.mark.parametrize(("unshared", "expected"), [(False, ["ship", "ship"]), (True, [None, "ship"])])
+def test_an_unshared_role_leaves_a_stranger_to_whoever_has_met_her(unshared, expected):
+    states = States(["far_tug", "near_tug", "ship"])
+    states.kind[:], states.length_m[:], states.lon[:] = SEA, [30, 30, 200], [0.0, 0.018, 0.02]
+    role = {"ship": Role(least_length_m=100, meets={"within_m": 400}, unshared=unshared)}
+    binder = Binder(states, np.arange(2), [role, role], ({}, {}))
+    binder.update(0.0)
+    assert targets(states, binder, 10.0) == expected
 
 
 def test_a_known_id_goes_before_whoever_is_coming():

@@ -46,6 +46,8 @@ class Binder:
         for place, row in enumerate(own.tolist()):
             if roles[place] or named[place]:
                 self._prepare(place, row, named[place], row_of)
+        self._unshared = [each for each in self._familiar if self._role(*each).unshared]
+        self._keepers: dict[int, int] = {}
         sides: dict[tuple[int, int], list[tuple[int, int]]] = defaultdict(list)
         for place, row in enumerate(own.tolist()):
             for column, role in enumerate(roles[place].values()):
@@ -90,6 +92,7 @@ class Binder:
         self.missed_s[(before >= 0) & ~present[before]] = time_s
         self.rows[:] = np.where(self._named >= 0, self._named, before)
         self.rows[~present[self.rows]] = -1
+        self._note_keepers()
         # Familiar entities go first, so that a stranger's role cannot take one of them.
         for choose in (self._familiar_one, self._stranger):
             for place, column in (each for each in self._familiar if self._states.present[self._own[each[0]]]):
@@ -103,6 +106,16 @@ class Binder:
             for place, column in np.argwhere(self.rows != before).tolist()
             for row in [int(self.rows[place, column])]
         ]
+
+    def _note_keepers(self) -> None:
+        """Give each stranger in an unshared role to the nearest of those who have met her."""
+        claims = []
+        for place, column in self._unshared:
+            row, her = int(self._own[place]), int(self.rows[place, column])
+            if her >= 0 and self._present[row]:
+                range_m, meeting = ranges_m(self._states, row, np.array([her]))[0], self._role(place, column).meets
+                claims += [(range_m, her, place)] if meeting and range_m < meeting.within_m else []
+        self._keepers = {her: place for _, her, place in sorted(claims, reverse=True)}
 
     def _familiar_one(self, place: int, column: int, time_s: float) -> int:
         current, familiar = int(self.rows[place, column]), self._familiar[place, column]
@@ -122,6 +135,10 @@ class Binder:
             self._due_s = min(self._due_s, until_s)
             return -1
         others = self._free(place, self._candidates(place, column))
+        if role.unshared:
+            others = others[~np.isin(others, [her for her, keeper in self._keepers.items() if keeper != place])]
+            if self._keepers.get(current, place) != place:
+                self.rows[place, column] = -1
         found = self._next_to_meet(place, column, role.meets, others, time_s) if role.meets else -1
         return found if found >= 0 else nearest(self._states, role, row, others)
 

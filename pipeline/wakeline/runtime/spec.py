@@ -38,6 +38,8 @@ class Role(Document):
     """Only a vessel of at least this length fits, unless she is named."""
     meets: Meeting | None = None
     """Among strangers, take the one that will do so soonest, and change as often as need be until she has."""
+    unshared: bool = False
+    """With `meets`: leave a stranger to another entity that has such a role and has met her first."""
     entities: list[str] = Field(default_factory=list)
     """The ids that filled it in the demonstrations."""
 

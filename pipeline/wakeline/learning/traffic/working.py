@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from wakeline.compiled import Floats
-from wakeline.learning.traffic.flows import Learned, keeping_clear, state_at
+from wakeline.learning.traffic.flows import Keys, Learned, keeping_clear, state_at
 from wakeline.learning.traffic.hours import counted_by_hour, per_hour
 from wakeline.learning.work import controller_of, find_work
 from wakeline.traces.demonstration import Demonstration
@@ -22,7 +22,14 @@ def worker(shown: Sequence[Demonstration], covered_h: Floats, sampled: float) ->
     flow = {
         "per_hour": per_hour(counted_by_hour([each.start_s for each in spells]) / sampled, covered_h),
         **dict.fromkeys(("visit_s", "longest_s", "lies_s"), visit_s),  # so that a haul does not end the visit
-        "entries": [state_at(each, each.start_s) for each in spells],
-        "midway": [state_at(each, each.start_s + share * each.duration_s) for each in spells for share in shares],
+        "entries": [_heard(each, 0.0) for each in spells],
+        "midway": [_heard(each, share) for each in spells for share in shares],
     }
     return Learned(keeping_clear(spec, shown), flow)
+
+
+def _heard(spell: Demonstration, share: float) -> Keys:
+    """Return her state at a report this far through a spell, which may have silences in which nothing is known."""
+    times_s = spell.report_times_s()
+    times_s = times_s[np.isfinite(spell.sample(times_s).course_deg)]
+    return state_at(spell, times_s[int(share * len(times_s))])
