@@ -119,6 +119,10 @@ def test_runs_on_one_clock_are_periods_of_their_own():
     assert periods_of(Holding(at_s, at_s + 60, [id_]) for at_s, id_ in starts) == [2, 0, 1, 3, 3]
 
 
+def test_scenes_that_all_begin_at_one_nominal_time_are_periods_of_their_own():
+    assert periods_of(Holding(2e9, 2e9 + 60, [id_]) for id_ in "abc") == [0, 1, 2]
+
+
 def test_a_file_for_each_vessel_is_held_out_and_measured_as_one_file_is():
     def held_out(traces):
         period = Period.of(_split(list(recordings_in(traces).pieces.values()))[1].values(), (55.0, 11.0))

@@ -18,8 +18,12 @@ class Holding(NamedTuple):
 def periods_of(recordings: Iterable[Holding]) -> list[int]:
     """Return each recording's period, numbered from 0 in order of time. Recordings that overlap share one.
 
-    Those with no date, or with an entity in common, are separate runs on one clock, and stay apart.
+    Separate runs on one clock stay apart: those with no date, those with an entity in common, and a set that all begin
+    at one nominal instant.
     """
+    recordings = list(recordings)
+    if len({each.first_s for each in recordings}) == 1:
+        return list(range(len(recordings)))
     numbers, number, end_s, seen = {}, -1, -math.inf, set[str]()
     for place, each in sorted(enumerate(recordings), key=lambda pair: pair[1].first_s):
         if not (EPOCH_FROM_S <= each.first_s < end_s and seen.isdisjoint(each.ids)):
