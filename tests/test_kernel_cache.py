@@ -21,7 +21,8 @@ print(outer(np.arange(3.0)).sum(), outer(np.arange(4)).sum(), sum(outer.stats.ca
 def package(tmp_path):
     folder = tmp_path / "wakeline"
     folder.mkdir()
-    for name in ("__init__.py", "caches.py", "compiled.py", "errors.py", "kernel_cache.py"):
+    (folder / "__init__.py").touch()
+    for name in ("caches.py", "compiled.py", "errors.py", "kernel_cache.py"):
         shutil.copy(Path(wakeline.__file__).with_name(name), folder)
     (folder / "gain.py").write_text("GAIN = 2\n")
     (folder / "inner.py").write_text(f"{HEAD}from wakeline.gain import GAIN\ninner = kernel(lambda x: x * GAIN)\n")

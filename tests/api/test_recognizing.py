@@ -251,8 +251,8 @@ def test_a_correction_that_would_remove_nothing_known_is_refused():
 
 
 def test_an_unknown_manoeuvre_is_refused_with_the_known_ones():
-    with pytest.raises(WakelineError, match="Name one of half, quarter"):
-        turns(QUARTER, HALF, maneuver="beam")
+    with pytest.raises(WakelineError, match=r"Name one of beam, .*half, .*quarter"):
+        turns(QUARTER, HALF, maneuver="eighth")
 
 
 def test_no_match_still_gives_the_columns(wakeline, tmp_path):

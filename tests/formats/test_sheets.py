@@ -103,7 +103,7 @@ def test_an_option_that_is_no_time_is_refused(moment):
 def test_a_header_in_other_words_means_the_same(saved, header):
     sheet = read_sheet(saved(f"{header},remark\nc,day,a,1,2,leader=b,test,mine\n"), *DEMONSTRATION_COLUMNS)
     expected = {"controller": "c", "recording": "day", "entity": "a", "start": 1, "end": 2}
-    assert sheet.loc[2].to_dict() == expected | {"roles": "leader=b", "use": "test"}
+    assert sheet.loc[2].dropna().to_dict() == expected | {"roles": "leader=b", "use": "test"}
 
 
 @pytest.mark.parametrize(

@@ -107,11 +107,12 @@ def take_over(session: Session, entity: Name) -> str:
     exercise, row = session.exercise, _present_row(session, entity)
     if row in exercise.helm.orders:
         return ""
+    roles = exercise.world.filled_roles(exercise.actor(entity))
     exercise.helm.take(exercise.world, row)
     file, spec = exercise.driving(entity).get("controller"), exercise.actor(entity).controller
     if not (file and spec) or _is_taught(session, entity):
         return ""
-    session.corrections[row] = session.begin_recording(row, spec.name or Path(file).stem)
+    session.corrections[row] = session.begin_recording(row, spec.name or Path(file).stem, roles)
     return f"What you do now is kept as a further demonstration of {session.corrections[row].controller}."
 
 

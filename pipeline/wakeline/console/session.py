@@ -91,9 +91,10 @@ class Session:
         self.lesson, self.corrections, self.performed, self.running = None, {}, [], False
         self.revision, self._run_fault = self.revision + 1, ""
 
-    def begin_recording(self, row: int, controller: str) -> Recorder:
+    def begin_recording(self, row: int, controller: str, roles: dict[str, str] | None = None) -> Recorder:
         assert self.exercise.stage
-        recorder = Recorder(self.exercise.stage, row, self.workspace.new_recording_name(controller), controller)
+        name = self.workspace.new_recording_name(controller)
+        recorder = Recorder(self.exercise.stage, row, name, controller, roles or {})
         self.exercise.world.hooks.append(recorder)
         return recorder
 

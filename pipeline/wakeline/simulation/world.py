@@ -142,6 +142,14 @@ class World:
             roles[driver.observation.own, : driver.binder.rows.shape[1]] = driver.binder.rows
         return roles
 
+    def filled_roles(self, actor: Actor) -> dict[str, str]:
+        """Return the id in each of an actor's roles, even before its first step has bound them."""
+        roles = actor.controller.roles if actor.controller else {}
+        binder = Binder(self.states, _rows([actor]), [roles], [actor.roles])
+        binder.rows[0, : len(roles)] = self.roles()[actor.row, : len(roles)]
+        binder.update(self.time_s)
+        return {name: self.states.ids[row] for name, row in zip(roles, binder.rows[0], strict=False) if row >= 0}
+
     def seen_motion(self) -> Floats:
         """Return a copy of the states' motion, with NaN for whoever is absent."""
         return np.where(self.states.present, self.states.motion, np.nan)

@@ -93,7 +93,8 @@ class Workspace:
             write_traces(recorder.traces(), self.inside(layout.RECORDINGS / f"{recorder.name}.parquet"))
             if not self._stored[recorder.name][0]:
                 row = {"controller": recorder.controller, "recording": recorder.name, "entity": recorder.entity_id}
-                self.append(layout.DEMONSTRATIONS, row | {"use": "train"})
+                roles = ";".join(f"{role}={id_}" for role, id_ in recorder.roles.items())
+                self.append(layout.DEMONSTRATIONS, row | ({"roles": roles} if roles else {}) | {"use": "train"})
             self._stored[recorder.name] = extent
 
     def log_of(self, recording: str) -> Path:

@@ -20,13 +20,13 @@ _SURFACE_EVERY_S = 1.0
 class Recorder:
     """A hook. It keeps the entity, those in its roles, and its nearest neighbours."""
 
-    def __init__(self, stage: Stage, row: int, name: str, controller: str) -> None:
+    def __init__(self, stage: Stage, row: int, name: str, controller: str, roles: dict[str, str]) -> None:
         self.name, self.controller, self.row, self._stage = name, controller, row, stage
         world, states = stage.world, stage.world.states
-        self.entity_id = states.ids[row]
+        self.entity_id, self.roles = states.ids[row], roles
         apart_m = distance_m(states.lat[row], states.lon[row], *world.seen_motion()[:2])
-        roles = world.roles()[row]
-        apart_m[[row, *roles[roles >= 0]]] = -1
+        bound = world.roles()[row]
+        apart_m[[row, *bound[bound >= 0], *map(states.ids.index, roles.values())]] = -1
         self._rows = np.sort(np.argsort(apart_m)[:MOST_ENTITIES])  # the absent, at NaN, sort last
         self._every_ticks = max(
             1, round((_AIR_EVERY_S if states.kind[row] == AIR else _SURFACE_EVERY_S) / world.step_s)

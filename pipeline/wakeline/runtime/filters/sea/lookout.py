@@ -68,10 +68,15 @@ class Lookout:
         land = observation.land or _NO_LAND
         orders = (orders_of.get("avoid_entities", _NO_TRAFFIC_ORDERS), orders_of.get("avoid_land", _NO_LAND_ORDERS))
         if states is not self._states:
-            self._states, self._scratch, self._grid_key = states, scratch_for(len(states)), None
             facts = (states.motion, states.heading_deg, states.length_m, states.width_m, states.arena)
             swings = np.full((len(states) if len(self.fairways) else 0, 2), np.nan)
-            self._traffic = Traffic(*facts, np.full(len(states), -1), np.zeros((len(states), 4)), swings, self.fairways)
+            if self._states is not None and len(swings):  # a world that is made anew keeps its entities in their rows
+                same = np.flatnonzero([old == new for old, new in zip(self._states.ids, states.ids, strict=False)])
+                swings[same] = self._traffic.swings[same]
+            self._states, self._scratch, self._grid_key = states, scratch_for(len(states)), None
+            self._traffic: Traffic = Traffic(
+                *facts, np.full(len(states), -1), np.zeros((len(states), 4)), swings, self.fairways
+            )
             self._traffic.place[own] = np.arange(len(own))
         if (key := (time_s // _GRID_S, states.present.tobytes())) != self._grid_key:
             self._grid_key, self._grid = (
