@@ -61,6 +61,16 @@ def test_a_run_is_as_busy_as_the_port_and_keeps_to_its_water(folder):
     assert np.count_nonzero(np.diff((ferry.lat > lat_lon(0, 1500)[0]).to_numpy())) == pytest.approx(16, abs=1)
 
 
+def test_traffic_that_finds_no_lane_leaves_rather_than_go_on_across_the_land(folder):
+    keys = scenario_in(folder) | {"duration_s": 3 * 3600, "record_every_s": 10}
+    lat, lon = map(float, lat_lon(-30_000, 0))
+    astray = [{"lat": lat, "lon": lon, "heading_deg": 270, "speed_mps": 5}]
+    keys["traffic"]["flows"] = [keys["traffic"]["flows"][1] | {"entries": astray, "midway": astray}]
+    (folder / "astray.yaml").write_text(yaml.safe_dump(keys))
+    stays = api.simulate(folder / "astray.yaml").traces.groupby("entity").time.agg(np.ptp)
+    assert stays.max().total_seconds() == pytest.approx(120, abs=20)
+
+
 def test_nothing_in_the_folder_names_a_real_vessel_unless_that_is_asked_for(folder, tmp_path):
     def text_of(folder):
         return " ".join(f"{file.name} {file.read_text()}" for file in folder.iterdir())

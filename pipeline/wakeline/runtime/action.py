@@ -129,6 +129,10 @@ class Batch(Generic[A]):
         """Take over what an order with other parameters had learned or fixed, such as its leg."""
         fill_blanks(self.orders[number], old.orders[old_number])
 
+    def lost_steps(self) -> Ints:
+        """Return the rows of the steps that have found no way to follow, and only go on as they are."""
+        return np.empty(0, dtype=np.int64)
+
     def doing(self, number: int) -> tuple[list[str], list[str]]:
         """Return the keys of the active boxes of the action's graph, and in words what it is doing now."""
         return [], []

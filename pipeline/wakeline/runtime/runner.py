@@ -122,6 +122,12 @@ class Runner:
         """Return the places, in its controller's `steps`, of those that this entity is carrying out."""
         return [int(number) for number in np.flatnonzero(self.sequencer.steps_of(place)["status"] == ACTIVE)]
 
+    def lost(self) -> Ints:
+        """Return the entities whose active step has found no way to follow."""
+        rows = [row for batch in self.batches.values() for row in batch.lost_steps().tolist()]
+        steps = self.sequencer.tables.steps[rows]
+        return np.asarray(steps["owner"][steps["status"] == ACTIVE])
+
     def doing(self, place: int, number: int) -> tuple[list[str], list[str]]:
         """Return `Batch.doing` of one of an entity's steps."""
         order = int(self.sequencer.steps_of(place)["order"][number])

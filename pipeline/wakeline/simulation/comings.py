@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 _LOOK_S = 10.0
 _CLEAR_S = 30.0  # traffic enters only where nobody could reach it within this time
 _CLEAR_HEIGHT_M = 150.0
+_LOST_S = 120.0  # traffic that finds no lane for this long leaves, rather than go on across the land
 _PATIENCE_S = 1800.0  # after which one whose entry is still taken stays away
 
 
@@ -38,7 +39,7 @@ class Comings:
         self._rows, self._keep_out = np.array(list(visits), dtype=np.int64), keep_out
         self._enters_s, self._leaves_s, self._lies_s, self._off_duty_s, is_traffic = np.array(list(visits.values())).T
         self._is_traffic, self._awaited = is_traffic > 0, np.ones(len(visits), dtype=np.bool_)
-        self._moved_s, self._due_s = self._enters_s.copy(), 0.0
+        self._moved_s, self._found_s, self._due_s = self._enters_s.copy(), self._enters_s.copy(), 0.0
 
     def __call__(self, world: "World") -> None:
         now_s, present = world.time_s, world.states.present
@@ -50,7 +51,7 @@ class Comings:
         for place in np.flatnonzero(self._awaited & (self._enters_s <= now_s)).tolist():
             if not (self._is_traffic[place] and _is_taken(world, self._rows[place])):
                 world.enter(int(self._rows[place]))
-                self._awaited[place], self._moved_s[place] = False, now_s
+                self._awaited[place], self._moved_s[place], self._found_s[place] = False, now_s, now_s
             self._awaited[place] &= now_s < self._enters_s[place] + _PATIENCE_S
         exact_s = np.append(self._enters_s[~self._is_traffic], self._leaves_s[~self._is_traffic])
         self._due_s = exact_s[exact_s > now_s].min(initial=now_s + _LOOK_S)
@@ -64,6 +65,8 @@ class Comings:
         done = (
             ~busy | (now_s - self._moved_s[here] >= self._lies_s[here]) | (stopped & (now_s >= self._off_duty_s[here]))
         )
+        self._found_s[here[~world.lost(rows)]] = now_s
+        done |= now_s - self._found_s[here] >= _LOST_S
         for area in self._keep_out:
             done |= area.holds(states.lat[rows], states.lon[rows])
         return np.asarray((now_s >= self._leaves_s[here]) | (done & self._is_traffic[here]))

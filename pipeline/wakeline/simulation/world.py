@@ -208,6 +208,10 @@ class World:
             speed_mps[own] = np.hypot(helms["east_mps"], helms["north_mps"])
         return busy[rows], speed_mps[rows]
 
+    def lost(self, rows: Ints) -> Bools:
+        """Return whether each of these rows has found no way to follow."""
+        return np.isin(rows, [row for each in self._drivers for row in each.observation.own[each.runner.lost()]])
+
     def _driver_of(self, row: int) -> tuple[_Driver, int] | None:
         for driver in self._drivers:
             for place in np.flatnonzero(driver.observation.own == row).tolist():

@@ -66,6 +66,9 @@ class RouteBatch(Batch[Route]):
     def complete(self, command: Command) -> None:
         _clear_to_land(self.runs, self.surface_m, command.surface_m)
 
+    def lost_steps(self) -> Ints:
+        return np.asarray(self.runs["step"][self.runs["mode"] == SEEKING])
+
     def doing(self, number: int) -> tuple[list[str], list[str]]:
         run, route = self.runs[number], self.actions[number]
         routine = self.lane_map.routines[run["routine"]]
