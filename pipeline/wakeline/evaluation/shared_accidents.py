@@ -16,7 +16,7 @@ from wakeline.geometry.kinds import AIR
 from wakeline.runtime.hulls import in_contact, size_m
 from wakeline.simulation.ground import ground_height_m
 from wakeline.simulation.replay import Drive, Happening
-from wakeline.simulation.vehicles.ship_types import usual_length_m
+from wakeline.simulation.vehicles.ship_types import reported_or_usual_length_m
 from wakeline.simulation.world_coast import corners_about
 from wakeline.traces.demonstration import Demonstration
 from wakeline.traces.recording import Recording
@@ -60,7 +60,7 @@ def _when_the_person_was_there_s(run: Drive, time_s: float) -> list[float]:
 def _hull(recording: Recording, entity: int, time_s: Floats) -> tuple[Floats, tuple[Floats, float, float]]:
     """Return the places of a recorded hull's centre, and its heading, length and width, as a run takes them."""
     facts, at = recording.facts.iloc[entity], recording.sample(entity, time_s)
-    length_m = facts.length_m if facts.length_m > 0 else usual_length_m(facts.ship_type)
+    length_m = reported_or_usual_length_m(facts.length_m, facts.ship_type)
     heading_deg = recording.sample_column("heading_deg", entity, time_s)
     heading_deg = np.where(np.isnan(heading_deg), recording.bow_deg(entity, time_s), heading_deg)
     centre_m = centre_from_antenna_m(facts.to_bow_m, facts.to_port_m, length_m, facts.width_m)

@@ -105,7 +105,7 @@ class ObservedWorld:
         return labels
 
     def _go_on_from(self, earlier: "ObservedWorld") -> None:
-        same = np.flatnonzero([old == new for old, new in zip(earlier.states.ids, self.states.ids, strict=False)])
+        same = self.states.rows_kept_from(earlier.states)
         self.states.hull[same], self.listed_s[same] = earlier.states.hull[same], earlier.listed_s[same]
         self.binder.rows[:], self.binder.missed_s[:] = earlier.binder.rows, earlier.binder.missed_s
 

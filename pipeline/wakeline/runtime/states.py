@@ -49,6 +49,10 @@ class States:
     def __len__(self) -> int:
         return len(self.ids)
 
+    def rows_kept_from(self, earlier: "States") -> Ints:
+        """Return the rows that hold the same entity as they did in earlier states."""
+        return np.flatnonzero([old == new for old, new in zip(earlier.ids, self.ids, strict=False)])
+
     def at_hull_centres(self) -> "States":
         """Return these states with each position moved from the ship's antenna to the centre of her hull."""
         if not len(rows := np.flatnonzero(self.to_bow_m >= 0.0)):

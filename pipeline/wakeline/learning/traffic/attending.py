@@ -10,7 +10,7 @@ from wakeline.partitions.pieces import Piece
 from wakeline.recognition.episodes import find_episodes
 from wakeline.runtime.spec import ControllerSpec
 from wakeline.runtime.storage import as_document, from_document
-from wakeline.simulation.vehicles.ship_types import usual_length_m
+from wakeline.simulation.vehicles.ship_types import reported_or_usual_length_m
 
 SPELL_DTYPES = {
     **dict.fromkeys(("recording", "entity", "other"), "str"),
@@ -32,7 +32,7 @@ def attendances(piece: Piece) -> pd.DataFrame:
         apart = pair(recording.sample(each.entity, time_s), recording.sample(each.target, time_s))
         station_m = np.nanmedian([apart.right_m, apart.ahead_m], axis=1)
         given_m, ship_type = (recording.facts[name].iat[each.target] for name in ("length_m", "ship_type"))
-        length_m = given_m if given_m > 0 else usual_length_m(ship_type)
+        length_m = reported_or_usual_length_m(given_m, ship_type)
         rows.append(
             (
                 recording.name,

@@ -12,7 +12,7 @@ from wakeline.geometry.earth import ecef_m, moved
 from wakeline.learning.traffic.classes import MOORED
 from wakeline.learning.traffic.flows import Keys
 from wakeline.runtime.hulls import size_m
-from wakeline.simulation.vehicles.ship_types import usual_length_m
+from wakeline.simulation.vehicles.ship_types import reported_or_usual_length_m
 from wakeline.traces.demonstration import Demonstration
 
 _STEP_S = 10.0
@@ -30,7 +30,7 @@ def moored_flows(lying: pd.DataFrame, moving: Sequence[Demonstration], span_s: f
     sailed = KDTree(np.vstack([np.empty((0, 3)), *map(_under_way_m, moving)]))
     flows, vehicles = [], {}
     for ship in lying.itertuples():
-        length_m, width_m = size_m(ship.length_m if ship.length_m > 0 else usual_length_m(ship.ship_type), ship.width_m)
+        length_m, width_m = size_m(reported_or_usual_length_m(ship.length_m, ship.ship_type), ship.width_m)
         heading_deg = float(np.nan_to_num(ship.heading_deg))
         keel = moved(ship.lat, ship.lon, *east_north(_ALONG_THE_KEEL * length_m, heading_deg))
         if sailed.query(np.column_stack(ecef_m(keel[0], keel[1], 0.0)))[0].min() < width_m / 2 + _BERTH_M:

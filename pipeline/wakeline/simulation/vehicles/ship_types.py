@@ -25,3 +25,8 @@ for _types, _length_m in (
 def usual_length_m(ship_type: Numbers) -> Floats:
     """Return NaN for a type that is unknown, or whose ships have no usual length."""
     return np.asarray(_LENGTHS_M[np.nan_to_num(ship_type).astype(np.int64).clip(0, len(_LENGTHS_M) - 1)])
+
+
+def reported_or_usual_length_m(length_m: float, ship_type: float) -> float:
+    """AIS reports an unknown length as 0."""
+    return float(length_m if length_m > 0 else usual_length_m(ship_type))

@@ -71,7 +71,7 @@ class Lookout:
             facts = (states.motion, states.heading_deg, states.length_m, states.width_m, states.arena)
             swings = np.full((len(states) if len(self.fairways) else 0, 2), np.nan)
             if self._states is not None and len(swings):  # a world that is made anew keeps its entities in their rows
-                same = np.flatnonzero([old == new for old, new in zip(self._states.ids, states.ids, strict=False)])
+                same = states.rows_kept_from(self._states)
                 swings[same] = self._traffic.swings[same]
             self._states, self._scratch, self._grid_key = states, scratch_for(len(states)), None
             self._traffic: Traffic = Traffic(
