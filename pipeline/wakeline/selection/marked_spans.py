@@ -15,14 +15,27 @@ from wakeline.recognition.matches import Match, name_key
 from wakeline.recognition.scenes import Scenes
 from wakeline.recognition.ways import learn_maneuver
 from wakeline.selection.entities import spans_of
+from wakeline.traces.recording import Recording
 
 _SPAN: dict[str, ColumnType] = {"entity": "text", "maneuver": "text", "start": "time", "end": "time"}
 _PLACE: dict[str, ColumnType] = {"recording": "text", "target": "text"}
+_EXAMPLE: dict[str, ColumnType] = {"mirror": "bool", "family": "text"}
 
 
 def read_examples(source: Table, scenes: Scenes) -> list[Shown]:
     """Return each way of flying each manoeuvre that a table of examples shows."""
-    marked = list(_spans(source, {"mirror": "bool", "family": "text"}, scenes))
+    return _learned(list(_spans(source, _EXAMPLE, scenes)))
+
+
+def check_example(row: Mapping[str, object], examples: Table | None, recordings: Mapping[str, Recording]) -> None:
+    """Refuse, with the reason, a row that could not be learned from if it were added to these examples."""
+    scenes = Scenes(recordings)
+    added = next(_spans(pd.DataFrame([row]), _EXAMPLE, scenes, "This cannot be an example: "))
+    marked = [] if examples is None else list(_spans(examples, _EXAMPLE, scenes))
+    _learned([*(each for each in marked if name_key(each[0]["maneuver"]) == name_key(added[0]["maneuver"])), added])
+
+
+def _learned(marked: list[tuple[Any, Example]]) -> list[Shown]:
     keys, families = [name_key(row["maneuver"]) for row, _ in marked], dict[str, str]()
     for key, (row, example) in zip(keys, marked, strict=True):
         if row["family"] and families.setdefault(key, name_key(row["family"])) != name_key(row["family"]):
@@ -65,10 +78,14 @@ def read_corrections(source: Table, scenes: Scenes, families: Mapping[str, str])
     return corrections
 
 
-def _spans(source: Table, optional: Mapping[str, ColumnType], scenes: Scenes) -> Iterator[tuple[Any, Example]]:
+def _spans(
+    source: Table, optional: Mapping[str, ColumnType], scenes: Scenes, named: str = ""
+) -> Iterator[tuple[Any, Example]]:
+    """Yield each row with its span. A message begins with `named`, or else with the file and the line."""
     sheet: pd.DataFrame = read_sheet(source, _SPAN, _PLACE | {**optional})
     for line, row in sheet.astype(object).where(sheet.notna(), None).iterrows():
-        place, roles = f"{sheet_name(source)}, line {line}: ", {"target": row["target"]} if row["target"] else {}
+        place = named or f"{sheet_name(source)}, line {line}: "
+        roles = {"target": row["target"]} if row["target"] else {}
         span, *others = spans_of(
             scenes.recordings, row["entity"], row["recording"], row["start"], row["end"], roles, place
         )
