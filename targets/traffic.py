@@ -12,7 +12,7 @@ import pandas as pd
 from targets.tally import CORPUS, Tally
 from wakeline.formats.shelves import recordings_in
 from wakeline.learning.traffic.trial import try_traffic
-from wakeline.partitions.work import Work
+from wakeline.partitions.work import Executor
 from wakeline.report.pictures import save_picture
 from wakeline.report.traffic import traffic_picture
 
@@ -37,7 +37,7 @@ SITES = {
 def main(names):
     tally = Tally()
     for name in names or SITES:
-        with tempfile.TemporaryDirectory() as folder, Work() as work:
+        with tempfile.TemporaryDirectory() as folder, Executor() as work:
             tried = try_traffic(list(recordings_in(SITES[name]()).pieces.values()), work, Path(folder))
         save_picture(traffic_picture(tried.real, tried.simulated), PICTURES / f"traffic_{name}.png")
         found, real = tried.figures, tried.figures["under_way_real"]

@@ -1,7 +1,12 @@
+import re
+from collections import Counter
 from graphlib import TopologicalSorter
 from importlib import import_module
+from pathlib import Path
 
 import pytest
+
+import wakeline
 
 
 def test_no_files_import_each_other_in_a_circle():
@@ -9,6 +14,13 @@ def test_no_files_import_each_other_in_a_circle():
     imported = {module: graph.find_modules_directly_imported_by(module) for module in graph.modules}
     order = list(TopologicalSorter(imported).static_order())  # its error names the files of a circle
     assert order.index("wakeline.errors") < order.index("wakeline.cli.main")
+
+
+def test_no_two_classes_share_a_name():
+    sources = [path.read_text(encoding="utf-8") for path in Path(wakeline.__file__).parent.rglob("*.py")]
+    counts = Counter(name for source in sources for name in re.findall(r"^class ([A-Z]\w*)", source, re.MULTILINE))
+    # The notebook's controller is the runtime's, with pictures.
+    assert {name for name, count in counts.items() if count > 1} == {"Controller"}
 
 
 COMMANDS_OF_0_1_0 = """agree agreement_events console discover episodes evaluate explain export_demonstrations

@@ -6,7 +6,7 @@ from functools import partial
 import pytest
 
 from wakeline.partitions import work
-from wakeline.partitions.work import Work
+from wakeline.partitions.work import Executor
 
 
 @pytest.fixture
@@ -20,7 +20,7 @@ def run(tmp_path):
 
     def run(units, times=1):
         done.clear()
-        with Work(cache=tmp_path / "cache") as cached:
+        with Executor(cache=tmp_path / "cache") as cached:
             return cached.documents(partial(size, times), units, ""), list(done)
 
     return run
@@ -74,10 +74,10 @@ def fill(unit, folder):
 
 def test_other_work_in_the_same_cache_waits_its_turn(tmp_path):
     def other():
-        with Work(cache=tmp_path) as cached:
+        with Executor(cache=tmp_path) as cached:
             cached.folders(fill, ["theirs"], "")
 
-    with Work(cache=tmp_path) as cached:
+    with Executor(cache=tmp_path) as cached:
         [folder] = cached.folders(fill, ["ours"], "")
         (thread := threading.Thread(target=other)).start()
         thread.join(0.3)
@@ -91,9 +91,9 @@ def test_an_entry_whose_deletion_was_cut_short_is_not_taken_for_a_result(tmp_pat
         (folder / "a").unlink()
         raise KeyboardInterrupt
 
-    Work(cache=tmp_path).folders(fill, ["old"], "")
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt), Work(cache=tmp_path):
+    Executor(cache=tmp_path).folders(fill, ["old"], "")
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt), Executor(cache=tmp_path):
         patch.setattr(shutil, "rmtree", cut_short)
-    with Work(cache=tmp_path) as cached:
+    with Executor(cache=tmp_path) as cached:
         [folder] = cached.folders(fill, ["old"], "")
     assert sorted(tmp_path.glob("*/*")) == [folder / "a", folder / "b"]

@@ -12,7 +12,7 @@ from wakeline.formats.options import Reading
 from wakeline.formats.recordings import Sources
 from wakeline.formats.sheets import Table
 from wakeline.formats.shelves import recordings_in
-from wakeline.partitions.work import Work
+from wakeline.partitions.work import Executor
 from wakeline.selection.demonstrations import Roles, selected
 from wakeline.selection.maneuvers import Maneuvers
 from wakeline.study.evaluations import evaluation_of, read_controllers, write_evaluation
@@ -46,7 +46,7 @@ def evaluate(
     settings = params if isinstance(params, Settings) else read_params(Path(params)).evaluate if params else Settings()
     specs, shelf = read_controllers(controllers), recordings_in(recordings, scheduler, output, **reading)
     shown = selected(shelf, entity, recording, start, end, demonstrations, roles, Maneuvers(examples))
-    with Work(scheduler, cache) as work:
+    with Executor(scheduler, cache) as work:
         evaluation = evaluation_of(judge_controllers(specs, shown, shelf, settings, land, work), settings, study)
     if output is not None:
         write_evaluation(evaluation, output)

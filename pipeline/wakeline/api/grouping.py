@@ -12,7 +12,7 @@ from wakeline.formats.output import check_extension, write_table
 from wakeline.formats.recordings import Sources
 from wakeline.formats.shelves import recordings_in
 from wakeline.overwriting import claim
-from wakeline.partitions.work import Work
+from wakeline.partitions.work import Executor
 from wakeline.recognition import groups
 from wakeline.recognition.tables import episodes_in, groups_in, timeline_in
 
@@ -43,7 +43,7 @@ def group(
     for path in filter(None, (output, timeline)):
         check_extension(path)
     read = recordings_in(recordings, scheduler, output, **reading)
-    with Work(scheduler, cache) as work:
+    with Executor(scheduler, cache) as work:
         table = groups_in(read, work, near_m, share)
         if timeline is not None:
             write_table(timeline_in(read, work, near_m), timeline)
@@ -69,7 +69,7 @@ def episodes(
         check_extension(output)
     picture = picture_path(picture, output, _SOFTWARE)
     read = recordings_in(recordings, scheduler, output, **reading)
-    with Work(scheduler, cache) as work:
+    with Executor(scheduler, cache) as work:
         table = episodes_in(read, work)
     if picture is not None:
         from wakeline.report.pictures import save_picture

@@ -9,7 +9,7 @@ from wakeline.formats.recordings import Sources
 from wakeline.formats.shelves import recordings_in
 from wakeline.learning.traffic import population
 from wakeline.learning.traffic.writing import write_population
-from wakeline.partitions.work import Work
+from wakeline.partitions.work import Executor
 
 
 def populate(
@@ -26,7 +26,7 @@ def populate(
     Nothing in them names a real vessel or aircraft, unless `identify` is set.
     `scheduler` and `cache` are as for `group`.
     """
-    with Work(scheduler, cache) as work:
+    with Executor(scheduler, cache) as work:
         found = population.populate(recordings_in(recordings, scheduler, output, **reading), work, identify)
     if output is not None:
         write_population(found, Path(output))

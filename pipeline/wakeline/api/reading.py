@@ -13,7 +13,7 @@ from wakeline.formats.recordings import Sources, read_recordings
 from wakeline.formats.store import files_in, scratch_beside, store, worth_storing
 from wakeline.formats.summary import Summary
 from wakeline.partitions.pieces import write_recordings
-from wakeline.partitions.work import ScratchWork
+from wakeline.partitions.work import ScratchExecutor
 from wakeline.progress import progress
 from wakeline.traces.schema import conform
 
@@ -51,7 +51,7 @@ def ingest(
     hints = hints_of(reading)
     if (to_parquet or scheduler) and worth_storing(files_in(recordings), scheduler):
         with scratch_beside(output) as scratch:
-            pieces, read = store(recordings, ScratchWork(scheduler, scratch), hints)
+            pieces, read = store(recordings, ScratchExecutor(scheduler, scratch), hints)
             tables = (piece.table() for piece in progress(pieces, "Writing"))
             if output is not None and to_parquet:
                 with replacing(output) as draft:

@@ -11,7 +11,7 @@ from wakeline.formats.output import check_extension, write_table
 from wakeline.formats.recordings import Sources
 from wakeline.formats.sheets import Table
 from wakeline.formats.shelves import recordings_in
-from wakeline.partitions.work import Work
+from wakeline.partitions.work import Executor
 from wakeline.selection.matches import find_matches
 
 
@@ -33,7 +33,7 @@ def recognize(
     if output is not None:
         check_extension(output)
     read = recordings_in(recordings, scheduler, output, **reading)
-    with Work(scheduler, cache) as work:
+    with Executor(scheduler, cache) as work:
         table = find_matches(read, work, examples, maneuver, corrections)
     if output is not None:
         write_table(table, output)

@@ -10,7 +10,7 @@ from wakeline.console.review import Review
 from wakeline.errors import WakelineError
 from wakeline.formats.sheets import ColumnType, read_sheet
 from wakeline.formats.shelves import recordings_in
-from wakeline.partitions.work import Work
+from wakeline.partitions.work import Executor
 from wakeline.recognition.labels import BUILT_IN
 from wakeline.recognition.timeline import timeline_table
 from wakeline.selection.demonstrations import select
@@ -58,10 +58,10 @@ def timeline(visitor: Visitor) -> list[dict[str, Any]]:
     name, traces = review.recording.name, review.recording.table
     examples, corrections = (_marked(visitor, table) for table in (layout.EXAMPLES, layout.CORRECTIONS))
     corrections = corrections[corrections["recording"] == name]
-    matches = find_matches(recordings_in(traces), Work(), corrections=corrections)
+    matches = find_matches(recordings_in(traces), Executor(), corrections=corrections)
     if len(examples) and _in_study(visitor):
         shelf = recordings_in(root / layout.RECORDINGS, **visitor.session.workspace.reading())
-        shown = find_matches(shelf, Work(), root / layout.EXAMPLES, corrections=corrections)
+        shown = find_matches(shelf, Executor(), root / layout.EXAMPLES, corrections=corrections)
         shown = shown[shown["recording"] == name]
         matches = pd.concat([shown, matches[~matches["maneuver"].isin(examples["maneuver"])]])
     matches = matches[matches["quality"] >= 60].drop_duplicates(["entity", "maneuver", "start"])

@@ -12,7 +12,7 @@ from wakeline.evaluation.judgement import BATCH, judge_cases
 from wakeline.evaluation.settings import Settings
 from wakeline.files import PathLike
 from wakeline.partitions.pieces import ROWS_IN_MEMORY, Piece, Shelf
-from wakeline.partitions.work import Work
+from wakeline.partitions.work import Executor
 from wakeline.runtime.spec import ControllerSpec
 from wakeline.selection.demonstrations import check_drivable
 from wakeline.selection.excerpts import Excerpt
@@ -36,7 +36,7 @@ def judge_controllers(
     shelf: Shelf,
     settings: Settings,
     land: PathLike | None,
-    work: Work,
+    work: Executor,
 ) -> list[dict[str, Any]]:
     """Return the judgement of each controller, as JSON data."""
     listed = {name.casefold(): excerpt for name, excerpt in Excerpt.of(shown, shelf).by_controller().items()}

@@ -10,7 +10,7 @@ from wakeline.formats.recordings import Sources, read_traces
 from wakeline.formats.store import already_stored, files_in, scratch_beside, store, worth_storing
 from wakeline.formats.tables.columns import Hints
 from wakeline.partitions.pieces import Shelf
-from wakeline.partitions.work import ScratchWork
+from wakeline.partitions.work import ScratchExecutor
 from wakeline.progress import say
 
 
@@ -24,7 +24,7 @@ def recordings_in(
     if not worth_storing(files, scheduler):
         return Shelf.of(read_traces(sources, **reading))
     scratch = scratch_beside(output) if output or scheduler else TemporaryDirectory()
-    pieces, summary = store(sources, ScratchWork(scheduler, scratch.name), hints)
+    pieces, summary = store(sources, ScratchExecutor(scheduler, scratch.name), hints)
     say(summary.remarks())
     shelf = Shelf(pieces)
     weakref.finalize(shelf, scratch.cleanup)

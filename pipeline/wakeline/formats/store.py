@@ -19,7 +19,7 @@ from wakeline.formats.recordings import Sources, Unit, check_parts, inputs_in, s
 from wakeline.formats.summary import FileSummary, Summary
 from wakeline.formats.tables.columns import Hints
 from wakeline.partitions.pieces import Stored, stored_in, write_recordings
-from wakeline.partitions.work import Work
+from wakeline.partitions.work import Executor
 from wakeline.traces.recording import split_tables
 
 _BYTES_IN_MEMORY = 100e6  # of files that are simply read together
@@ -89,7 +89,7 @@ def already_stored(files: Sequence[Path]) -> list[Stored] | None:
     return pieces if files and len({piece.name for piece in pieces}) == len(pieces) else None
 
 
-def store(sources: Sources, work: Work, hints: Hints) -> tuple[list[Stored], Summary]:
+def store(sources: Sources, work: Executor, hints: Hints) -> tuple[list[Stored], Summary]:
     """Read files into the work's cache, and return their recordings in order, as `read_recordings` names them."""
     summary, parts = Summary(), []
     units = [_Input.of(unit) for unit in units_in(sources, hints, summary) if isinstance(unit, Unit)]
@@ -143,7 +143,7 @@ def _store_unit(hints: Hints, given: _Input, folder: Path) -> None:
     (folder / _INDEX).write_text(json.dumps({"parts": parts, "skipped": skipped}))
 
 
-def _joined(parts: Sequence[_StoredPart], work: Work) -> list[Stored]:
+def _joined(parts: Sequence[_StoredPart], work: Executor) -> list[Stored]:
     """Return each recording as one file. Only one that was renamed, or is in several files, is written again."""
     whole: dict[str, Stored] = {}
     changed: dict[str, Stored] = {}

@@ -16,7 +16,7 @@ from wakeline.notebook.display import card, counted
 from wakeline.notebook.evaluation import Evaluation
 from wakeline.notebook.inputs import Inputs
 from wakeline.partitions.pieces import Shelf
-from wakeline.partitions.work import Work
+from wakeline.partitions.work import Executor
 from wakeline.selection.demonstrations import demonstrations_table
 from wakeline.selection.entities import some
 from wakeline.traces.demonstration import Demonstration
@@ -89,7 +89,7 @@ class Demonstrations:
         usual = read_params(Path(params)).evaluate if params else Settings()
         chosen = validated(Settings, usual.model_dump() | settings, "The settings")
         shown = [replace(each, controller=controller.name) for each in self._rows_for(controller)]
-        judged = judge_controllers({controller.name: controller.spec}, shown, self._shelf, chosen, land, Work())
+        judged = judge_controllers({controller.name: controller.spec}, shown, self._shelf, chosen, land, Executor())
         return Evaluation(evaluation_of(judged, chosen, "."), self.inputs.plus(land, params, *controller.inputs.paths))
 
     def _rows_for(self, controller: Controller) -> list[Demonstration]:

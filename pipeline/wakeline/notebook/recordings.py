@@ -23,7 +23,7 @@ from wakeline.notebook.demonstrations import Demonstrations
 from wakeline.notebook.display import card, counted
 from wakeline.notebook.inputs import Inputs
 from wakeline.partitions.pieces import Shelf
-from wakeline.partitions.work import Work
+from wakeline.partitions.work import Executor
 from wakeline.progress import say
 from wakeline.selection.demonstrations import Roles, select_in
 from wakeline.selection.entities import recording_named
@@ -84,19 +84,19 @@ class Recordings:
         """Return who travels with whom, as `wakeline group` does."""
         from wakeline.recognition.tables import groups_in
 
-        return groups_in(self._shelf, Work())
+        return groups_in(self._shelf, Executor())
 
     def matches(self, maneuver: str | Sequence[str] | None = None, *, examples: Table | None = None) -> pd.DataFrame:
         """Return the manoeuvres found, as `wakeline recognize` does."""
         from wakeline.selection.matches import find_matches
 
-        return find_matches(self._shelf, Work(), examples, maneuver)
+        return find_matches(self._shelf, Executor(), examples, maneuver)
 
     def episodes(self) -> Demonstrations:
         """Return whom there is to learn from, as `wakeline episodes` does."""
         from wakeline.recognition.tables import episodes_in
 
-        table = episodes_in(self._shelf, Work())
+        table = episodes_in(self._shelf, Executor())
         return Demonstrations(select_in(self._shelf, demonstrations=table), self._shelf, self.inputs, table)
 
     def demonstrations(

@@ -30,7 +30,7 @@ _LOCK = ".lock"
 _ALWAYS_READ_BYTES = 1 << 24  # a larger file is read again only if its size, date or place on the disk has changed
 
 
-class Work:
+class Executor:
     """Where units run, and the folder that keeps their results. With no folder, nothing is kept.
 
     A function may be a `partial`. Its arguments and the units are JSON data, dataclasses, models, arrays or tables;
@@ -140,7 +140,7 @@ class Work:
         return known.read_text()
 
 
-class ScratchWork(Work):
+class ScratchExecutor(Executor):
     """Work in a folder that is about to be thrown away, so that no digest is worth its time."""
 
     def _key(self, content: object) -> str:

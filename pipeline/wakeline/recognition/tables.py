@@ -5,7 +5,7 @@ from functools import partial
 import pandas as pd
 
 from wakeline.partitions.pieces import Piece, Shelf
-from wakeline.partitions.work import Work
+from wakeline.partitions.work import Executor
 from wakeline.recognition import groups
 from wakeline.recognition import timeline as timelines
 from wakeline.recognition.airfields import END_DTYPES, at_airfields, flight_ends
@@ -25,15 +25,15 @@ _PATTERN_DTYPES = {
 }
 
 
-def groups_in(shelf: Shelf, work: Work, near_m: float | None = None, share: float = groups.USUALLY) -> pd.DataFrame:
+def groups_in(shelf: Shelf, work: Executor, near_m: float | None = None, share: float = groups.USUALLY) -> pd.DataFrame:
     return work.table(partial(_groups, near_m, share), list(shelf.pieces.values()), "Grouping", groups.DTYPES)
 
 
-def timeline_in(shelf: Shelf, work: Work, near_m: float | None = None) -> pd.DataFrame:
+def timeline_in(shelf: Shelf, work: Executor, near_m: float | None = None) -> pd.DataFrame:
     return work.table(partial(_timeline, near_m), list(shelf.pieces.values()), "Following groups", timelines.DTYPES)
 
 
-def episodes_in(shelf: Shelf, work: Work) -> pd.DataFrame:
+def episodes_in(shelf: Shelf, work: Executor) -> pd.DataFrame:
     table = work.table(_episodes, list(shelf.pieces.values()), "Finding episodes", DTYPES | END_DTYPES)
     is_end = table["top_s"].notna()
     return best_shown_first(pd.concat([table[~is_end], at_airfields(table[is_end])], ignore_index=True))

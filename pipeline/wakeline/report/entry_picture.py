@@ -7,6 +7,8 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from wakeline.geometry.earth import offset_m
+from wakeline.geometry.kinds import KINDS
+from wakeline.motion.tracks import estimate
 
 _GREY = "#98a4b0"
 
@@ -17,7 +19,8 @@ def entry_picture(entry: Mapping[str, Any]) -> Figure:
     own, *others = ({name: np.array(values) for name, values in track.items()} for track in entry["tracks"])
     time_s, origin, flies = own["time_s"], (own["lat"][0], own["lon"][0]), entry["kind"] == "air"
     path_km, *others_km = (np.array(offset_m(*origin, each["lat"], each["lon"])) / 1000 for each in (own, *others))
-    shown = own["alt_m"] if flies else 1000 * np.hypot(*np.gradient(path_km, time_s, axis=1))
+    motion = estimate(time_s, own["lat"], own["lon"], own["alt_m"], KINDS.index(entry["kind"])).sample(0, time_s)
+    shown = motion.alt_m if flies else motion.speed_mps
     plan.plot(*path_km, color=_GREY)
     profile.plot(time_s, shown, color=_GREY)
     for other_km in others_km:

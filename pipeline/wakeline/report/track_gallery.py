@@ -77,12 +77,13 @@ def patterns_figure(recordings: Mapping[str, Recording], examples: pd.DataFrame)
         plan, side = next(panels), next(panels)
         flies = False
         for row in rows.itertuples():
-            times_s, (east_km, north_km, up_km) = _paths_km(recordings[row.recording], row, [row.entity])
+            recording = recordings[row.recording]
+            times_s, (east_km, north_km, up_km) = _paths_km(recording, row, [row.entity])
             away_km = np.nan_to_num(np.hypot(east_km[0], north_km[0]))
             under_way = np.argmax(away_km > 0.08 * away_km.max())
             setting_out_deg = bearing_deg(east_km[0, under_way], north_km[0, under_way])
             plan.plot(*right_ahead(east_km[0], north_km[0], setting_out_deg), marker="o", markevery=[0])
-            speed_mps = 1000 * np.hypot(np.gradient(east_km[0], times_s), np.gradient(north_km[0], times_s))
+            speed_mps = recording.sample(recording.index(row.entity), times_s).speed_mps
             flies |= bool(np.nanmax(np.abs(up_km)) > 0)
             side.plot(times_s - times_s[0], 1000 * (up_km[0] - up_km[0, 0]) if flies else speed_mps)
         plan.set_aspect("equal", adjustable="datalim")

@@ -10,7 +10,7 @@ from wakeline.formats.moments import Moment, resolve_time
 from wakeline.formats.sheets import ColumnType, Table, read_sheet
 from wakeline.geometry.kinds import KINDS
 from wakeline.partitions.pieces import Shelf
-from wakeline.partitions.work import Work
+from wakeline.partitions.work import Executor
 from wakeline.recognition.matches import BOUNDARY, name_key
 from wakeline.selection.entities import recording_named, roles_filled, spans_of
 from wakeline.traces.demonstration import Demonstration
@@ -53,7 +53,7 @@ class Maneuvers:
         names = sorted(set(asked.values()))
         source = self.recognized
         if source is None or not set(map(name_key, names)) <= set(map(name_key, shown or BUILT_IN)):
-            source = find_matches(shelf, Work(), self.examples, names, self.corrections)
+            source = find_matches(shelf, Executor(), self.examples, names, self.corrections)
         found = read_sheet(source, _MATCH, {"target": "text"})
         found = found[found["quality"] >= self.boundary]
         for end in ("start", "end"):

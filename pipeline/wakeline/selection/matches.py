@@ -8,7 +8,7 @@ import pandas as pd
 from wakeline.errors import WakelineError
 from wakeline.formats.sheets import Table
 from wakeline.partitions.pieces import Piece, Shelf
-from wakeline.partitions.work import Work
+from wakeline.partitions.work import Executor
 from wakeline.recognition.corrections import corrected
 from wakeline.recognition.examples import Shown, find_shown
 from wakeline.recognition.labels import FAMILIES, label_scene
@@ -19,7 +19,7 @@ from wakeline.selection.marked_spans import read_corrections, read_examples
 
 def find_matches(
     shelf: Shelf,
-    work: Work,
+    work: Executor,
     examples: Table | None = None,
     maneuver: str | Sequence[str] | None = None,
     corrections: Table | None = None,

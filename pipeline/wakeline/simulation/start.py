@@ -6,11 +6,13 @@ from typing import Any
 import numpy as np
 
 from wakeline.compiled import Floats
-from wakeline.geometry.angles import bearing_deg, wrap_180, wrap_360
+from wakeline.geometry.angles import bearing_deg, wrap_360
 from wakeline.geometry.attitude import axes_of
-from wakeline.geometry.earth import moved, offset_m
+from wakeline.geometry.earth import moved
 from wakeline.geometry.kinds import AIR
+from wakeline.geometry.plane import vector_m
 from wakeline.geometry.relative import elevation_deg, norm, velocity_mps
+from wakeline.motion.arcs import arcs_through
 from wakeline.motion.kalman import predicted, singer
 from wakeline.motion.positions import ROUNDING_S, filled, read_only
 from wakeline.motion.samples import Estimate, Uncertainty
@@ -95,18 +97,15 @@ def _on_a_circle(track: Smoother, time_s: Floats) -> dict[str, Any]:
     """
     if len(time_s) < 4:
         return {}
-    at, steps_s = track.sample(0, time_s), np.diff(time_s)
-    east_m, north_m = offset_m(at.lat[:-1], at.lon[:-1], at.lat[1:], at.lon[1:])
-    chords_deg, chords_mps = bearing_deg(east_m, north_m), np.hypot(east_m, north_m) / steps_s
-    turns_deg = wrap_180(np.diff(chords_deg))
-    if not (np.abs(turns_deg).min() > _CIRCLING_DEG and turns_deg.prod() > 0 and chords_mps.min() > UNDER_WAY_MPS):
+    at = track.sample(0, time_s)
+    arcs = arcs_through(time_s, vector_m((at.lat[-1], at.lon[-1]), (at.lat, at.lon)))
+    turns_deg = np.degrees(np.diff(arcs.course))
+    if not (np.abs(turns_deg).min() > _CIRCLING_DEG and turns_deg.prod() > 0 and arcs.speed_mps.min() > UNDER_WAY_MPS):
         return {}
-    rate_dps = turns_deg.sum() / np.convolve(steps_s, [0.5, 0.5], "valid").sum()
-    half_deg = rate_dps * steps_s[-1] / 2
-    climb_mps = (at.alt_m[-1] - at.alt_m[0]) / steps_s.sum()
+    rate_dps, climb_mps = turns_deg.sum() / np.ptp(arcs.time_s), (at.alt_m[-1] - at.alt_m[0]) / np.ptp(time_s)
     return {
-        "speed_mps": np.hypot(chords_mps[-1] / np.sinc(min(abs(half_deg), 90.0) / 180.0), climb_mps),
-        "course_deg": wrap_360(chords_deg[-1] + half_deg),
+        "speed_mps": np.hypot(arcs.speed_mps[-1], climb_mps),
+        "course_deg": wrap_360(np.degrees(arcs.course[-1]) + rate_dps * (time_s[-1] - arcs.time_s[-1])),
         "climb_mps": climb_mps,
         "turn_rate_dps": rate_dps,
         "pitch_rate_dps": np.zeros(()),

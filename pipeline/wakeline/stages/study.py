@@ -6,7 +6,7 @@ from pathlib import Path
 
 from wakeline.formats.shelves import recordings_in
 from wakeline.partitions.pieces import Shelf
-from wakeline.partitions.work import Work
+from wakeline.partitions.work import Executor
 from wakeline.runtime.documents import read_json
 from wakeline.study import layout
 from wakeline.study.params import Params
@@ -28,5 +28,5 @@ class Study:
         content = read_json(path) if path.stat().st_size < 1000 else None
         return None if isinstance(content, dict) and content.get("features") == [] else path
 
-    def work(self, part: str) -> Work:
-        return Work(self.params.scheduler, self.root / layout.CACHE / part)
+    def work(self, part: str) -> Executor:
+        return Executor(self.params.scheduler, self.root / layout.CACHE / part)

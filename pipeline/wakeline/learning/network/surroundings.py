@@ -141,6 +141,14 @@ class Surroundings:
         at_m = vector_m(seen_from, place) + np.zeros_like(times_s)
         return at_m, unit(vector_m(seen_from, shifted(place, _BOW_M * bow)) - at_m)
 
+    def reference_mps(self, entity: int, seen_from: Place, times_s: Floats) -> Numbers:
+        """Return an entity's velocity, on the plane at `seen_from`. The fixed place has none."""
+        if entity == GROUND:
+            return np.zeros(len(times_s), dtype=np.complex128)
+        track = self.recording.sample(entity, times_s)
+        place = track.lat, track.lon
+        return vector_m(seen_from, shifted(place, level_velocity_mps(track))) - vector_m(seen_from, place)
+
     def id_of(self, entity: int) -> str:
         return self.recording.ids[entity]
 

@@ -169,10 +169,9 @@ class _Helm:
         origin, first_mps = (around.own.lat[opening], around.own.lon[opening]), around.velocity_mps[0]
         references = []
         for step in steps:
-            her_m, bow = around.reference(
-                step.candidate.references[self.number], self.intervals.origin, origin, ticks_s
-            )
-            references.append((her_m, np.gradient(her_m, tick_s), bow))
+            entity = step.candidate.references[self.number]
+            her_m, bow = around.reference(entity, self.intervals.origin, origin, ticks_s)
+            references.append((her_m, around.reference_mps(entity, origin, ticks_s), bow))
         path_m = np.zeros((count + 1, _AGILITY.shape[1], len(moments_s)), dtype=np.complex128)
         to_goal_m = np.full((len(steps), *path_m.shape), np.inf)
         turn = np.radians(limits.turn_rate_dps) * tick_s * _AGILITY[0]

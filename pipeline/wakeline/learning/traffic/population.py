@@ -31,7 +31,7 @@ from wakeline.learning.traffic.moored import moored_flows
 from wakeline.learning.traffic.sites import sites_of
 from wakeline.learning.traffic.working import worker
 from wakeline.partitions.pieces import Shelf
-from wakeline.partitions.work import Work
+from wakeline.partitions.work import Executor
 from wakeline.progress import progress
 from wakeline.runtime.spec import ControllerSpec
 from wakeline.traces.demonstration import Demonstration
@@ -59,7 +59,7 @@ class _Group(NamedTuple):
     sampled: float  # what is shown, as a share of what there would be in all the time recorded
 
 
-def populate(shelf: Shelf, work: Work, identify: bool = False) -> Population:
+def populate(shelf: Shelf, work: Executor, identify: bool = False) -> Population:
     """With `identify`, the controllers say whom they were learned from. Their names never do, so that a later
     run without it replaces them."""
     if len(sites := sites_of(shelf.pieces.values())) > 1:
@@ -108,7 +108,7 @@ def populate(shelf: Shelf, work: Work, identify: bool = False) -> Population:
     return population
 
 
-def _with_ships(shelf: Shelf, work: Work, entities: pd.DataFrame) -> pd.DataFrame:
+def _with_ships(shelf: Shelf, work: Executor, entities: pd.DataFrame) -> pd.DataFrame:
     """Return the spells in which a tug or a pilot boat kept company with a ship, each with her `row` of the census."""
     attendants = entities[entities["class"].isin((TOWS, PILOTS))].reset_index(names="row")[
         ["recording", "entity", "row"]

@@ -14,7 +14,7 @@ from wakeline.evaluation.traffic import STEP_S, Period, compare
 from wakeline.learning.traffic.population import Population, populate
 from wakeline.learning.traffic.writing import write_population
 from wakeline.partitions.pieces import Piece, Shelf
-from wakeline.partitions.work import Work
+from wakeline.partitions.work import Executor
 from wakeline.simulation.run_table import traces_of
 from wakeline.simulation.scenario.staging import stage
 from wakeline.simulation.scenario.text import read_yaml
@@ -33,7 +33,7 @@ class Tried:
     figures: dict[str, float]
 
 
-def try_traffic(pieces: Sequence[Piece], work: Work, folder: Path, seed: int = 0) -> Tried:
+def try_traffic(pieces: Sequence[Piece], work: Executor, folder: Path, seed: int = 0) -> Tried:
     """Write into the folder the traffic of all but the last third, and set a run of it beside that third."""
     shown, held_out = _split(pieces)
     population = populate(shown, work)

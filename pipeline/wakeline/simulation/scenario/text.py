@@ -31,7 +31,7 @@ def read_yaml(path: PathLike) -> Any:
     if file.stat().st_size > MAX_BYTES:
         raise WakelineError(f"{path}: is over the limit of {MAX_BYTES // 10**6} MB. Check that it is the right file.")
     try:
-        return _Builder(read_bytes(file)).document()
+        return _DocumentBuilder(read_bytes(file)).document()
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         cure = error.note or "Correct the YAML there, and indent with spaces."
@@ -55,7 +55,7 @@ def line_of(path: PathLike, place: Place) -> int:
     return line + 1
 
 
-class _Builder:
+class _DocumentBuilder:
     def __init__(self, text: bytes) -> None:
         self._events: Iterator[Any] = iter(yaml.CSafeLoader(text).get_event, None)
         self._anchors: dict[str, tuple[Any, int]] = {}  # the value, and how many values it holds

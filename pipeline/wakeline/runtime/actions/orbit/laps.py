@@ -14,6 +14,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from wakeline.compiled import Floats, Ints, Numbers
 from wakeline.errors import NothingToLearnError
+from wakeline.motion.arcs import Arcs, arcs_through
 from wakeline.motion.under_way import UNDER_WAY_MPS
 
 LEAST_LAPS = 1.4  # one turn may be a manoeuvre. This much shows both ends of a racetrack, wherever it begins
@@ -98,15 +99,6 @@ class Pattern(NamedTuple):
     misshape: float  # the share of the distance that is run on other courses, or the share of the radius strayed
 
 
-class _Path(NamedTuple):
-    """A track at the middle of each arc between two reports, or at each step of course."""
-
-    course: Floats  # unwrapped
-    time_s: Floats
-    place_m: Numbers
-    run_m: Floats
-
-
 def find_spells(track: Track) -> list[Spell]:
     """Return the spells of circling in a track. If it is one lap that comes back to its start, that is a spell too."""
     if len(track.time_s) < 5:
@@ -118,7 +110,7 @@ def find_spells(track: Track) -> list[Spell]:
 
 def _once_more(track: Track) -> Track | None:
     """Return the first lap twice over, if the track passes its start again on the same course and does little more."""
-    path, chord_m = _path(track), np.diff(track.place_m)
+    path, chord_m = arcs_through(track.time_s, track.place_m), np.diff(track.place_m)
     share = np.clip(((track.place_m[0] - track.place_m[:-1]) * chord_m.conj()).real / (abs(chord_m) ** 2 + 1e-9), 0, 1)
     miss_m = np.abs(track.place_m[:-1] + share * chord_m - track.place_m[0])
     once_round = np.abs(np.abs(path.course - path.course[0]) - 2 * np.pi) < 2 * _STEP
@@ -136,14 +128,14 @@ def _once_more(track: Track) -> Track | None:
 
 
 def _spells(track: Track) -> list[Spell]:
-    path, spells = _path(track), []
+    path, spells = arcs_through(track.time_s, track.place_m), []
     for first, last in pairwise(_reversals(path.course)):
         if abs(turned := path.course[last] - path.course[first]) < 2 * np.pi * LEAST_LAPS:
             continue
         hand = int(np.sign(turned))
-        steps = _by_course(_Path(*(part[first : last + 1] for part in path)), hand)
-        steps = _Path(*(part[1:-1] for part in steps))  # the first and last may lie on the straight ways in and out
-        _, lap_s, moved_m, lap_m = (part[_STEPS:] - part[:-_STEPS] for part in steps)
+        steps = _by_course(Arcs(*(part[first : last + 1] for part in path)), hand)
+        steps = Arcs(*(part[1:-1] for part in steps))  # the first and last may lie on the straight ways in and out
+        _, lap_s, moved_m, lap_m, _ = (part[_STEPS:] - part[:-_STEPS] for part in steps)
         loops = (np.abs(moved_m) < _MOST_DRIFT * lap_m) & (lap_m - np.abs(moved_m) > UNDER_WAY_MPS * lap_s)
         usual = loops & (np.abs(np.log(lap_s / np.median(lap_s))) < np.log(_LAP_TIMES))
         for begin, stop in np.flatnonzero(np.diff(usual, prepend=False, append=False)).reshape(-1, 2):
@@ -182,7 +174,7 @@ def has_legs(tracks: list[Track], hands: list[int]) -> bool:
     """Return whether most are racetracks: legs account for over half of what is uneven in their turning."""
     found = []
     for track, hand in zip(tracks, hands, strict=True):
-        steps = _by_course(_path(track), hand)
+        steps = _by_course(arcs_through(track.time_s, track.place_m), hand)
         leg_m, radius_m = _shape(steps)
         least_m = max(_LEAST_LEG * radius_m, _LEAST_LEG_S * np.ptp(steps.run_m) / np.ptp(steps.time_s))
         found.append(abs(leg_m) > least_m and 2 * _misshape(steps, leg_m) < _misshape(steps, 0j))
@@ -191,9 +183,9 @@ def has_legs(tracks: list[Track], hands: list[int]) -> bool:
 
 def fit_pattern(track: Track, hand: int, legs: bool) -> Pattern:
     """Return the pattern of a spell, in the frame that its track is given in."""
-    path = _path(track)
+    path = arcs_through(track.time_s, track.place_m)
     steps = _by_course(path, hand)
-    turned, lasted_s, _, run_m = (part[-1] - part[0] for part in steps)
+    turned, lasted_s, _, run_m, _ = (part[-1] - part[0] for part in steps)
     leg_m = _shape(steps)[0] if legs else 0j
     # A turn is judged by its middle two thirds, since a racetrack's is entered and left in many ways.
     steps = _by_course(path, hand, float(np.angle(leg_m)))
@@ -221,24 +213,6 @@ def wind_mps(track: Track) -> complex:
     return complex(*np.linalg.lstsq(terms, np.abs(velocity_mps) ** 2)[0][:2])
 
 
-def _path(track: Track) -> _Path:
-    """Take each chord for an arc that turns as much as the chords on either side suggest."""
-    chord_m = np.diff(track.place_m)
-    course = _unwrapped(np.angle(chord_m))
-    time_s = (track.time_s[:-1] + track.time_s[1:]) / 2
-    turned = np.clip(np.gradient(course, time_s) * np.diff(track.time_s), -np.pi, np.pi)
-    arc_m = np.abs(chord_m) / np.sinc(turned / (2 * np.pi))
-    middle_m = track.place_m[:-1] + chord_m / 2 * (1 - 1j * np.tan(turned / 4))
-    return _Path(course, time_s, middle_m, np.cumsum(arc_m) - arc_m / 2)
-
-
-def _unwrapped(course: Floats) -> Floats:
-    """Take each change of course the way that is nearest to those around it. Into wind, one can exceed 180°."""
-    changes = np.diff(np.unwrap(course))
-    usual = np.median(sliding_window_view(np.pad(changes, 3, mode="reflect"), 7), axis=1)
-    return np.cumsum([course[0], *(usual + (changes - usual + np.pi) % (2 * np.pi) - np.pi)])
-
-
 def _reversals(course: Floats) -> Ints:
     """Return the places at which turning one way gives way to turning the other, between the first and the last."""
     found: list[int] = []
@@ -253,7 +227,7 @@ def _reversals(course: Floats) -> Ints:
     return np.array([*found, highest if hand > 0 else lowest])
 
 
-def _by_course(path: _Path, hand: int, through: float | None = None) -> _Path:
+def _by_course(path: Arcs, hand: int, through: float | None = None) -> Arcs:
     """Return the path where it first comes to each step of course. By default they count from its first."""
     turned = hand * path.course
     first = int(turned[: turned.argmax() + 1].argmin())
@@ -262,10 +236,10 @@ def _by_course(path: _Path, hand: int, through: float | None = None) -> _Path:
     wanted = np.arange(start, furthest[-1], _STEP)
     after = first + np.searchsorted(furthest, wanted, side="right")
     share = (wanted - turned[after - 1]) / (turned[after] - turned[after - 1])
-    return _Path(*(part[after - 1] + share * (part[after] - part[after - 1]) for part in path))
+    return Arcs(*(part[after - 1] + share * (part[after] - part[after - 1]) for part in path))
 
 
-def _whole_laps(steps: _Path) -> tuple[Floats, Floats]:
+def _whole_laps(steps: Arcs) -> tuple[Floats, Floats]:
     """Return the course of each step of a lap, and the mean distance run on it."""
     run_m = np.diff(steps.run_m)
     if len(run_m) < _STEPS:
@@ -275,7 +249,7 @@ def _whole_laps(steps: _Path) -> tuple[Floats, Floats]:
     return course, np.bincount(which, run_m) / np.bincount(which)
 
 
-def _shape(steps: _Path) -> tuple[complex, float]:
+def _shape(steps: Arcs) -> tuple[complex, float]:
     """Return a leg and the radius. With courses doubled, the two legs add up and the turns cancel."""
     course, run_m = _whole_laps(steps)
     doubled_m = (run_m * np.exp(2j * course)).sum()
@@ -283,7 +257,7 @@ def _shape(steps: _Path) -> tuple[complex, float]:
     return complex(leg_m * np.exp(0.5j * np.angle(doubled_m))), float((run_m.sum() - 2 * leg_m) / (2 * np.pi))
 
 
-def _strayed(path: _Path, turns_s: Floats, centres_m: Numbers, radii_m: Floats) -> float:
+def _strayed(path: Arcs, turns_s: Floats, centres_m: Numbers, radii_m: Floats) -> float:
     """Return the mean distance from the straight legs between these turns, in radii. A channel's bends show in it."""
     between = (path.time_s >= turns_s[0]) & (path.time_s < turns_s[-1])
     leg = np.searchsorted(turns_s, path.time_s[between], side="right") - 1
@@ -292,7 +266,7 @@ def _strayed(path: _Path, turns_s: Floats, centres_m: Numbers, radii_m: Floats) 
     return float(np.abs(np.abs(offset_m - share * leg_m) / (radii_m[leg] + share * np.diff(radii_m)[leg]) - 1).mean())
 
 
-def _misshape(steps: _Path, leg_m: complex) -> float:
+def _misshape(steps: Arcs, leg_m: complex) -> float:
     """Return the total variation distance between the courses run and the pattern's, which finds a patrol's corners."""
     course, run_m = _whole_laps(steps)
     on_legs = (np.abs(np.sin(course - np.angle(leg_m))) < np.sin(2 * _STEP)) & bool(leg_m)

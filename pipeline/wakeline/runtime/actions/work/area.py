@@ -21,7 +21,7 @@ def places_of(shape: Any) -> Any:
     return shapely.get_coordinates(shape) @ np.array([1, 1j])
 
 
-class Ground:
+class WorkArea:
     """An area less a margin to turn in. Where that would cut it in two, the margin is narrower."""
 
     def __init__(self, corners_m: tuple[complex, ...], room_m: float) -> None:
@@ -76,5 +76,5 @@ class Ground:
         return shapely.covers(self._loose, shapely.linestrings(as_pairs(ends_m)))
 
 
-ground_of = lru_cache(maxsize=1024)(Ground)
-marks_of = lru_cache(maxsize=1024)(Ground.marks_m)
+area_of = lru_cache(maxsize=1024)(WorkArea)
+marks_of = lru_cache(maxsize=1024)(WorkArea.marks_m)

@@ -24,7 +24,7 @@ from wakeline.runtime.states import Observation
 from wakeline.runtime.tables import ACTIVE, View
 
 if TYPE_CHECKING:
-    from wakeline.runtime.actions.work.area import Ground
+    from wakeline.runtime.actions.work.area import WorkArea
 
 _CRUISING = 0.5  # of full speed, for one that lies stopped and is given no speed
 _ROOM_RADII = 2.5  # a turn about takes two radii, and the rest is in hand
@@ -210,10 +210,10 @@ class WorkBatch(Batch[Work]):
         origin = self.orders["lat"][numbers], self.orders["lon"][numbers]
         return vector_m(origin, (view.motion[0, rows], view.motion[1, rows])), velocity_of(view.motion, rows)
 
-    def _ground(self, number: int, room_m: float | None = None) -> "Ground":
-        from wakeline.runtime.actions.work.area import ground_of
+    def _ground(self, number: int, room_m: float | None = None) -> "WorkArea":
+        from wakeline.runtime.actions.work.area import area_of
 
-        return ground_of(self.actions[number].corners_m(), self.orders["room_m"][number] if room_m is None else room_m)
+        return area_of(self.actions[number].corners_m(), self.orders["room_m"][number] if room_m is None else room_m)
 
     def _marks_m(self, number: int) -> Any:
         from wakeline.runtime.actions.work.area import marks_of
