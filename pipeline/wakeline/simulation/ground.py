@@ -60,6 +60,17 @@ def flight_end_s(recording: Recording, entity: int) -> float:
     return float(_survey(recording).end_s[entity])
 
 
+def last_moved_s(recording: Recording) -> Floats:
+    """As `flight_end_s`, for every entity, and with no survey of the ground."""
+    return recording.time_s[_last_moved_rows(recording)]
+
+
+def _last_moved_rows(recording: Recording) -> Ints:
+    moving = np.append(False, (np.diff(recording.lat) != 0) | (np.diff(recording.lon) != 0))
+    moving[recording.offsets[:-1]] = True
+    return np.maximum.reduceat(np.where(moving, np.arange(len(moving)), 0), recording.offsets[:-1])
+
+
 def crash_time_s(recording: Recording, entity: int) -> float | None:
     """Return when the aircraft flew into the ground, if it did."""
     survey = _survey(recording)
@@ -79,10 +90,7 @@ def _sink_mps(recording: Recording, entities: Ints | int, end_s: Floats | float)
 
 def _surveyed(recording: Recording) -> _Survey:
     lat, lon, time_s, alt_m = recording.lat, recording.lon, recording.time_s, recording.column("alt_m")
-    firsts, everyone = recording.offsets[:-1], np.arange(len(recording.ids))
-    moving = np.append(False, (np.diff(lat) != 0) | (np.diff(lon) != 0))
-    moving[firsts] = True
-    lasts = np.maximum.reduceat(np.where(moving, np.arange(len(lat)), 0), firsts)
+    everyone, lasts = np.arange(len(recording.ids)), _last_moved_rows(recording)
     ends, end_s = np.array([lat[lasts], lon[lasts], alt_m[lasts]]), time_s[lasts]
     aloft = np.flatnonzero((recording.kind[recording.owner] == AIR) & np.isfinite(alt_m))
     aloft = np.union1d(aloft[:: 1 + len(aloft) // _MOST_FIXES], lasts[(recording.kind == AIR) & np.isfinite(ends[2])])

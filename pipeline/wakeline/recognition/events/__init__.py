@@ -1,0 +1,1 @@
+"""The events of a sortie or a voyage: things that happen once, found from the tracks alone."""
