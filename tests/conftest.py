@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -12,6 +13,7 @@ from hypothesis import settings
 from wakeline.cli.main import main
 
 ROOT = Path(__file__).parent.parent
+FIREFOX_WAIT_S = 60
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
@@ -109,6 +111,56 @@ def new_page(chromium):
     for context in contexts:
         context.close()
     assert not faults
+
+
+class FirefoxPage:
+    """Firefox, driven through Marionette. Each call waits for what its CSS selector names."""
+
+    def __init__(self, driver, downloads):
+        self.driver, self.downloads = driver, downloads
+
+    def open(self, address):
+        self.driver.navigate(address)
+
+    def find(self, selector):
+        return self.driver.find_element("css selector", selector)
+
+    def evaluate(self, expression):
+        return self.driver.execute_script(f"return {expression}", sandbox=None)
+
+    def wait_until(self, condition):
+        from marionette_driver import Wait
+
+        return Wait(self.driver, timeout=FIREFOX_WAIT_S).until(lambda _: condition())
+
+    def see(self, selector, text):
+        self.wait_until(lambda: text in self.find(selector).text)
+
+    def downloaded(self):
+        """Return the one file that was downloaded. Firefox makes it empty first, beside a partial one."""
+        self.wait_until(lambda: [path.stat().st_size > 0 for path in self.downloads.iterdir()] == [True])
+        return next(self.downloads.iterdir())
+
+
+@pytest.fixture
+def firefox(tmp_path_factory):
+    """A second browser, in a narrow window. The test fails if a script of a page does."""
+    marionette = pytest.importorskip("marionette_driver.marionette", reason="needs Marionette, from the ci extra")
+    if not (program := shutil.which("firefox-esr") or shutil.which("firefox")):
+        pytest.skip("needs firefox-esr or firefox on the PATH")
+    folder, downloads = tmp_path_factory.mktemp("firefox"), tmp_path_factory.mktemp("downloads")
+    log, prefs = folder / "gecko.log", {"browser.download.folderList": 2, "browser.download.dir": str(downloads)}
+    driver = marionette.Marionette(
+        bin=program, headless=True, port=0, workspace=folder, gecko_log=str(log), prefs=prefs
+    )
+    try:
+        driver.start_session()
+        driver.timeout.implicit = FIREFOX_WAIT_S
+        driver.set_window_rect(width=500, height=900)
+        yield FirefoxPage(driver, downloads)
+    finally:
+        driver.cleanup()
+    assert not re.findall("JavaScript error: (?:file|data|http):.*", log.read_text())
 
 
 @pytest.fixture

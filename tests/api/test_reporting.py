@@ -42,6 +42,13 @@ def test_a_verdict_opens_its_folded_section(evaluation, tmp_path, new_page):
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
 
 
+def test_the_report_draws_its_runs_in_firefox(evaluation, tmp_path, firefox):
+    firefox.open(reported(tmp_path, with_verdicts(evaluation, ["fail"] * 4)).as_uri())
+    firefox.find("#verdicts a").click()
+    firefox.see("figure.episode output", "apart")
+    assert firefox.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+
 @pytest.mark.parametrize("damage", [{"controllers": 3}, {"controllers": [{}]}, {"ratings": {}}])
 def test_a_file_of_another_shape_is_refused(evaluation, tmp_path, damage):
     with pytest.raises(WakelineError, match=r"e\.json: is no evaluation by this version"):
