@@ -1,6 +1,9 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
+from synthetic.drawn_tracks import drawn, together
 from synthetic.routes import ORIGIN, PIERS, ferry_line
 from wakeline.errors import NothingToLearnError
 from wakeline.recognition.frames import Frame, tracks_in
@@ -39,3 +42,12 @@ def test_a_track_that_begins_under_way_comes_from_nowhere():
 def test_a_moored_vessel_makes_no_trip():
     with pytest.raises(NothingToLearnError, match="never get under way"):
         trips_of(ferry_line(1).iloc[:15])
+
+
+def test_an_escort_that_keeps_her_place_through_a_turn_stands_still_in_her_leaders_frame():
+    turn = [(0, 0), (360, 360)]  # on a radius of 573 m at 10 m/s, and the escort 100 m outside it
+    traces = together(drawn("leader", 10, turn), drawn("escort", 11.745, turn, at=(-100, 0, 0)))
+    shown = replace(Demonstration.whole(Recording(traces), "escort"), roles={"leader": "leader"})
+    (relative,), (over_ground,) = tracks_in(Frame(role="leader"), [shown]), tracks_in(Frame.amid([shown]), [shown])
+    assert relative.speed_mps[10:-10].max() < 0.1
+    assert over_ground.at(over_ground.time_s[[90]])[0, 3:] == pytest.approx([11.745, 0], abs=0.1)

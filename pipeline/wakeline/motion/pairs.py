@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from wakeline.compiled import Floats
+from wakeline.compiled import Floats, Numbers
 from wakeline.geometry.angles import bearing_deg, right_ahead, wrap_180
 from wakeline.geometry.earth import offset_m
 from wakeline.geometry.relative import Vector, angle_between_deg, dot, norm, plus, velocity_mps
@@ -67,12 +67,16 @@ class Pair:
 
     @cached_property
     def _convergence_deg(self) -> Floats:
-        """Her north is not quite ours."""
-        return np.asarray(wrap_180(self.other.lon - self.own.lon) * np.sin(np.radians(self.own.lat)))
+        return convergence_deg(self.own.lat, self.own.lon, self.other.lon)
 
     @cached_property
     def _station_m(self) -> tuple[Floats, Floats]:
         return right_ahead(-self.east_m, -self.north_m, self.bow_deg - self._convergence_deg)
+
+
+def convergence_deg(lat: Numbers, lon: Numbers, other_lon: Numbers) -> Floats:
+    """Return how much more a direction reads from north at another longitude than from north here."""
+    return np.asarray(wrap_180(other_lon - lon) * np.sin(np.radians(lat)))
 
 
 def pair(own: Samples, other: Samples, bow_deg: Floats | None = None) -> Pair:

@@ -6,7 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from wakeline.compiled import Floats
+from wakeline.geometry.angles import right_ahead
 from wakeline.geometry.earth import offset_m
+from wakeline.geometry.relative import plus, velocity_mps
+from wakeline.motion.pairs import convergence_deg, pair
 from wakeline.traces.demonstration import Demonstration
 
 _STEP_S = (0.5, 10.0)  # a track is sampled as often as it reports, within these bounds
@@ -38,11 +41,23 @@ class Frame:
         reference = shown.recording.index(shown.roles[self.role])
         hers = shown.recording.sample(reference, time_s)
         east_m, north_m = offset_m(hers.lat, hers.lon, own.lat, own.lon)
-        bow = np.radians(shown.recording.bow_deg(reference, time_s))
-        sine, cosine = np.sin(bow), np.cos(bow)
-        return np.column_stack(
-            [east_m * cosine - north_m * sine, east_m * sine + north_m * cosine, own.alt_m - hers.alt_m]
-        )
+        bow_deg = shown.recording.bow_deg(reference, time_s)
+        return np.column_stack([*right_ahead(east_m, north_m, bow_deg), own.alt_m - hers.alt_m])
+
+    def velocities_mps(self, shown: Demonstration, time_s: Floats, baseline_s: float) -> Floats:
+        """Return the smoother's velocity along x and y by time, as a mean over `baseline_s`."""
+        own = shown.sample(time_s, baseline_s)
+        if self.role is None:
+            assert self.origin is not None
+            course_deg = own.course_deg - convergence_deg(*self.origin, own.lon)
+            return np.column_stack(velocity_mps(own.speed_mps, course_deg, own.climb_mps)[:2])
+        reference = shown.recording.index(shown.roles[self.role])
+        hers = shown.recording.sample(reference, time_s, baseline_s)
+        east_mps, north_mps, _ = plus(pair(hers, own).other_velocity_mps, hers.velocity_mps, -1.0)
+        right_mps, ahead_mps = right_ahead(east_mps, north_mps, shown.recording.bow_deg(reference, time_s))
+        # As she turns, her frame sweeps past whatever lies off her.
+        turn_per_s, (right_m, ahead_m, _) = np.radians(hers.turn_rate_dps), self.places_m(shown, time_s).T
+        return np.column_stack([right_mps - turn_per_s * ahead_m, ahead_mps + turn_per_s * right_m])
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,9 +94,8 @@ def tracks_in(frame: Frame, shown: Sequence[Demonstration]) -> list[FramedTrack]
         time_s = each.clock_s(step_s)
         place_m = frame.places_m(each, time_s)
         heard = np.flatnonzero(np.isfinite(place_m).all(axis=1))
+        velocities_mps = frame.velocities_mps(each, time_s, 2 * step_s)
         for rows in np.split(heard, np.flatnonzero(np.diff(time_s[heard]) > 1.5 * step_s) + 1):
             if len(rows) >= _LEAST_SAMPLES:
-                tracks.append(
-                    FramedTrack(each, time_s[rows], place_m[rows], np.gradient(place_m[rows, :2], step_s, axis=0))
-                )
+                tracks.append(FramedTrack(each, time_s[rows], place_m[rows], velocities_mps[rows]))
     return tracks
