@@ -135,3 +135,12 @@ def test_a_miss_is_drawn_with_its_alignment_and_its_reason():
     events = api.agreement_events(pd.DataFrame(MATCHES).head(0), ratings)
     (figure,) = alignment_figures(experiment.traces, experiment.examples, events)
     assert "° off, the examples hold" in figure.get_suptitle()
+
+
+def test_a_rater_in_other_letter_case_is_the_same_rater():
+    assert agree(MATCHES, [rating(10, 95, "Rater A"), rating(110, 60, "rater a")])["raters"] == ["Rater A"]
+
+
+def test_ratings_of_1_to_5_are_not_read_as_out_of_100():
+    with pytest.raises(WakelineError, match="none of these scores is above 5, so they do not seem to be out of 100"):
+        agree(MATCHES, [rating(10, 5), rating(110, 4), rating(210, 1)])

@@ -6,11 +6,13 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from fastapi import FastAPI
-from fastapi.responses import HTMLResponse
+from fastapi.responses import HTMLResponse, Response
 from pydantic import BaseModel, Field, StringConstraints
 
 from wakeline.console.server import new_app
 from wakeline.errors import WakelineError
+from wakeline.evaluation.raters import rater_key
+from wakeline.progress import say
 from wakeline.report.pages import rating_page
 from wakeline.study.answers import add_answer, read_answers
 
@@ -27,7 +29,7 @@ class Answer(BaseModel):
 
 
 def rating_app(clips: Sequence[Mapping[str, Any]], seed: int, folder: Path) -> FastAPI:
-    app, page, ids = new_app(), rating_page(clips, seed, served=True), {clip["id"] for clip in clips}
+    app, page, ids = new_app(), rating_page(clips, seed), {clip["id"] for clip in clips}
     writing = threading.Lock()
 
     @app.get("/")
@@ -35,9 +37,10 @@ def rating_app(clips: Sequence[Mapping[str, Any]], seed: int, folder: Path) -> F
         return HTMLResponse(page)
 
     @app.get("/answers")
-    def answered(rater: Rater) -> list[str]:
-        answers = read_answers(folder)
-        return list(answers.loc[answers["rater"] == rater, "clip"])
+    def answered(rater: Rater) -> Response:
+        answers = read_answers(folder, lambda fault: say(f"Left out until it is mended: {fault}"))
+        own = answers[answers["rater"].map(rater_key) == rater_key(rater)]
+        return Response(own[list(Answer.model_fields)].to_json(orient="records"), media_type="application/json")
 
     @app.post("/answers")
     def save(answer: Answer) -> None:

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from wakeline.compiled import Floats
+from wakeline.evaluation.aims import aim_of
 from wakeline.evaluation.closed_loop import Outcome
 from wakeline.evaluation.episodes import Path, as_path, flat_paths_m
 from wakeline.evaluation.windows import CONTROLLER, PERSON, Window
@@ -24,10 +25,11 @@ _SMOOTHING_FRAMES = 1.0  # a receiver's jitter would give the recording away
 
 @dataclass(frozen=True)
 class Clip:
-    """All that a rater's page holds. The id is a digest of the rest, so it tells nothing more."""
+    """All that a rater's page holds. The id is a digest, so it tells nothing more."""
 
     id: str
     kind: str
+    aim: str  # what the person was trying to do, in the same words for both clips of a pair
     duration_s: int
     own: Path
     other: Path
@@ -52,8 +54,12 @@ def clips_of(outcome: Outcome, version: str) -> list[tuple[Clip, ClipKey]]:
     for window, span in spans[:: max(1, -(-len(spans) // _PAIRS))]:
         part, paths_m, time_s = window.demonstration, flat_paths_m(window, 0), window.time_s[span]
         other_m = paths_m["reference"][:, span] if "reference" in paths_m else None
-        for source in (PERSON, CONTROLLER):
-            clip = _clip(KINDS[part.kind], time_s, paths_m[source][:, span], other_m)
+        pair_m = {source: _frames(time_s, paths_m[source][:, span]) for source in (PERSON, CONTROLLER)}
+        for source, own_m in pair_m.items():
+            # Both tracks go into each id. When a run changes, the person's clip beside it is then new as well,
+            # and a returning rater is shown as many people as controllers.
+            digest = hashlib.sha256(np.rint(list(pair_m.values())).tobytes() + source.encode()).digest()
+            clip = _clip(digest, KINDS[part.kind], aim_of(outcome.case.spec), time_s, own_m, other_m)
             place = part.recording.name, part.entity_id, iso(time_s[0]), iso(time_s[-1])
             key = ClipKey(clip.id, source, outcome.case.name, version, *place, _unlikeness(window, source, span))
             clips.append((clip, key))
@@ -67,9 +73,7 @@ def _spans(window: Window) -> list[slice]:
     return [slice(cuts[place], cuts[place + 1]) for place in range(count)]
 
 
-def _clip(kind: str, time_s: Floats, own_m: Floats, other_m: Floats | None) -> Clip:
-    own_m = _frames(time_s, own_m)
-    digest = hashlib.sha256(np.rint(own_m).tobytes()).digest()
+def _clip(digest: bytes, kind: str, aim: str, time_s: Floats, own_m: Floats, other_m: Floats | None) -> Clip:
     turn_deg = digest[-1] * 360 / 256  # so that the two clips of one moment are not known by their direction
 
     def shown(flat_m: Floats) -> Path:
@@ -77,7 +81,7 @@ def _clip(kind: str, time_s: Floats, own_m: Floats, other_m: Floats | None) -> C
         return as_path(np.array([*right_ahead(flat_m[0] - own_m[0, 0], flat_m[1] - own_m[1, 0], turn_deg), up_m]))
 
     other = [] if other_m is None else shown(_frames(time_s, other_m))
-    return Clip(f"c{digest[:6].hex()}", kind, round(time_s[-1] - time_s[0]), shown(own_m), other)
+    return Clip(f"c{digest[:6].hex()}", kind, aim, round(time_s[-1] - time_s[0]), shown(own_m), other)
 
 
 def _frames(time_s: Floats, flat_m: Floats) -> Floats:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from wakeline.errors import WakelineError
 from wakeline.evaluation.agreement import KEY, events_of
+from wakeline.evaluation.raters import check_scale, spelled_alike
 from wakeline.formats.moments import resolve_time
 from wakeline.formats.options import Reading
 from wakeline.formats.recordings import Sources
@@ -38,6 +39,8 @@ def compared(
         raise WakelineError(f"--boundary is {boundary:g}. Give a quality above 0 and up to 100, such as 60.")
     found = _scored(matches, "quality", {"target": "text", "reason": "text"})
     rated = _scored(ratings, "rating", {"rater": "text"}).fillna({"rater": "unnamed"})
+    rated["rater"] = spelled_alike(rated["rater"])
+    check_scale(rated, ["rating"], sheet_name(ratings), "Write 0 to 100: for 1 to 5, that is 0, 25, 50, 75, 100.")
     source = pd.DataFrame({"recording": []}) if reviewed is None else reviewed
     in_recording = {name: kind for name, kind in _EVENT.items() if name != "recording"}
     spans = read_sheet(source, {"recording": "text"}, in_recording, ["recording"])

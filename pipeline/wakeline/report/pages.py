@@ -22,10 +22,13 @@ def render(template: str, **values: Any) -> str:
     return environment.get_template(template).render()
 
 
-def rating_page(clips: Sequence[Mapping[str, Any]], seed: int, served: bool) -> str:
-    """Return the blind page. Its clips stand in the order of their ids, which says nothing of their source."""
+def rating_page(clips: Sequence[Mapping[str, Any]], seed: int, study: Mapping[str, Any] | None = None) -> str:
+    """Return the blind page. Its clips stand in the order of their ids, which says nothing of their source.
+
+    Given a `study`, with its mark and the ids of all its clips so far, the page keeps its answers in the browser.
+    """
     by_id = {clip["id"]: clip for clip in clips}
-    return render("rating.html", page={"clips": [by_id[id_] for id_ in sorted(by_id)], "seed": seed, "served": served})
+    return render("rating.html", page={"clips": [by_id[id_] for id_ in sorted(by_id)], "seed": seed, "study": study})
 
 
 def _static(name: str) -> Markup:

@@ -1,6 +1,7 @@
 """The exported controllers. One that a person has edited or supplied is never overwritten."""
 
 import hashlib
+import re
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -35,6 +36,11 @@ def publish(learned: Mapping[str, str], supplied: Mapping[str, str], folder: Pat
         (folder / f"{name}.json").unlink()
     write_text("\n".join(sorted(entries)), ledger)
     return edited
+
+
+def learned_name(stem: str) -> str:
+    """Return the name that a file in the folder has in the demonstrations table."""
+    return re.sub(r"(\.learned|\.supplied)+$", "", stem)
 
 
 def _entry(name: str, content: bytes) -> str:

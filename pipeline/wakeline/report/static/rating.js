@@ -1,32 +1,47 @@
 // The blind rating page. Served, it sends each answer to the study; as a file, it keeps them for a CSV.
 import { Chart, FOOT_M, NAUTICAL_MILE_M, pointAt } from "chart";
 
-const { clips, seed, served } = JSON.parse(document.querySelector("#clips").textContent);
+const { clips, seed, study } = JSON.parse(document.querySelector("#clips").textContent);
 const QUESTIONS = ["quality", "realism", "guess"];
 const PLAY_MS = 8000;
 const PAUSE_MS = 1200;
+const DOUBLE_CLICK_MS = 500; // the usual setting of desktop systems
 const find = (selector) => document.querySelector(selector);
 const chart = new Chart(find("canvas"));
-let rater, order, answered, clip, answer, beganMs;
+let rater, order, saved, at, clip, answer, beganMs, retry, lastAnswer;
 let saving = false;
 
-const kept = () => JSON.parse(localStorage.getItem(`wakeline ${rater}`) ?? "[]");
+const spelling = (name) => name.normalize("NFKC").toUpperCase().toLowerCase().trim().replace(/\s+/g, " ");
 
 async function ask(address, options) {
-  const response = await fetch(address, options);
-  if (!response.ok) throw new Error((await response.json()).detail ?? response.statusText);
-  return response.json();
+  const response = await fetch(address, options).catch(() => {
+    throw new Error("The server does not answer. Check your connection, and that wakeline rate is running.");
+  });
+  if (response.ok) return response.json();
+  const { detail } = await response.json().catch(() => ({}));
+  throw new Error(typeof detail === "string" ? detail : `The server answered: ${response.statusText}.`);
 }
 
-const store = served
-  ? {
-      load: () => ask(`answers?${new URLSearchParams({ rater })}`),
-      save: (row) => ask("answers", { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(row) }),
-    }
-  : {
-      load: () => kept().map((row) => row.clip),
-      save: (row) => localStorage.setItem(`wakeline ${rater}`, JSON.stringify([...kept(), row])),
-    };
+const onServer = {
+  load: () => ask(`answers?${new URLSearchParams({ rater })}`),
+  save: (row) => ask("answers", { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(row) }),
+};
+
+// A browser gives all local files one storage, so the key names the study as well as the rater.
+const inBrowser = {
+  key: () => `wakeline/${study.mark}/${spelling(rater)}`,
+  read: (key) => JSON.parse(localStorage.getItem(key) ?? "[]"),
+  load() {
+    // Pages of version 0.1.0 kept the answers of all studies under the name alone.
+    const older = Object.keys(localStorage).filter((key) => spelling(key) === `wakeline ${spelling(rater)}`);
+    return [...older.flatMap(this.read).filter((row) => study.ids.includes(row.clip)), ...this.read(this.key())];
+  },
+  save(row) {
+    localStorage.setItem(this.key(), JSON.stringify([...this.read(this.key()), { ...row, saved_at: new Date() }]));
+  },
+};
+const store = study ? inBrowser : onServer;
+const byClip = (rows) => new Map(rows.map((row) => [row.clip, row]));
 
 function hash(text) {
   let value = 2166136261;
@@ -34,50 +49,71 @@ function hash(text) {
   return value >>> 0;
 }
 
-/** Run a step that may fail, and say so on the page if it does. */
+/** Run a step that may fail. If it does, say so at the top of the screen, with a button that tries it again. */
 async function attempt(what, step) {
-  find("#problem").textContent = "";
+  find("#problem").hidden = true;
   try {
     await step();
   } catch (error) {
-    find("#problem").textContent = `${what} (${error.message}). Check that wakeline rate is running, and try again.`;
+    const cure = study ? " Let this page store data, or open it in another browser." : "";
+    find("#problem span").textContent = `${what} ${error.message}${cure}`;
+    find("#problem").hidden = false;
+    retry = () => attempt(what, step);
   }
 }
 
-function next() {
-  clip = order.find(({ id }) => !answered.has(id));
-  [answer, beganMs] = [{}, performance.now()];
-  const count = order.filter(({ id }) => answered.has(id)).length;
-  find("#progress").textContent = clip ? `Clip ${count + 1} of ${order.length}` : `All ${order.length} clips are rated`;
-  find("#start").hidden = true;
-  find("#rating").hidden = !clip;
+/** Show the clip at this place in the rater's order, with any answers given. Past the last one, the work is done. */
+function show(place) {
+  [at, clip, beganMs] = [place, order[place], performance.now()];
+  const given = saved.get(clip?.id) ?? {};
+  answer = new Map(QUESTIONS.filter((each) => (given[each] ?? null) !== null).map((each) => [each, String(given[each])]));
+  find("#progress").textContent = clip ? `Clip ${at + 1} of ${order.length}` : `All ${order.length} clips are rated`;
+  find("#aim").textContent = clip ? `The aim: ${clip.aim}` : "";
+  find("#start").hidden = find("#problem").hidden = true;
+  find("#rating").hidden = find("#again").hidden = find("#next").hidden = find("#take-back").hidden = !clip;
   find("#done").hidden = Boolean(clip);
-  find("#download").hidden = served || !count;
+  find("#moves").hidden = false;
+  scrollTo(0, 0);
   mark();
 }
 
-const open = () => QUESTIONS.find((question) => !(question in answer));
+const firstUnrated = () => [...order, {}].findIndex(({ id }) => !saved.has(id));
+const open = () => QUESTIONS.find((question) => !answer.has(question));
 
 function mark() {
   for (const group of document.querySelectorAll("fieldset")) {
     group.classList.toggle("open", group.name === open());
-    for (const button of group.querySelectorAll("button")) button.ariaPressed = answer[group.name] === button.value;
+    for (const button of group.querySelectorAll("button")) button.ariaPressed = answer.get(group.name) === button.value;
   }
+  find("#previous").disabled = at === 0;
+  find("#next").disabled = !saved.has(clip?.id);
+  find("#take-back").disabled = at === 0 && !answer.size;
+  find("#download").hidden = !study || !saved.size;
 }
 
+/** The third answer saves the clip and moves on. A change to a rated clip is saved at once, and the clip stays. */
 async function choose(question, value) {
-  if (saving) return;
-  answer[question] = value;
+  const changing = !open() && saved.has(clip.id);
+  answer.set(question, value);
   mark();
   if (open()) return;
-  saving = true;
-  await attempt("That answer is not saved", async () => {
-    await store.save({ clip: clip.id, rater, ...answer });
-    answered.add(clip.id);
-    next();
+  const row = { clip: clip.id, rater, ...Object.fromEntries(answer) };
+  await attempt("That answer is not saved.", async () => {
+    saving = true;
+    try {
+      await store.save(row);
+    } finally {
+      saving = false;
+    }
+    saved.set(row.clip, row);
+    if (!changing) show(firstUnrated());
   });
-  saving = false;
-  delete answer.guess;
+}
+
+/** Take back the last answer. On a clip that has none yet, that is the last one on the clip before. */
+function takeBack() {
+  if (!answer.size) show(at - 1);
+  answer.delete([...answer.keys()].at(-1));
   mark();
 }
 
@@ -98,34 +134,49 @@ function draw(nowMs) {
 
 function download() {
   // A leading apostrophe keeps a name such as =A1 from becoming a formula.
-  const cell = (value) => `"${String(value).replace(/^[=+\-@]/, "'$&").replaceAll('"', '""')}"`;
-  const columns = ["clip", "rater", ...QUESTIONS];
-  const lines = [columns, ...kept().map((row) => columns.map((column) => cell(row[column])))];
+  const cell = (value) => `"${String(value ?? "").replace(/^[=+\-@]/, "'$&").replaceAll('"', '""')}"`;
+  const columns = ["clip", "rater", ...QUESTIONS, "saved_at"];
+  const lines = [columns, ...store.load().map((row) => columns.map((column) => cell(row[column])))];
   const link = document.createElement("a");
   link.href = URL.createObjectURL(new Blob(lines.map((line) => `${line.join(",")}\n`), { type: "text/csv" }));
   link.download = `answers-${rater.replace(/[^\p{L}\p{N}]+/gu, "-")}.csv`;
   link.click();
 }
 
+/** Act on a click, unless it is the second half of a double click on an answer that has brought up the next clip. */
+function onClick(button, act) {
+  button.addEventListener("click", ({ detail, timeStamp }) => {
+    const tappedTwice = detail > 0 && lastAnswer?.button === button && timeStamp - lastAnswer.timeStamp < DOUBLE_CLICK_MS;
+    if (saving || (lastAnswer && lastAnswer.at !== at && (detail > 1 || tappedTwice))) return;
+    lastAnswer = detail > 0 && button.closest("fieldset") ? { button, timeStamp, at } : null;
+    button.blur(); // or else Enter and Space would press it again on the next clip
+    act();
+  });
+}
+
 find("#start").addEventListener("submit", (event) => {
   event.preventDefault();
   rater = find("#rater").value.trim();
-  const place = ({ id }) => hash(`${seed} ${rater} ${id}`);
+  const place = ({ id }) => hash(`${seed} ${spelling(rater)} ${id}`);
   order = clips.toSorted((first, second) => place(first) - place(second));
-  attempt("Your earlier answers cannot be read", async () => {
-    answered = new Set(await store.load());
-    next();
+  attempt("Your earlier answers cannot be read.", async () => {
+    saved = byClip(await store.load());
+    show(firstUnrated());
   });
 });
 for (const button of document.querySelectorAll("fieldset button")) {
-  button.addEventListener("click", () => choose(button.closest("fieldset").name, button.value));
+  onClick(button, () => choose(button.closest("fieldset").name, button.value));
 }
-addEventListener("keydown", ({ key, repeat, ctrlKey, metaKey }) => {
-  if (!clip || saving || repeat || ctrlKey || metaKey) return;
-  if (key === "Backspace") delete answer[QUESTIONS.findLast((question) => question in answer)];
-  if (key.toLowerCase() === "r") beganMs = performance.now();
-  mark();
-  [...document.querySelectorAll(".open button")].find(({ dataset }) => dataset.key === key.toLowerCase())?.click();
+onClick(find("#previous"), () => show(at - 1));
+onClick(find("#next"), () => show(at + 1 < order.length ? at + 1 : firstUnrated()));
+onClick(find("#take-back"), takeBack);
+onClick(find("#again"), () => (beganMs = performance.now()));
+onClick(find("#retry"), () => retry());
+onClick(find("#download"), download);
+onClick(find("#leave"), () => location.reload());
+addEventListener("keydown", ({ key, repeat, ctrlKey, metaKey, altKey, target }) => {
+  if (!answer || repeat || ctrlKey || metaKey || altKey || target.matches("input, select")) return;
+  const buttons = document.querySelectorAll("#rating:not([hidden]) .open button, #moves button:not([hidden])");
+  [...buttons].find(({ dataset }) => dataset.key === key.toLowerCase())?.click();
 });
-find("#download").addEventListener("click", download);
 requestAnimationFrame(draw);
