@@ -9,11 +9,10 @@ import pandas as pd
 
 from wakeline.geometry.earth import distance_m
 from wakeline.geometry.kinds import AIR
-from wakeline.motion.leading import keeps_station
+from wakeline.motion.leading import following
 from wakeline.recognition.company import Company, companies
-from wakeline.recognition.groups import ahead_m
+from wakeline.recognition.following import signs_in
 from wakeline.recognition.matches import Match, compete, free_spans_s, typed_table
-from wakeline.recognition.ticks import SPEED_MPS
 from wakeline.recognition.timeline import FINE_TICK_S
 from wakeline.traces.recording import Recording
 from wakeline.traces.schema import TIME_DTYPE
@@ -27,7 +26,6 @@ DTYPES = {
 _ROLES = {"escort": "leader", "formation": "leader", "duel": "opponent"}
 _LEAST_REPORTS = (5, 3)  # of the entity, and of the other
 _LOOKS = 101
-_CALM_MPS, _UNREST_RATIO = 0.02, 2.0
 _DUEL_RANGE_M, _DUEL_HARD_SHARE = 5000.0, 0.3
 
 
@@ -81,24 +79,17 @@ def _is_seen(recording: Recording, episode: Match) -> bool:
 def _followers(company: Company, spells: pd.DataFrame) -> list[Match]:
     """Return who follows whom. Of several that are followed at once, one that itself follows nobody ranks first."""
     tracks, length_m = company.tracks, company.recording.fact("length_m").to_numpy()
-    entities = np.concatenate([spells["first"], spells["second"]])
-    samples, span = tracks.between(entities, np.tile(spells["first_tick"], 2), np.tile(spells["last_tick"], 2))
-    lead_m = pd.Series(ahead_m(tracks, samples, span % max(len(spells), 1))).groupby(span).median()
-    # Whoever keeps station works the throttle, while the one that is followed holds its speed.
-    speed_mps = pd.Series(tracks.motion[samples, SPEED_MPS]).groupby(span).diff().abs()
-    unrest_mps = speed_mps.groupby(span).mean().to_numpy().reshape(2, -1) + _CALM_MPS
-    restless = np.where(company.kind == AIR, 0.0, np.log(unrest_mps[0] / unrest_mps[1]))
-    followers, following = [], dict[int, list[Match]]()
-    for place, spell in enumerate(spells.itertuples()):
-        behind = restless[place] > 0 if abs(restless[place]) > np.log(_UNREST_RATIO) else lead_m[place] < 0
-        follows = keeps_station(length_m[spell.first], length_m[spell.second], behind)
-        entity, leader = (spell.first, spell.second) if follows else (spell.second, spell.first)
+    followers, follows = [], dict[int, list[Match]]()
+    for spell in spells.itertuples():
+        pair = spell.first, spell.second
+        signs = signs_in(tracks, pair, spell.start_s, spell.end_s, length_m)
+        entity, leader = pair if following(signs, company.kind == AIR) > 0 else pair[::-1]
         name = "formation" if company.kind == AIR else "escort"
         followers.append(Match(name, spell.start_s, spell.end_s, 0.0, entity, leader, spell.median_m))
-        following.setdefault(entity, []).append(followers[-1])
+        follows.setdefault(entity, []).append(followers[-1])
 
     def leads_freely(each: Match) -> bool:
-        return not any(o.start_s <= (each.start_s + each.end_s) / 2 <= o.end_s for o in following.get(each.target, ()))
+        return not any(o.start_s <= (each.start_s + each.end_s) / 2 <= o.end_s for o in follows.get(each.target, ()))
 
     return [each._replace(quality=float(leads_freely(each))) for each in followers]
 

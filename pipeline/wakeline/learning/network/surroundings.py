@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from wakeline.compiled import Bools, Floats, Ints, Numbers
 from wakeline.geometry.kinds import AIR, OTHER
 from wakeline.geometry.plane import Place, shifted, vector_m
-from wakeline.motion.leading import CLEARLY, RUN_IN, following
+from wakeline.motion.leading import LIKELY, following, signs_of
 from wakeline.motion.samples import Samples
 from wakeline.motion.under_way import UNDER_WAY_MPS
 from wakeline.runtime.laws import unit
@@ -26,9 +26,8 @@ _MOST_NEIGHBOURS = 8
 _GLANCES = 60  # times at which everyone is looked at, to choose the neighbours
 _TOGETHER = 0.4  # velocities that differ by less than this share of our speed
 _LEAST_COMPANY = 6  # of the shortest intervals, to judge who follows whom
+_LEAST_ESCORT = 20  # and to call two others a ship and her escort: briefly, any two may be on one course
 _SAMPLES_AN_INTERVAL = 3.5  # at which that is judged
-_ASTERN = 0.7  # how much it says to lie dead astern, on the scale of `following`
-_FOLLOWS_US = 0.5  # on that scale: less than clearly, since to steer by our own follower would go nowhere
 _THROUGHOUT = 0.8  # of her time with us, a fellow escort is with the ship too
 _ALSO_NEAR = 2.5  # times as far as a fellow escort
 _YAW_INTERVALS = np.array([-1.5, 0.0, 1.5])  # her bow is averaged at so many of the shortest before and after
@@ -87,7 +86,7 @@ class Surroundings:
         return self._together[entity]
 
     def following(self, one: int, other: int) -> float | None:
-        """Return how plainly one entity follows another while both move as we do, or None if that is too seldom."""
+        """Return the log odds that one entity follows another while both move as we do. None if they seldom do."""
         together = self.together(one) & self.together(other)
         if np.diff(self.time_s)[together].sum() < _LEAST_COMPANY * INTERVAL_S[self.airborne] or together.sum() < 3:
             return None
@@ -95,12 +94,12 @@ class Surroundings:
             max(np.median(np.diff(self.time_s)) / _SAMPLES_AN_INTERVAL, INTERVAL_S[self.airborne] / 2)
         )
         with_us = together[np.clip(np.searchsorted(self.time_s, times_s) - 1, 0, len(together) - 1)]
-        joining = np.convolve(with_us, np.ones(RUN_IN))[RUN_IN - 1 :] > 0
-        tracks = [self.recording.sample(each, times_s) for each in (one, other)]
-        first_mps, second_mps = map(level_velocity_mps, tracks)
-        apart_m = vector_m((tracks[0].lat, tracks[0].lon), (tracks[1].lat, tracks[1].lon))
-        astern = float(np.nanmean((unit(apart_m) * unit(second_mps).conj()).real[with_us]))
-        return following(first_mps, second_mps, joining, (self.length_m(one), self.length_m(other))) + _ASTERN * astern
+        both = self.recording.sample([[one], [other]], times_s)
+        velocities_mps = level_velocity_mps(both)
+        apart_m = vector_m((both.lat[0], both.lon[0]), (both.lat[1], both.lon[1]))
+        astern = (unit(apart_m) * unit(velocities_mps.sum(axis=0)).conj()).real
+        signs = signs_of(velocities_mps, astern, with_us, (self.length_m(one), self.length_m(other)))
+        return following(signs, self.airborne)
 
     def eligible(self, entity: int) -> Bools:
         """Return the intervals in which a step may have this reference.
@@ -112,12 +111,13 @@ class Surroundings:
             return self.heard
         barred = [~self.heard, *(self.together(each) for each in self.named.values())]
         if entity >= 0:
-            if (self.following(entity, self.shown.entity) or 0.0) > _FOLLOWS_US:
+            if (self.following(entity, self.shown.entity) or 0.0) > LIKELY:
                 return np.zeros_like(self.heard)
             ours_m, with_us = np.abs(self.offsets_m(entity, self.time_s[:-1])), self.together(entity)
-            for other in self.neighbours:
+            lasting = np.diff(self.time_s)[with_us].sum() >= _LEAST_ESCORT * INTERVAL_S[self.airborne]
+            for other in self.neighbours if lasting else ():
                 throughout = other != entity and self.together(other)[with_us].sum() > _THROUGHOUT * with_us.sum()
-                if throughout and (self.following(entity, other) or 0.0) > CLEARLY:
+                if throughout and (self.following(entity, other) or 0.0) > LIKELY:
                     near = np.abs(self.offsets_m(other, self.time_s[:-1])) < _ALSO_NEAR * ours_m
                     barred.append(self.together(other) & near)
         return np.asarray(~np.any(barred, axis=0))

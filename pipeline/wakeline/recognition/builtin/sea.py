@@ -8,9 +8,10 @@ import numpy as np
 from wakeline.compiled import Bools, Floats, Ints
 from wakeline.geometry.angles import wrap_180
 from wakeline.geometry.units import NAUTICAL_MILE_M
-from wakeline.motion.leading import keeps_station
+from wakeline.motion.leading import following
 from wakeline.motion.positions import Positions
 from wakeline.recognition.builtin.paths import PathLeg, path
+from wakeline.recognition.following import signs_in
 from wakeline.recognition.matches import BOUNDARY, Match, compete
 from wakeline.recognition.search import search
 from wakeline.recognition.series import Series, Spans, batches, by_report_step, own_series
@@ -152,11 +153,7 @@ def relative(
     for series in batches(tracks, pairs(tracks)):
         encounters += [match for state in ENCOUNTERS for match in held(series, state)]
         for match in held(series, STATION_KEEPING):
-            aspect_deg = series.readings.aspect_deg[
-                series.during(match.entity, match.start_s, match.end_s, match.target)
-            ]
-            if length_m is None or keeps_station(
-                length_m[match.entity], length_m[match.target], aspect_deg.mean() > 90
-            ):
+            spell = (match.entity, match.target), match.start_s, match.end_s
+            if length_m is None or following(signs_in(tracks, *spell, length_m), airborne=False) > 0:
                 stations.append(match)
     return encounters + compete(stations, lambda match: match.quality - 10.0 * np.log(match.range_m))
