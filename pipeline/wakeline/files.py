@@ -42,10 +42,14 @@ def replacing(path: PathLike) -> Iterator[Path]:
         ) from error
 
 
-def write_text(text: str, path: PathLike) -> None:
+def write_bytes(content: bytes, path: PathLike) -> None:
     with replacing(path) as draft:
-        # The same line ends on every system. A file's name in the text may hold bytes that are no UTF-8.
-        draft.write_bytes(text.encode(errors="backslashreplace"))
+        draft.write_bytes(content)
+
+
+def write_text(text: str, path: PathLike) -> None:
+    # The same line ends on every system. A file's name in the text may hold bytes that are no UTF-8.
+    write_bytes(text.encode(errors="backslashreplace"), path)
 
 
 def write_json(document: Any, path: PathLike) -> None:

@@ -8,7 +8,7 @@ import time
 import numpy as np
 import pytest
 
-from wakeline.console import actions, views
+from wakeline.console import running, scenarios, takes, views
 from wakeline.console.dispatch import Visitor
 from wakeline.console.session import Session
 from wakeline.errors import WakelineError
@@ -23,7 +23,7 @@ def scenario(path, *ids, **keys):
 
 
 def add(session, entity):
-    actions.place(session, entity, 500, 500, {}, "tug")
+    scenarios.place(session, entity, 500, 500, {}, "tug")
 
 
 def ids(session):
@@ -51,7 +51,9 @@ def test_scenarios_of_one_name_keep_their_own_changes(session, tmp_path):
         session.open(path)
         add(session, "added")
     session.save()
-    reopened = [ids(Session(Workspace(tmp_path), path)) for path in (None, first, second)]
+    reopened = [
+        ids(Session(Workspace(tmp_path), path)) for path in (tmp_path / ".console/scenario.yaml", first, second)
+    ]
     assert reopened == [["untitled"], ["a", "added"], ["b", "added"]]
 
 
@@ -89,20 +91,20 @@ def test_an_entity_is_neither_drawn_nor_recorded_before_it_enters(late):
         return np.isfinite(east_m).tolist(), "range_m" in frame["panel"]["readings"]
 
     assert drawn() == ([True, False], False)
-    actions.record(late, "boat", "lesson")
+    takes.record(late, "boat", "lesson")
     for _ in range(7):
-        actions.step(late)
+        running.step(late)
     assert drawn() == ([True, True], True)
     assert late.lesson.traces().entity.value_counts().to_dict() == {"boat": 8, "tug": 3}
 
 
 def test_an_absent_entity_cannot_be_taken_over_but_keeps_its_orders_for_when_it_enters(late):
     with pytest.raises(WakelineError, match="has not entered yet"):
-        actions.take_over(late, "tug")
+        takes.take_over(late, "tug")
     late.exercise.direct("tug", {"behaviors": [{"steer": {"course_deg": 0, "speed_mps": 5}}]})
     speeds_mps = []
     for _ in range(9):
-        actions.step(late)
+        running.step(late)
         speeds_mps.append(late.exercise.world.states.speed_mps[1])
     assert max(speeds_mps[:5]) == 0 < speeds_mps[-1]
 
@@ -111,5 +113,5 @@ def test_traffic_alone_centres_the_chart_and_cannot_be_recorded(session, tmp_pat
     flow = {"class": "tugs", "vehicle": "tug", "behaviors": "wait", "present": 1, "entries": {"lat": 55, "lon": 11}}
     session.open(scenario(tmp_path / "port.yaml", traffic={"flows": [flow]}))
     with pytest.raises(WakelineError, match="part of the traffic"):
-        actions.record(session, "tugs_1", "lesson")
+        takes.record(session, "tugs_1", "lesson")
     assert (session.plane.lat, session.plane.lon, session.lesson) == (55, 11, None)

@@ -10,8 +10,17 @@ from fastapi.responses import HTMLResponse
 from fastapi.staticfiles import StaticFiles
 from pydantic import BaseModel, ValidationError
 
-from wakeline.console import actions, reviewing, teaching, views  # noqa: F401  each offers its functions on import
-from wakeline.console.dispatch import Visitor, dispatch, is_action
+from wakeline.console import (  # noqa: F401  each offers its functions on import
+    reviewing,
+    running,
+    scenarios,
+    takes,
+    teaching,
+    tuning,
+    undoing,
+    views,
+)
+from wakeline.console.dispatch import NeedsConsentError, Visitor, dispatch, is_action
 from wakeline.console.server import new_app
 from wakeline.console.session import Session, cause_of
 from wakeline.report.pages import render
@@ -59,6 +68,7 @@ async def _answer(socket: WebSocket, visitor: Visitor, message: Message) -> None
         result = await asyncio.to_thread(dispatch, visitor, message.name, message.arguments)
         text = json.dumps({"id": message.id, "result": result}, allow_nan=False)
     except Exception as error:  # the page must hear of it, or it would wait for ever
-        text = json.dumps({"id": message.id, "error": cause_of(error)})
+        question = isinstance(error, NeedsConsentError)
+        text = json.dumps({"id": message.id, "error": cause_of(error), "question": question})
     with suppress(WebSocketDisconnect, RuntimeError):  # the page has gone
         await socket.send_text(text)

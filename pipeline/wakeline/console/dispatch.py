@@ -20,6 +20,10 @@ _ACTIONS: dict[str, Callable[..., Any]] = {}
 _REQUESTS: dict[str, Callable[..., Any]] = {}
 
 
+class NeedsConsentError(WakelineError):
+    """A question. The page puts it to the user, and on a yes asks again with `confirmed`."""
+
+
 @dataclass
 class Visitor:
     """One open page."""

@@ -3,14 +3,19 @@
 import logging
 import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from wakeline.console.plane import Plane
 from wakeline.errors import WakelineError
-from wakeline.simulation.live.exercise import EMPTY, Exercise, Keys, read_scenario, write_scenario
+from wakeline.simulation.live.exercise import EMPTY, Exercise, Keys
 from wakeline.simulation.live.recorder import Recorder
 from wakeline.simulation.world_coast import WORLD
 from wakeline.study import layout
+from wakeline.study.history import Change, Entry, How
+from wakeline.study.place import last_place, remember
+from wakeline.study.scenario_files import ScenarioFile
 from wakeline.study.workspace import Workspace
 
 _OPEN_SEA = Plane(32.6, -117.4)
@@ -32,15 +37,15 @@ class Session:
         self._closed: list[Recorder] = []  # and not yet stored whole
         self._saving = threading.Lock()
         self.exercise = Exercise(EMPTY)
-        self._untitled = workspace.inside(layout.UNSAVED / "scenario.yaml")
-        self._file, self._saved = self._untitled, self.exercise.keys
-        self.plane = _OPEN_SEA
-        if scenario or self._untitled.exists():
-            self.open(scenario or self._untitled)
+        self.file, self.plane = ScenarioFile.named(workspace), _OPEN_SEA
+        self._kept = self.exercise.keys  # the scenario as its file or its draft has it
+        self.own_copies: set[Path] = set()  # of controllers, made by tuning since the scenario was opened or saved
+        self._file_stamp: int | None = None  # when its file had last been written, as of opening or saving it
+        self.remark = self.open(scenario) if scenario else self._open_last()  # for the first page that connects
 
     @property
     def name(self) -> str:
-        return self._file.stem
+        return self.file.path.stem
 
     @property
     def fault(self) -> str:
@@ -50,36 +55,109 @@ class Session:
         for work in (self._run, self._keep_saving):
             threading.Thread(target=work, daemon=True).start()
 
-    def open(self, path: Path) -> None:
-        """Open a scenario with the changes last made to it here, unless the file itself is newer."""
+    @contextmanager
+    def change(self, words: str) -> Iterator[Change]:
+        """Make what a block does to the study's files and to the scenario one step of Undo, or nothing at all."""
+        with self.lock:
+            self._keep_changes()
+            keys, file, plane = self.exercise.keys, self.file, self.plane
+            try:
+                with self.workspace.change(words) as change:
+                    yield change
+                    if self.exercise.keys is not self._kept:
+                        self.file.write_draft(self.exercise.keys, change)
+                    if self.exercise.keys is not keys or self.file != file:
+                        change.entry.scenarios = file.name, self.file.name
+            except Exception:
+                if not self.exercise.redirect(keys, self.exercise.keys):
+                    self.restart(keys)
+                self.plane = plane
+                if self.file != file:
+                    self.saved_as(file)
+                raise
+            finally:
+                self._kept = self.exercise.keys
+
+    def revert(self, entry: Entry, words: str, how: How = "change") -> None:
+        """Take back a change. The run goes on, unless the change was to more than what drives the entities."""
+        file = ScenarioFile.named(self.workspace, entry.scenarios[0]) if entry.scenarios else self.file
+        with self.change(words) as change:
+            before = self.file.read() if entry.scenarios and file == self.file else self.exercise.keys
+            change.entry.how = how
+            self.workspace.history.revert(entry, change)
+            if entry.scenarios and file.draft.exists():
+                file.draft.touch()  # these changes are wanted, however new the file is
+            keys = file.read() if entry.scenarios else before
+            changed = [str(self.workspace.inside(name)) for name in entry.files]
+            if file != self.file or not self.exercise.redirect(keys, before, changed):
+                self.show(file, keys)
+            self._kept = self.exercise.keys
+            if file.name in entry.files:
+                self.saved_as(file)
+
+    def open(self, path: Path) -> str:
+        """Open a scenario with its unsaved changes, unless its file is newer. Return what the user should know."""
         self._keep_changes()
-        unsaved = self._unsaved(path)
-        newer = unsaved.exists() and path.exists() and unsaved.stat().st_mtime > path.stat().st_mtime
-        self.restart(read_scenario(unsaved if newer else path, self.workspace.inside))
-        self._file, self._saved, self.triggers = path, self.exercise.keys, []
-        self.centre()
+        file, why = ScenarioFile(self.workspace, path), "the file has been edited since"
+        if not file.edited_elsewhere:
+            try:
+                self.show(file)
+                return ""
+            except WakelineError as error:
+                if file.untitled or not file.draft.exists():
+                    raise
+                why = f"they cannot be opened ({error})"
+        with self.change(f"Put aside the unsaved changes to {file.name}") as change:
+            file.drop_draft(change)
+            self.show(file)
+        return f"{file.name} is open without its unsaved changes, as {why}. They are kept under Earlier versions."
 
-    def begin_untitled(self) -> None:
-        self._keep_changes()
-        self.workspace.set_aside(self._untitled)
-        self.restart(dict(EMPTY))
-        self._file, self.triggers = self._untitled, []
+    def show(self, file: ScenarioFile, keys: Keys | None = None) -> None:
+        """Put a scenario on the chart, as its files hold it."""
+        self.set_keys(file.read() if keys is None else keys)
+        if file != self.file:
+            self.triggers = []
+        self.saved_as(file)
 
-    def save_as(self, path: Path) -> None:
-        self.workspace.set_aside(path)
-        write_scenario(self.exercise.keys, path)
-        self._file, self._saved = path, self.exercise.keys
-
-    def centre(self) -> None:
-        keys = self.exercise.keys
-        if self.exercise.stage:
-            start = self.exercise.stage.scenario.entities[0].start
-            self.plane = Plane(start.lat, start.lon)
-        elif keys.get("land", WORLD) != WORLD:
+    def set_keys(self, keys: Keys) -> None:
+        """Go back to the start with other keys, and centre the chart on them. A refusal changes nothing."""
+        plane = self.plane
+        if keys.get("land", WORLD) != WORLD and not keys["entities"]:
             from wakeline.simulation.coastlines import read_geojson
 
-            shape = read_geojson(keys["land"])[0].centroid
-            self.plane = Plane(shape.y, shape.x)
+            middle = read_geojson(keys["land"])[0].centroid
+            plane = Plane(middle.y, middle.x)
+        self.restart(keys)
+        start = self.exercise.stage and self.exercise.stage.scenario.entities[0].start
+        self.plane = Plane(start.lat, start.lon) if start else plane
+
+    def saved_as(self, file: ScenarioFile) -> None:
+        """Note that this file, with its draft if it has one, holds the scenario as it stands."""
+        self.file, self._kept, self._file_stamp = file, self.exercise.keys, _stamp(file.path)
+        self.own_copies.clear()
+        remember(self.workspace, scenario=file.name)
+
+    def is_own_file(self, path: Path) -> bool:
+        """Return whether this is the open scenario's file, and nobody else has written it since."""
+        return path == self.file.path and _stamp(path) == self._file_stamp
+
+    def check_not_recording(self) -> None:
+        if recorders := self._recorders():
+            raise WakelineError(f"{recorders[0].entity_id} is being recorded. Press Stop or Hand back first.")
+
+    def _open_last(self) -> str:
+        """Open the scenario that was open last. One that no longer opens must not keep the console from starting."""
+        name = last_place(self.workspace).scenario
+        try:
+            return self.open(self.workspace.inside(name))
+        except (WakelineError, OSError) as error:
+            remark = f"The last scenario could not be opened. {error}"
+        if name != layout.UNTITLED.as_posix():
+            with suppress(WakelineError):
+                return self.open(self.file.path) or remark
+        with self.workspace.change("Put aside an untitled scenario") as change:
+            self.file.drop_draft(change)
+        return remark
 
     def restart(self, keys: Keys | None = None) -> None:
         self.exercise.restart(keys)
@@ -106,30 +184,24 @@ class Session:
         """Write the recordings and the scenario as they stand. Call it without the lock."""
         with self._saving:
             with self.lock:
-                closed, keys, path = self._closed[:], self.exercise.keys, self._unsaved(self._file)
-                changed, recorders = keys is not self._saved, closed + self._recorders()
+                self._keep_changes()
+                closed = self._closed[:]
+                recorders = closed + self._recorders()
             for recorder in recorders:
                 self.workspace.store(recorder)
-            if changed:
-                write_scenario(keys, path)
             with self.lock:
                 self._closed = self._closed[len(closed) :]
-                if keys is self.exercise.keys:
-                    self._saved = keys
 
     def _keep_changes(self) -> None:
-        """Write what has changed since the last save, before another scenario takes this one's place."""
-        if self.exercise.keys is not self._saved:
-            write_scenario(self.exercise.keys, self._unsaved(self._file))
+        """Write any change to the scenario that was made outside `change`."""
+        if self.exercise.keys is not self._kept:
+            with self.workspace.change("Changed the scenario") as change:
+                self.file.write_draft(self.exercise.keys, change)
+                change.entry.scenarios = change.entry.scenarios or (self.file.name, self.file.name)
+            self._kept = self.exercise.keys
 
     def _recorders(self) -> list[Recorder]:
         return [*filter(None, [self.lesson]), *self.corrections.values()]
-
-    def _unsaved(self, file: Path) -> Path:
-        """Return where a scenario's changes are kept. Files of one name in different folders each have their own."""
-        if file == self._untitled:
-            return file
-        return self.workspace.inside(layout.UNSAVED / "changed" / self.workspace.relative(file))
 
     def _keep_saving(self) -> None:
         while True:
@@ -160,6 +232,10 @@ class Session:
             self.exercise.world.step()
             owed_s -= self.exercise.world.step_s
         return owed_s
+
+
+def _stamp(path: Path) -> int | None:
+    return path.stat().st_mtime_ns if path.exists() else None
 
 
 def cause_of(error: Exception) -> str:

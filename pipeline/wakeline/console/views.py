@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from wakeline.console.actions import parameters_of, running_behaviors, tunable
 from wakeline.console.dispatch import Name, Visitor, request
 from wakeline.console.session import Session
+from wakeline.console.takes import running_behaviors
+from wakeline.console.tuning import parameters_of, tunable
 from wakeline.geometry.kinds import AIR
 from wakeline.runtime.storage import read_controller
 from wakeline.simulation.live.exercise import Keys

@@ -67,7 +67,8 @@ def read_sheet(
 def append_rows(path: PathLike, rows: Sequence[Mapping[str, Any]]) -> None:
     """Add rows to a table that a user keeps, or start one. Their columns and cells stay; a title above them goes."""
     names = list(dict.fromkeys(name for row in rows for name in row))
-    columns = _kept_columns(path, names) if Path(path).exists() else {}
+    kept = read_cells(path, names) if Path(path).exists() else pd.DataFrame()
+    columns = {str(name): [None if pd.isna(text) else text for text in kept[name]] for name in kept}
     old_rows = max(map(len, columns.values()), default=0)
     mark = "," if _has_decimal_commas([pa.array(cells, pa.string()) for cells in columns.values()]) else "."
     headers = list(columns)
@@ -83,15 +84,17 @@ def append_rows(path: PathLike, rows: Sequence[Mapping[str, Any]]) -> None:
         write_table(pd.DataFrame(columns, dtype="str").dropna(how="all"), path)
 
 
-def _kept_columns(path: PathLike, names: Collection[str]) -> dict[str, list[str | None]]:
+def read_cells(path: PathLike, names: Collection[str]) -> pd.DataFrame:
+    """Return all of a table's cells as text, by line, under its own headers. `names` help to find those."""
     grid = _grid(path, names)
     body = _body(grid, range(len(grid.names))) if any(grid.names) else None
     columns: dict[str, list[str | None]] = {}
     for place, name in enumerate(grid.names):
         cells = cell.unprotected(cell.as_text(body.columns[place])).to_pylist() if body else []
         if name or any(cells):
-            columns[name if name and name not in columns else f"column {place + 1}"] = cells
-    return columns
+            columns[name if name and name not in columns else f"column {place + 1}"] = [each or None for each in cells]
+    table = pd.DataFrame(columns, dtype="str")
+    return table.set_axis([body.line(row) for row in range(len(table))] if body else []).dropna(how="all")
 
 
 def _body(grid: TableGrid, places: Iterable[int]) -> Body:

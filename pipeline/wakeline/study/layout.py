@@ -48,6 +48,10 @@ SCENARIOS = Path("scenarios")
 RUNS = Path("runs")
 HITS = Path("runs/search/hits.csv")
 UNSAVED = Path(".console")
+UNTITLED = UNSAVED / "scenario.yaml"
+PLACE = UNSAVED / "place.json"
+HISTORY = UNSAVED / "history"
+EARLIER = "earlier"  # the folder, beside a controller or a scenario, of the versions that it replaced
 
 METRICS = Path("reports/metrics.json")
 AGREEMENT = Path("reports/agreement.json")

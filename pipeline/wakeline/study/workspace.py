@@ -1,7 +1,7 @@
 """A study as the console uses it: nothing outside it is touched, and nothing in it is lost."""
 
 import re
-import threading
+from contextlib import AbstractContextManager
 from itertools import count
 from pathlib import Path
 from typing import cast
@@ -9,20 +9,24 @@ from typing import cast
 import pandas as pd
 
 from wakeline.errors import WakelineError
+from wakeline.files import write_bytes
 from wakeline.formats.options import Reading, hints_of
 from wakeline.formats.output import write_table, write_traces
 from wakeline.formats.readers import read_files
 from wakeline.formats.recordings import combined
+from wakeline.formats.sheet_edits import Edits, edit_rows
 from wakeline.formats.sheets import append_rows, read_sheet
 from wakeline.partitions.pieces import Shelf
 from wakeline.runtime.spec import ControllerSpec
-from wakeline.runtime.storage import as_text, write_controller
+from wakeline.runtime.storage import as_text
 from wakeline.selection.demonstrations import DEMONSTRATION_COLUMNS, NAME_PATTERN
 from wakeline.simulation.live.recorder import Recorder
 from wakeline.study import layout
+from wakeline.study.history import Change, History
 from wakeline.study.params import Params, read_params
 
 LEAST_DEMONSTRATION_S = 5.0
+EARLIER_NAME = re.compile(r"(.+)\.(\d+)(\.\w+)")  # stem, version, extension
 _MOST_LISTED = 500
 _FOLDERS = {
     "scenarios": (("", "scenarios"), (".yaml", ".yml")),
@@ -36,8 +40,12 @@ _RUN_EXTENSIONS = (".parquet", ".csv", ".acmi")
 class Workspace:
     def __init__(self, root: Path, reading: Reading | None = None) -> None:
         self.root, self._reading = root.resolve(), reading or {}
-        self._writing = threading.RLock()
+        self.history = History(self.root, self.inside)
         self._stored: dict[str, tuple[float, int]] = {}
+
+    def change(self, words: str) -> AbstractContextManager[Change]:
+        """Make all that a block writes one step of Undo, or a part of the step under way."""
+        return self.history.change(words)
 
     def inside(self, name: str | Path) -> Path:
         """Return the path in full, or refuse it if it, or a link on the way, leads out of the study."""
@@ -78,53 +86,78 @@ class Workspace:
 
     def new_recording_name(self, controller: str) -> str:
         taken = {path.stem for path in (self.root / layout.RECORDINGS).rglob("*")} | self._stored.keys()
+        taken |= {Path(name).stem for entry in self.history.entries() for name in entry.files}  # it may be restored
         name = next(name for number in count(1) if (name := f"{controller}_simulated_{number}") not in taken)
         self._stored[name] = (0.0, 0)
         return name
 
     def store(self, recorder: Recorder) -> None:
         """Write a demonstration as far as it has got, and list it in the demonstrations table the first time."""
-        with self._writing:
-            extent = recorder.duration_s, len(recorder.log)
-            if extent[0] < LEAST_DEMONSTRATION_S or extent == self._stored[recorder.name]:
-                return
-            if log := recorder.log[:]:
-                write_table(pd.DataFrame(log), self.log_of(recorder.name))
-            write_traces(recorder.traces(), self.inside(layout.RECORDINGS / f"{recorder.name}.parquet"))
+        extent = recorder.duration_s, len(recorder.log)
+        if extent[0] < LEAST_DEMONSTRATION_S or extent == self._stored[recorder.name]:
+            return
+        file, log_file = self.inside(layout.RECORDINGS / f"{recorder.name}.parquet"), self.log_of(recorder.name)
+        traces, log = recorder.traces(), recorder.log[:]
+        with self.change(f"Recorded {recorder.name}") as change:
             if not self._stored[recorder.name][0]:
+                change.file(file, "growing")
+                change.file(log_file, "growing")
                 row = {"controller": recorder.controller, "recording": recorder.name, "entity": recorder.entity_id}
                 roles = ";".join(f"{role}={id_}" for role, id_ in recorder.roles.items())
                 self.append(layout.DEMONSTRATIONS, row | ({"roles": roles} if roles else {}) | {"use": "train"})
-            self._stored[recorder.name] = extent
+            if log:
+                write_table(pd.DataFrame(log), log_file)
+            write_traces(traces, file)
+        self._stored[recorder.name] = extent
 
     def log_of(self, recording: str) -> Path:
         return self.inside(layout.LOGS / f"{recording}.csv")
 
     def append(self, table: Path, row: dict[str, object]) -> None:
-        with self._writing:
-            append_rows(self.inside(table), [row])
+        with self.change(f"Added a row to {table}") as change:
+            append_rows(change.file(table, "rows"), [row])
+
+    def edit_rows(self, table: Path, edits: Edits) -> None:
+        """Change or delete rows by their lines, which are the index of what `read_sheet` returns."""
+        with self.change(f"Changed {table}") as change:
+            edit_rows(change.file(table, "rows"), edits)
 
     def demonstrations(self) -> pd.DataFrame:
         path = self.inside(layout.DEMONSTRATIONS)
         source = path if path.exists() else pd.DataFrame(columns=["controller", "entity"])
         return read_sheet(source, *DEMONSTRATION_COLUMNS)
 
+    def controller_path(self, name: str) -> Path:
+        return self.inside(layout.OWN_CONTROLLERS / f"{checked_name(name)}.json")
+
     def keep_controller(self, spec: ControllerSpec, name: str) -> Path:
-        """Write a controller among the user's own. One that it replaces is moved to the folder `earlier`."""
-        path = self.inside(layout.OWN_CONTROLLERS / f"{checked_name(name)}.json")
-        with self._writing:
-            self.set_aside(path, as_text(spec))
-            write_controller(spec, path)
+        """Write a controller among the user's own."""
+        self.replace(path := self.controller_path(name), as_text(spec).encode())
         return path
 
-    def set_aside(self, path: Path, new_text: str | None = None) -> None:
-        if path.exists() and path.read_bytes() != (new_text or "").encode():
-            copies = (
-                self.inside(path.parent / "earlier" / f"{path.stem}.{number}{path.suffix}") for number in count(1)
-            )
-            copy = next(each for each in copies if not each.exists())
-            copy.parent.mkdir(exist_ok=True)
-            copy.write_bytes(path.read_bytes())
+    def replace(self, path: Path, content: bytes) -> None:
+        """Write a controller or a scenario. What it replaces is kept among the earlier versions."""
+        with self.change(f"Saved {self.relative(path)}") as change:
+            if path.exists() and path.read_bytes() != content:
+                self.set_aside(path)
+            write_bytes(content, change.file(path))
+
+    def set_aside(self, path: Path) -> None:
+        folder = path.parent / layout.EARLIER
+        numbers = [int(found[2]) for each in layout.visible_files(folder) if (found := _version_of(path, each))]
+        with self.change(f"Kept a version of {self.relative(path)}") as change:
+            copy = change.file(folder / f"{path.stem}.{max(numbers, default=0) + 1}{path.suffix}")
+            write_bytes(path.read_bytes(), copy)
+
+    def free_path(self, path: Path) -> Path:
+        """Return the path or, if it is taken, the first free one of NAME_2, NAME_3 and so on."""
+        paths = (path.with_stem(f"{path.stem}_{number}") if number > 1 else path for number in count(1))
+        return next(each for each in map(self.inside, paths) if not each.exists())
+
+
+def _version_of(path: Path, copy: Path) -> re.Match[str] | None:
+    found = EARLIER_NAME.fullmatch(copy.name)
+    return found if found and found[1] + found[3] == path.name else None
 
 
 def checked_name(name: str) -> str:

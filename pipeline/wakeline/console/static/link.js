@@ -9,10 +9,10 @@ function connect() {
     const socket = new WebSocket(`ws://${location.host}/socket`);
     socket.onopen = () => resolve(socket);
     socket.onmessage = ({ data }) => {
-      const { id, result, error } = JSON.parse(data);
+      const { id, result, error, question } = JSON.parse(data);
       const call = waiting.get(id);
       waiting.delete(id);
-      error === undefined ? call.resolve(result) : call.reject(new Error(error));
+      error === undefined ? call.resolve(result) : call.reject(Object.assign(new Error(error), { question }));
     };
     socket.onclose = () => {
       const lost = new Error("The console's server has stopped. Start it again and open the address that it prints; your work is saved.");
@@ -23,7 +23,17 @@ function connect() {
   });
 }
 
+/** Ask the server. If it has a question in return, a no ends the matter, with nothing changed. */
 export async function ask(name, values = {}) {
+  try {
+    return await send(name, values);
+  } catch (error) {
+    if (!error.question) throw error;
+    return confirm(error.message) ? send(name, { ...values, confirmed: true }) : "Nothing was changed.";
+  }
+}
+
+async function send(name, values) {
   const socket = await (opening ??= connect());
   return new Promise((resolve, reject) => {
     waiting.set(++count, { resolve, reject });

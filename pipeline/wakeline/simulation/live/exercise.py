@@ -1,7 +1,7 @@
 """A scenario and its running world, kept in step as either is changed."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -9,7 +9,6 @@ from typing import Any
 import yaml
 
 from wakeline.errors import WakelineError
-from wakeline.files import write_text
 from wakeline.geometry.kinds import AIR
 from wakeline.runtime.documents import spelled, validated
 from wakeline.runtime.parts import PlacedError
@@ -38,10 +37,10 @@ def read_scenario(path: Path, check: Callable[[Path], Path]) -> Keys:
     return _with_files(keys, lambda name: str(check(path.parent / name)))
 
 
-def write_scenario(keys: Keys, path: Path) -> None:
+def scenario_text(keys: Keys, path: Path) -> str:
+    """Return a scenario as it is to be saved at this path."""
     relative = _with_files(keys, lambda name: Path(os.path.relpath(name, path.parent)).as_posix())
-    dumper = yaml.CSafeDumper
-    write_text(yaml.dump(relative, None, dumper, sort_keys=False, default_flow_style=None, allow_unicode=True), path)
+    return yaml.dump(relative, None, yaml.CSafeDumper, sort_keys=False, default_flow_style=None, allow_unicode=True)
 
 
 def _with_files(keys: Keys, change: Callable[[str], str]) -> Keys:
@@ -53,6 +52,11 @@ def _with_files(keys: Keys, change: Callable[[str], str]) -> Keys:
     flows = [changed(flow, "controller", "controls") for flow in keys.get("traffic", {}).get("flows", [])]
     traffic = {"traffic": keys["traffic"] | {"flows": flows}} if flows else {}
     return changed(keys, *["land"] * (keys.get("land") != WORLD)) | background | traffic | {"entities": entities}
+
+
+def _undriven(keys: Keys) -> Keys:
+    entities = [{key: value for key, value in each.items() if key not in _DRIVING} for each in keys["entities"]]
+    return keys | {"entities": entities}
 
 
 class Exercise:
@@ -114,6 +118,19 @@ class Exercise:
         if lasting:
             entities = [entity if each is old else each for each in self.keys["entities"]]
             self.keys = self._with_entities(entities, self.flags)
+
+    def redirect(self, keys: Keys, before: Keys, files: Collection[str] = ()) -> bool:
+        """Go on with other keys, if they differ from `before` only in what drives the entities. Return whether they do.
+
+        An entity that is driven by one of these files reads it again.
+        """
+        if _undriven(keys) != _undriven(before) or len(keys["entities"]) != len(self.keys["entities"]):
+            return False
+        for entity, old in zip(keys["entities"], before["entities"], strict=True):
+            if entity != old or entity.get("controller") in files:
+                self.direct(entity["id"], {key: entity[key] for key in _DRIVING if key in entity})
+        self.keys = keys
+        return True
 
     def driving(self, entity_id: str) -> Keys:
         """Return the scenario's keys that drive an entity."""

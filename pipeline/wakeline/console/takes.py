@@ -1,4 +1,4 @@
-"""What an instructor can do to the exercise. Each is called with the session's lock, and may return a message."""
+"""Driving an entity by hand or by orders, and recording it."""
 
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -9,90 +9,12 @@ from wakeline.console.dispatch import Name, Offset, action
 from wakeline.console.session import Session
 from wakeline.errors import WakelineError
 from wakeline.learning.network.log import STEERING
-from wakeline.runtime.command import Event
-from wakeline.runtime.documents import validated
-from wakeline.runtime.storage import as_document, read_controller
 from wakeline.simulation.live.exercise import Keys
-from wakeline.simulation.live.readings import parameters
-from wakeline.simulation.world_coast import WORLD
-from wakeline.study import layout
 from wakeline.study.workspace import checked_name
 
 Stick = Annotated[float, Field(ge=-1, le=1)]
 _LOGGED = ("target", "range_m", "bearing_deg", "relative", "lat", "lon", "speed_mps")
 _MOST_TRIGGERS = 50
-
-
-@action
-def play(session: Session, running: bool) -> None:
-    session.running = running and bool(session.exercise.world)
-
-
-@action
-def pace(session: Session, rate: Annotated[float, Field(gt=0, le=1000)]) -> None:
-    session.rate = rate
-
-
-@action
-def step(session: Session) -> None:
-    world, session.running = session.exercise.world, False
-    for _ in range(round(1 / world.step_s)):
-        world.step()
-
-
-@action
-def restart(session: Session) -> None:
-    session.restart()
-
-
-@action
-def new_scenario(session: Session) -> None:
-    session.begin_untitled()
-
-
-@action
-def open_scenario(session: Session, file: Name) -> None:
-    session.open(session.workspace.inside(file))
-
-
-@action
-def save_scenario(session: Session, name: Name) -> str:
-    path = session.workspace.inside(layout.SCENARIOS / f"{checked_name(name)}.yaml")
-    session.save_as(path)
-    return f"Saved as {session.workspace.relative(path)}."
-
-
-@action
-def set_coast(session: Session, file: Name | None) -> None:
-    keys = {key: value for key, value in session.exercise.keys.items() if key != "land"}
-    if file:
-        keys["land"] = file if file == WORLD else str(session.workspace.inside(file))
-    session.restart(keys)
-    session.centre()
-
-
-@action
-def place(
-    session: Session,
-    entity: Name,
-    east_m: Offset,
-    north_m: Offset,
-    start: dict[str, float],
-    vehicle: Name | None = None,
-) -> None:
-    """Add an entity with a vehicle, or without one give an entity another start."""
-    known = {each["id"]: each for each in session.exercise.keys["entities"]}
-    if vehicle and entity in known:
-        raise WakelineError(f"There is already an entity {entity!r}. Choose another name.")
-    start = known.get(entity, {}).get("start", {}) | start | session.plane.place(east_m, north_m)
-    session.exercise.place({"id": entity, **({"vehicle": vehicle} if vehicle else {}), "start": start})
-    session.restarted()
-
-
-@action
-def remove(session: Session, entity: Name) -> None:
-    session.exercise.remove(entity)
-    session.restarted()
 
 
 def _present_row(session: Session, entity: str) -> int:
@@ -110,7 +32,7 @@ def take_over(session: Session, entity: Name) -> str:
     roles = exercise.world.filled_roles(exercise.actor(entity))
     exercise.helm.take(exercise.world, row)
     file, spec = exercise.driving(entity).get("controller"), exercise.actor(entity).controller
-    if not (file and spec) or _is_taught(session, entity):
+    if not (file and spec) or is_taught(session, entity):
         return ""
     session.corrections[row] = session.begin_recording(row, spec.name or Path(file).stem, roles)
     return f"What you do now is kept as a further demonstration of {session.corrections[row].controller}."
@@ -133,12 +55,6 @@ def steer(
 
 
 @action
-def assign(session: Session, entity: Name, file: Name | None, roles: dict[Name, Name]) -> None:
-    hand_back(session, entity)
-    session.exercise.direct(entity, {"controller": str(session.workspace.inside(file)), "roles": roles} if file else {})
-
-
-@action
 def start_behavior(session: Session, entity: Name, what: Name, keys: dict[str, float | bool | str]) -> None:
     """One that steers takes over from any other that does."""
     written: Keys = dict(keys)
@@ -158,16 +74,17 @@ def stop_behavior(session: Session, entity: Name, what: Name) -> None:
 
 
 def running_behaviors(session: Session, entity: str) -> list[Keys]:
-    return session.performed if _is_taught(session, entity) else session.exercise.driving(entity).get("behaviors", [])
+    return session.performed if is_taught(session, entity) else session.exercise.driving(entity).get("behaviors", [])
 
 
 def _perform(session: Session, entity: str, stopped: tuple[str, ...], started: Keys | None) -> None:
     """Stop the plain behaviours of these kinds and start another. In a lesson it is logged, and elsewhere it lasts."""
-    before, lesson = running_behaviors(session, entity), session.lesson if _is_taught(session, entity) else None
+    before, lesson = running_behaviors(session, entity), session.lesson if is_taught(session, entity) else None
     ending = [each for each in before if len(each) == 1 and next(iter(each)) in stopped]
     steps = [each for each in before if each not in ending] + ([started] if started else [])
     if lesson is None:
-        session.exercise.direct(entity, session.exercise.driving(entity) | {"behaviors": steps})
+        with session.change(f"Changed the behaviours of {entity}"):
+            session.exercise.direct(entity, session.exercise.driving(entity) | {"behaviors": steps})
         return
     if started and "formation" in started:
         raise WakelineError("A formation cannot be recorded. Use Maintain station.")
@@ -186,7 +103,7 @@ def _next_place(session: Session, entity: str, leader: Any) -> int:
     return min(set(range(taken.count(None) + 1, len(taken) + 2)) - set(taken))
 
 
-def _is_taught(session: Session, entity: str) -> bool:
+def is_taught(session: Session, entity: str) -> bool:
     return session.lesson is not None and session.lesson.entity_id == entity
 
 
@@ -227,48 +144,3 @@ def critical_juncture(session: Session, chosen: list[Annotated[int, Field(ge=0)]
         hull = {"hull": float(states.hull[session.exercise.row(cells["of"])])} if what == "hull" else {}
         session.lesson.note("trigger", what, cells | hull)
     return "Marked. Now start the behaviour that this moment calls for."
-
-
-@action
-def raise_flag(session: Session, name: Name) -> None:
-    world = session.exercise.world
-    world.flags.add(name)
-    world.events.append(Event(world.time_s, -1, "flag", detail=name))
-
-
-def tunable(session: Session, entity: str) -> Keys:
-    """Return the part of what drives an entity that holds its parameters: its own behaviours, or its file's content."""
-    driving = session.exercise.driving(entity)
-    if "controller" not in driving:
-        return {"steps": driving.get("behaviors", [])}
-    return as_document(read_controller(driving["controller"]))
-
-
-def parameters_of(document: Keys) -> dict[tuple[str | int, ...], float]:
-    return dict(parameters({"steps": document["steps"]}))
-
-
-@action
-def tune(session: Session, entity: Name, path: list[int | str], value: float) -> str:
-    """Change a number while it runs. A controller's file is not touched: the entity gets a copy of its own."""
-    document, driving = tunable(session, entity), session.exercise.driving(entity)
-    if tuple(path) not in parameters_of(document) or _is_taught(session, entity):
-        raise WakelineError("That is no parameter of what drives it now. Choose one from the list.")
-    document = _replaced(document, path, value)
-    if "controller" not in driving:
-        session.exercise.direct(entity, driving | {"behaviors": document["steps"]}, keep_progress=True)
-        return ""
-    stem, spec = Path(driving["controller"]).stem, read_controller(driving["controller"])
-    suffix = f" ({session.exercise.row(entity) + 1})"
-    tuned = validated(type(spec), document | {"name": spec.name or stem}, "The controller")
-    file = session.workspace.keep_controller(tuned, stem.removesuffix(suffix) + suffix)
-    session.exercise.direct(entity, driving | {"controller": str(file)}, keep_progress=True)
-    return f"{entity} now has its own copy, {session.workspace.relative(file)}."
-
-
-def _replaced(part: Any, path: list[int | str], value: float) -> Any:
-    if not path:
-        return value
-    changed = part.copy()
-    changed[path[0]] = _replaced(part[path[0]], path[1:], value)
-    return changed

@@ -1,0 +1,109 @@
+"""Opening, changing and saving the scenario."""
+
+from wakeline.console.dispatch import Name, NeedsConsentError, Offset, action
+from wakeline.console.session import Session
+from wakeline.console.takes import hand_back
+from wakeline.errors import WakelineError
+from wakeline.simulation.live.exercise import EMPTY, scenario_text
+from wakeline.simulation.world_coast import WORLD
+from wakeline.study import layout
+from wakeline.study.scenario_files import ScenarioFile
+from wakeline.study.workspace import checked_name
+
+
+@action
+def new_scenario(session: Session) -> None:
+    untitled = ScenarioFile.named(session.workspace)
+    with session.change("Began a new scenario") as change:
+        untitled.drop_draft(change)
+        session.show(untitled, dict(EMPTY))
+
+
+@action
+def open_scenario(session: Session, file: Name) -> str:
+    return session.open(session.workspace.inside(file))
+
+
+@action
+def save_scenario(session: Session, name: Name, confirmed: bool = False) -> str:
+    file = ScenarioFile.named(session.workspace, layout.SCENARIOS / f"{checked_name(name)}.yaml")
+    if file.path.exists() and not (confirmed or session.is_own_file(file.path)):
+        what = "has been edited since you opened it" if file == session.file else "is another scenario"
+        raise NeedsConsentError(f"{file.name} {what}. Replace it? It will be kept under Earlier versions.")
+    with session.change(f"Saved {file.name}") as change:
+        session.workspace.replace(file.path, scenario_text(session.exercise.keys, file.path).encode())
+        change.file(session.file.draft).unlink(missing_ok=True)
+        file.drop_draft(change)
+        change.entry.scenarios = session.file.name, file.name
+        session.saved_as(file)
+    return f"Saved as {file.name}."
+
+
+@action
+def revert_scenario(session: Session) -> str:
+    file = session.file
+    if file.untitled or not file.draft.exists():
+        raise WakelineError("This scenario has no saved version to go back to, or no unsaved changes.")
+    with session.change(f"Went back to the saved {file.name}") as change:
+        file.drop_draft(change)
+        session.show(file)
+    return f"{file.name} is as it was saved. Undo brings your changes back."
+
+
+@action
+def set_coast(session: Session, file: Name | None) -> None:
+    keys = {key: value for key, value in session.exercise.keys.items() if key != "land"}
+    if file:
+        keys["land"] = file if file == WORLD else str(session.workspace.inside(file))
+    with session.change(f"Chose the coast {file}" if file else "Removed the coast"):
+        session.set_keys(keys)
+
+
+@action
+def place(
+    session: Session,
+    entity: Name,
+    east_m: Offset,
+    north_m: Offset,
+    start: dict[str, float],
+    vehicle: Name | None = None,
+) -> None:
+    """Add an entity with a vehicle, or without one give an entity another start."""
+    known = {each["id"]: each for each in session.exercise.keys["entities"]}
+    if vehicle and entity in known:
+        raise WakelineError(f"There is already an entity {entity!r}. Choose another name.")
+    if not vehicle:
+        session.exercise.written_row(entity)
+    start = known.get(entity, {}).get("start", {}) | start | session.plane.place(east_m, north_m)
+    with session.change(f"Placed {entity}" if vehicle else f"Moved the start of {entity}"):
+        session.exercise.place({"id": entity, **({"vehicle": vehicle} if vehicle else {}), "start": start})
+        session.restarted()
+
+
+@action
+def remove(session: Session, entity: Name) -> None:
+    with session.change(f"Removed {entity}"):
+        session.exercise.remove(entity)
+        session.restarted()
+
+
+@action
+def assign(session: Session, entity: Name, file: Name | None, roles: dict[Name, Name], confirmed: bool = False) -> str:
+    """Give an entity a controller's file, or with no file take its file away."""
+    driving = session.exercise.driving(entity)
+    own_steps = driving.get("behaviors") or driving.get("maneuvers")
+    if file is None and "controller" not in driving:
+        raise WakelineError(f"{entity} has no controller file to take away, so nothing was changed.")
+    if file and own_steps and not confirmed:
+        raise NeedsConsentError(f"{entity} has steps of its own. Replace them with {file}? Undo brings them back.")
+    if file:
+        words = f"Assigned {file} to {entity}"
+        mapping = {"controls": driving["controls"]} if "controls" in driving else {}  # it belongs to the aircraft
+        driving = mapping | {"controller": str(session.workspace.inside(file)), "roles": roles}
+    else:
+        words = f"Took {session.workspace.relative(driving['controller'])} away from {entity}"
+        driving = {key: value for key, value in driving.items() if key != "controller"} if own_steps else {}
+    with session.change(words):
+        session.exercise.direct(entity, driving)
+        hand_back(session, entity)
+    return f"{words}."

@@ -1,0 +1,46 @@
+"""Where the user was in the console, so that a restart can return there."""
+
+import threading
+from contextlib import suppress
+from typing import Annotated
+
+from pydantic import BaseModel, Field, ValidationError
+
+from wakeline.errors import WakelineError
+from wakeline.files import write_text
+from wakeline.study import layout
+from wakeline.study.workspace import Workspace
+
+_Text = Annotated[str, Field(max_length=1000)]
+_WRITING = threading.Lock()
+
+
+class View(BaseModel):
+    """What a page shows."""
+
+    reviewing: bool = False
+    selected: _Text | None = None  # in the exercise
+    file: _Text | None = None  # this and the rest: under Review
+    recording: _Text | None = None
+    entity: _Text | None = None
+    time_s: float | None = None
+
+
+class Place(BaseModel):
+    scenario: str = layout.UNTITLED.as_posix()
+    view: View = View()
+
+
+def last_place(workspace: Workspace) -> Place:
+    try:
+        return Place.model_validate_json(workspace.inside(layout.PLACE).read_bytes())
+    except (OSError, ValidationError):
+        return Place()
+
+
+def remember(workspace: Workspace, **parts: str | View) -> None:
+    """Note the scenario or the view. A study that cannot be written can still be looked through."""
+    with _WRITING, suppress(WakelineError):
+        last = last_place(workspace)
+        if (place := last.model_copy(update=parts)) != last:
+            write_text(place.model_dump_json(), workspace.inside(layout.PLACE))
