@@ -250,11 +250,12 @@ def test_a_label_is_corrected_and_an_example_marked_in_the_studys_tables(console
     desk.see("#timeline .match", "shadowing 100")
     assert not desk.page.locator("#timeline .match", has_text="station").count()
     desk.press("Mark as an example")
-    desk.hear("examples.csv")
+    desk.hear("as an example of shadowing")
     example = pd.read_csv(tmp_path / "data/examples.csv").iloc[0]
     assert list(example[["recording", "entity", "maneuver", "target"]]) == ["escort_0", "boat", "shadowing", "<b>ship"]
     desk.press("Find controllers like this")
-    assert (tmp_path / desk.page.locator("#hits code").first.inner_text()).is_file()
+    desk.page.locator("#hits").get_by_role("button", name="Save").first.click()
+    desk.hear("Saved as data/controllers/hit_1.json")
 
 
 def test_an_aircraft_rolls_while_the_key_is_held(console):

@@ -11,9 +11,11 @@ from fastapi.staticfiles import StaticFiles
 from pydantic import BaseModel, ValidationError
 
 from wakeline.console import (  # noqa: F401  each offers its functions on import
+    labels,
     reviewing,
     running,
     scenarios,
+    searching,
     takes,
     teaching,
     tuning,

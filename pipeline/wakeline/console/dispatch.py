@@ -1,7 +1,7 @@
 """Messages from a page, checked against the signature of the function that each names."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated, Any, TypeVar
 
 from pydantic import ConfigDict, Field, ValidationError, validate_call
@@ -10,9 +10,12 @@ from wakeline.console.review import Review
 from wakeline.console.session import Session
 from wakeline.errors import WakelineError
 from wakeline.runtime.documents import spelled
+from wakeline.runtime.spec import ControllerSpec
+from wakeline.traces.demonstration import Demonstration
 
 Name = Annotated[str, Field(min_length=1, max_length=300)]
 Offset = Annotated[float, Field(ge=-2e7, le=2e7)]
+Moment = Annotated[float, Field(ge=-1e10, le=1e11)]  # epoch seconds
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _CHECKS = ConfigDict(arbitrary_types_allowed=True, allow_inf_nan=False)
@@ -30,6 +33,12 @@ class Visitor:
 
     session: Session
     review: Review | None = None
+    hits: list[tuple[Demonstration, ControllerSpec]] = field(default_factory=list)  # each with its stretch and roles
+
+    def opened(self) -> Review:
+        if self.review is None:
+            raise WakelineError("No recording is open. Choose one under Review.")
+        return self.review
 
 
 def action(function: Function) -> Function:

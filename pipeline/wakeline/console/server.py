@@ -91,6 +91,7 @@ def serve(app: FastAPI, host: str, port: int, open_browser: bool) -> None:
         log_level="warning",
         ws_max_size=MAX_MESSAGE_BYTES,
         ws_per_message_deflate=False,
+        ws_ping_interval=None,  # no pong is read while an action runs, and the first may compile for a minute
     )
     with listener, suppress(KeyboardInterrupt):
         uvicorn.Server(config).run([listener])

@@ -8,7 +8,6 @@ import pandas as pd
 from wakeline.console.dispatch import Name, Visitor, request
 from wakeline.errors import WakelineError
 from wakeline.formats.output import write_traces
-from wakeline.formats.recordings import read_traces
 from wakeline.learning.choice import learn_best
 from wakeline.learning.learners import Options
 from wakeline.learning.network.authoring import authored_network
@@ -35,28 +34,44 @@ def stop_recording(visitor: Visitor) -> None:
 
 @request
 def learn(visitor: Visitor, controller: Name, entity: Name | None = None) -> dict[str, Any]:
-    """End any recording, learn from all of a controller's demonstrations, and give the result to the entity."""
+    """Learn from all of a controller's demonstrations, and give the result to the entity.
+
+    Only then does any recording end and the exercise go back to its start. After a refusal it is where it was.
+    """
     session, workspace = visitor.session, visitor.session.workspace
-    stop_recording(visitor)
+    file = workspace.controller_path(controller)
+    with session.lock:
+        was_running, session.running = session.running, False
+    try:
+        session.save()
+        spec, ghosted = _learned(workspace, controller)
+        with session.change(f"Learned {controller}"):
+            workspace.keep_controller(spec, controller)
+            if entity is not None:
+                session.exercise.direct(entity, {"controller": str(file)})
+            session.restart()
+    except WakelineError:
+        session.running = was_running
+        raise
+    return {"file": workspace.relative(file), "sentences": explanation(spec).splitlines()} | ghosted
+
+
+def _learned(workspace: Workspace, controller: str) -> tuple[ControllerSpec, dict[str, str]]:
     rows = workspace.demonstrations()
     rows = rows[(rows["controller"] == controller) & (rows["use"].str.lower() != "test")]
     if rows.empty:
         raise WakelineError(f"{controller} has no demonstration of {LEAST_DEMONSTRATION_S:g} s or more. Record one.")
-    traces = read_traces(workspace.inside(layout.RECORDINGS), **workspace.reading())
-    shown, log = training(traces, demonstrations=rows), _logs(workspace, rows)
-    spec = (
-        learn_best(shown, Options(open_base=open_usual_base))
-        if log is None
-        else authored_network(shown, read_log(log, shown))
-    )
-    file = workspace.keep_controller(spec, controller)
-    with session.lock:
-        if entity is not None:
-            session.exercise.direct(entity, {"controller": str(file)})
-        session.restart()
-    return {"file": workspace.relative(file), "sentences": explanation(spec).splitlines()} | _ghosted(
-        workspace, spec, traces, rows.tail(1)
-    )
+    try:
+        traces = workspace.survey().traces(rows["recording"])
+        shown, log = training(traces, demonstrations=rows), _logs(workspace, rows)
+        spec = (
+            learn_best(shown, Options(open_base=open_usual_base))
+            if log is None
+            else authored_network(shown, read_log(log, shown))
+        )
+    except WakelineError as error:
+        raise WakelineError(f"{error} A take that went wrong can be deleted under History.") from error
+    return spec, _ghosted(workspace, spec, traces, rows.tail(1))
 
 
 def _logs(workspace: Workspace, rows: pd.DataFrame) -> pd.DataFrame | None:

@@ -23,13 +23,16 @@ def find_matches(
     examples: Table | None = None,
     maneuver: str | Sequence[str] | None = None,
     corrections: Table | None = None,
+    *,
+    shown_in: Shelf | None = None,
 ) -> pd.DataFrame:
     """Return every match, the best first, near misses included.
 
-    The manoeuvres are those named, else those of the examples, else the built-in ones.
+    The manoeuvres are those named, else those of the examples, else the built-in ones. `shown_in` holds the
+    recordings that the examples name, if the shelf does not.
     """
     scenes = Scenes(shelf)
-    shown = [] if examples is None else read_examples(examples, scenes)
+    shown = [] if examples is None else read_examples(examples, Scenes(shown_in) if shown_in else scenes)
     families = {each.name: each.family for each in shown}
     built_in = {name: family for name, family in FAMILIES.items() if name_key(name) not in map(name_key, families)}
     names = _named(maneuver, families | built_in) if maneuver else list(families or built_in)

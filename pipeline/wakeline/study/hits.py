@@ -10,6 +10,7 @@ from wakeline.formats.output import write_table
 from wakeline.learning.knowledge import search as searching
 from wakeline.learning.knowledge.example import example_of
 from wakeline.overwriting import claim
+from wakeline.recognition.matches import Match
 from wakeline.runtime.storage import write_controller
 from wakeline.study.knowledge_base import open_base
 from wakeline.traces.demonstration import Demonstration
@@ -25,10 +26,11 @@ def hits_for(
     add: Sequence[str] = (),
     drop: Sequence[str] = (),
     correct: Mapping[str, str] | None = None,
+    corrections: Sequence[Match] = (),
 ) -> pd.DataFrame:
     """Return the hits for the longest of the demonstrations. `attrs["labels"]` holds what was searched for."""
     longest = max(shown, key=lambda each: each.duration_s)
-    example = example_of(longest, add, drop, correct or {})
+    example = example_of(longest, add, drop, correct or {}, corrections)
     (found,) = searching.search([example], open_base(base, [longest.kind]), hits, generality)
     whole = len(shown) == 1 and example.shown.end_s == longest.end_s
     used = "" if whole else f" The example is {example.shown}; choose another with --recording, --start and --end."
@@ -43,7 +45,7 @@ def hits_for(
             "note": [hit.note + used for hit in found],
         }
     )
-    table.attrs["labels"] = example.labels
+    table.attrs["labels"], table.attrs["roles"] = example.labels, dict(example.shown.roles)
     return table
 
 

@@ -1,5 +1,6 @@
 """A study as the console uses it: nothing outside it is touched, and nothing in it is lost."""
 
+import os
 import re
 from contextlib import AbstractContextManager
 from itertools import count
@@ -24,6 +25,7 @@ from wakeline.simulation.live.recorder import Recorder
 from wakeline.study import layout
 from wakeline.study.history import Change, History
 from wakeline.study.params import Params, read_params
+from wakeline.study.recordings import RecordingsFolder, Survey
 
 LEAST_DEMONSTRATION_S = 5.0
 EARLIER_NAME = re.compile(r"(.+)\.(\d+)(\.\w+)")  # stem, version, extension
@@ -41,6 +43,7 @@ class Workspace:
     def __init__(self, root: Path, reading: Reading | None = None) -> None:
         self.root, self._reading = root.resolve(), reading or {}
         self.history = History(self.root, self.inside)
+        self._recordings = RecordingsFolder(self.root / layout.RECORDINGS)
         self._stored: dict[str, tuple[float, int]] = {}
 
     def change(self, words: str) -> AbstractContextManager[Change]:
@@ -58,6 +61,10 @@ class Workspace:
         """Return one file's recordings. It need not have every column that the study's reading options name."""
         return Shelf.of(combined(read_files([file], hints_of(self.reading()))))
 
+    def survey(self) -> Survey:
+        """Return the study's recordings, and why any file among them cannot be read."""
+        return self._recordings.survey(self.reading())
+
     def reading(self) -> Reading:
         """Return the reading options: those of the study's params.yaml, unless the console was given others."""
         params = read_params(self.root / layout.PARAMS) if (self.root / layout.PARAMS).is_file() else Params()
@@ -67,6 +74,10 @@ class Workspace:
 
     def relative(self, path: str | Path) -> str:
         return Path(path).relative_to(self.root).as_posix()
+
+    def shortened(self, message: str) -> str:
+        """Return a message with the study's files named as the console lists them."""
+        return message.replace(f"{self.root}{os.sep}", "")
 
     def listing(self) -> dict[str, list[str]]:
         """Return the files that the console can open, by what they are."""

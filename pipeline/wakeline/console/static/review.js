@@ -7,11 +7,13 @@ import { clock } from "./units.js";
 
 const PLAY_MS = 30000; // for the whole recording
 const [slider, form] = [find("#scrub"), find("#mark").elements];
-let opened, span, replaces;
+/** What is under review. `span` and `bar` are null until they are chosen. Each watcher is called on any change but of the time. */
+export const reviewed = { file: null, recording: null, entity: null, time_s: null, span: null, bar: null, ids: [], labels: [], watchers: [] };
+let opened;
 let bars = [];
 let [seeking, playing] = [false, false];
 
-function switchTo(reviewing) {
+export function switchTo(reviewing) {
   live.shown = !reviewing;
   document.body.classList.toggle("reviewing", reviewing);
   [find("#to-review").ariaPressed, find("#to-exercise").ariaPressed] = [reviewing, !reviewing];
@@ -26,6 +28,7 @@ async function seek() {
   try {
     for (let asked; asked !== slider.value; ) {
       asked = slider.value;
+      reviewed.time_s = Number(asked);
       const motion = unpack(await ask("review_frame", { time_s: Number(asked) }));
       if (!live.shown) scene.motion = motion;
       write(find("#review-clock"), `${new Date(asked * 1000).toISOString().slice(0, 10)} ${clock(asked)} UTC`);
@@ -35,15 +38,16 @@ async function seek() {
   }
 }
 
-function setSpan(start_s, end_s, label) {
-  [span, replaces] = [{ start_s, end_s }, label];
-  write(find("#span"), `${clock(start_s)} to ${clock(end_s)}`);
+export function setSpan(start_s, end_s, bar = null) {
+  Object.assign(reviewed, { span: { start_s, end_s }, bar });
+  for (const watcher of reviewed.watchers) watcher();
 }
 
 function select(entity) {
   scene.selected = find("#review-entity").value = entity;
-  setSpan(...opened.span_s);
-  showTimeline();
+  Object.assign(reviewed, { entity, span: null, bar: null });
+  for (const watcher of reviewed.watchers) watcher();
+  loadTimeline();
   redrawGround();
 }
 
@@ -57,8 +61,7 @@ function showTimeline() {
     button.style.cssText = `left: ${(100 * (bar.start - first)) / (last - first)}%; width: ${(100 * (bar.end - bar.start)) / (last - first)}%`;
     on(button, "click", () => {
       slider.value = bar.start;
-      setSpan(bar.start, bar.end, bar.maneuver);
-      [form.maneuver.value, form.target.value] = [bar.maneuver ?? "", bar.target ?? ""];
+      setSpan(bar.start, bar.end, bar);
       return seek();
     });
     const lane = lanes.find(({ row, end }) => row === bar.row && end <= bar.start) ?? lanes[lanes.push({ row: bar.row, element: make("div", { className: "lane" }) }) - 1];
@@ -69,28 +72,31 @@ function showTimeline() {
   if (!lanes.length) write(find("#timeline"), `No group or manoeuvre was found for ${scene.selected}.`);
 }
 
-async function loadTimeline() {
+export async function loadTimeline() {
+  const { file, entity } = reviewed;
+  if (!entity) return;
   write(find("#timeline"), "Finding groups and manoeuvres…");
-  bars = await ask("timeline");
-  showTimeline();
+  const found = await ask("timeline", { entity }).catch((error) => ({ bars: null, notes: [error.message] }));
+  if (file !== reviewed.file || entity !== reviewed.entity) return;
+  bars = found.bars ?? [];
+  found.bars ? showTimeline() : find("#timeline").replaceChildren();
+  find("#timeline").append(...found.notes.map((note) => make("p", { className: "hint" }, note)));
 }
 
-async function open(file, recording, entity) {
+export async function open(file, recording, entity, time_s) {
   say(`Reading ${file}…`, { lasting: true });
   const { recordings, labels, ...setting } = await ask("open_review", { file, recording });
   say("");
   [opened, bars, find("#review-files").value] = [setting, [], file];
   Object.assign(offer(find("#review-recordings"), recordings), { value: setting.recording, hidden: recordings.length < 2 });
-  offer(find("#labels"), [...labels, "none"]);
+  Object.assign(reviewed, { file, recording: setting.recording, ids: setting.ids, labels });
   offer(find("#review-entity"), setting.ids);
-  offer(form.target, setting.ids, "nobody");
-  Object.assign(slider, { min: setting.span_s[0], max: setting.span_s[1], value: setting.span_s[0] });
+  Object.assign(slider, { min: setting.span_s[0], max: setting.span_s[1], value: time_s ?? setting.span_s[0] });
   find("#hits").replaceChildren();
   find("#learned").hidden = true;
   switchTo(true);
-  select(entity ?? setting.ids[0]);
+  select(setting.ids.includes(entity) ? entity : setting.ids[0]);
   await seek();
-  loadTimeline().catch((error) => write(find("#timeline"), error.message));
 }
 
 /** Show a new controller driving beside a ghost of the demonstration. */
@@ -118,17 +124,12 @@ on("#review-files", "change", ({ target }) => target.value && open(target.value)
 on("#review-recordings", "change", ({ target }) => open(find("#review-files").value, target.value));
 on("#review-entity", "change", ({ target }) => select(target.value));
 on(slider, "input", seek);
-on("#span-start", "click", () => opened && setSpan(Number(slider.value), span.end_s));
-on("#span-end", "click", () => opened && setSpan(span.start_s, Number(slider.value)));
-on("#mark", "submit", async ({ submitter }) => {
-  const marked = { entity: scene.selected, maneuver: form.maneuver.value.trim(), target: form.target.value || null, replaces, ...span };
-  say(await ask("mark", { table: submitter.value, ...marked }));
-  await loadTimeline();
-});
 on("#search", "click", async () => {
+  if (!opened) throw new Error("No recording is open. Choose one at the top of the page.");
   say("Searching…", { lasting: true });
-  const hits = await ask("search", { entity: scene.selected, ...span });
-  find("#hits").replaceChildren(...hits.map(({ quality, labels, note, file }) => make("li", {}, `Quality ${Math.round(quality)}: ${labels} ${note} `, make("code", {}, file))));
-  await refreshFiles();
-  return "Each hit is now among the controllers that you can assign.";
+  const span = reviewed.span ?? { start_s: opened.span_s[0], end_s: opened.span_s[1] };
+  const { words, hits } = await ask("search", { entity: reviewed.entity, target: form.target.value || null, ...span });
+  const saver = (rank) => on(make("button", {}, "Save"), "click", () => ask("save_hit", { rank, name: `hit_${rank}` }));
+  find("#hits").replaceChildren(...hits.map(({ rank, quality, labels, note }) => make("li", {}, `Quality ${Math.round(quality)}: ${labels} ${note} `, saver(rank))));
+  return words;
 });

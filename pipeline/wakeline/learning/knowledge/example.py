@@ -12,8 +12,9 @@ from wakeline.learning.knowledge.course import Course
 from wakeline.learning.knowledge.story import EXTREME, FIGURES, LABELS, RELATIVE, STRAIGHT, label_named, names, story
 from wakeline.learning.limits import estimate_limits
 from wakeline.motion.under_way import UNDER_WAY_MPS
+from wakeline.recognition.corrections import corrected
 from wakeline.recognition.labels import label_entity
-from wakeline.recognition.matches import Match
+from wakeline.recognition.matches import Match, rivals
 from wakeline.runtime.actions.maneuver import TARGET
 from wakeline.runtime.limits import Limits
 from wakeline.runtime.spec import Role
@@ -57,9 +58,16 @@ class Query:
 
 
 def example_of(
-    shown: Demonstration, add: Sequence[str] = (), drop: Sequence[str] = (), correct: Mapping[str, str] | None = None
+    shown: Demonstration,
+    add: Sequence[str] = (),
+    drop: Sequence[str] = (),
+    correct: Mapping[str, str] | None = None,
+    corrections: Sequence[Match] = (),
 ) -> Query:
-    """Label a demonstration, or as much of a long one as a search can use, and apply the user's changes."""
+    """Label a demonstration, or as much of a long one as a search can use, and apply the user's changes.
+
+    `corrections` are those of its recording, as a study's table has them.
+    """
     if shown.kind not in LABELS:
         raise NothingToLearnError(f"{shown}: is neither an aircraft nor a ship, and the base holds only those.")
     shown = shown.between(shown.start_s, shown.start_s + LONGEST_S[shown.kind])
@@ -68,11 +76,15 @@ def example_of(
     add = [label_named(label, known, whose) for label in add]
     correct = {old: label_named(new, known, whose) for old, new in (correct or {}).items()}
     limits = estimate_limits([shown])
-    target, told = _labelled(shown, bool(RELATIVE.intersection([*add, *correct.values()])))
+    given = [each for each in corrected([], corrections) if _is_within(each, shown) and each.maneuver in known]
+    if not shown.roles and (targets := [each.target for each in given if each.target >= 0]):
+        shown = replace(shown, roles={TARGET: shown.recording.ids[targets[0]]})
+    asked = [*add, *correct.values(), *names(given)]
+    target, told = _labelled(shown, bool(RELATIVE.intersection(asked)), corrections)
     if len(told) > _MOST_LABELS:
         shown, told = shown.between(shown.start_s, told[_MOST_LABELS].start_s), told[:_MOST_LABELS]
     shown = replace(shown, roles={TARGET: shown.recording.ids[target]} if target >= 0 else {})
-    edited = _edited(shown, told, add, drop, correct)
+    edited = _edited(shown, _with_given(shown, told, given, target), add, drop, correct)
     changed_s = min((match.start_s for match in {*told} ^ {*edited} if match.maneuver != STRAIGHT), default=shown.end_s)
     return Query(
         shown, target, edited, _course(shown, target), _with_headroom(limits, edited), min(changed_s, shown.end_s)
@@ -90,15 +102,30 @@ def _with_headroom(limits: Limits, told: Sequence[Match]) -> Limits:
     return limits.model_copy(update={name: float(f"{_HEADROOM * value:.3g}") for name, value in seen.items()})
 
 
-def _labelled(shown: Demonstration, needs_target: bool) -> tuple[int, list[Match]]:
-    """Return the target about which it does most, or -1, and its story."""
+def _is_within(match: Match, shown: Demonstration) -> bool:
+    return match.entity == shown.entity and rivals(match, Match("", shown.start_s, shown.end_s, 0.0))
+
+
+def _with_given(shown: Demonstration, told: list[Match], given: list[Match], target: int) -> list[Match]:
+    """Return the story with the labels that the user gave, each in place of any that it overlaps."""
+    for match in (each for each in given if each.target in (-1, target)):
+        match = match._replace(start_s=max(match.start_s, shown.start_s), end_s=min(match.end_s, shown.end_s))
+        if not any(rivals(match, each) and each.maneuver == match.maneuver for each in told):
+            told = [each for each in told if not rivals(match, each) and each.maneuver != STRAIGHT]
+            told.append(match._replace(source=USER))
+    return sorted(told, key=lambda match: match.start_s)
+
+
+def _labelled(shown: Demonstration, needs_target: bool, corrections: Sequence[Match]) -> tuple[int, list[Match]]:
+    """Return the target about which it does most, or -1, and its story, without the labels that were removed."""
     if unknown := set(shown.roles) - {TARGET}:
         raise WakelineError(f"--role: a search knows no role {min(unknown)!r}. Name the other party as {TARGET}=ID.")
     named = [shown.recording.index(entity) for entity in shown.roles.values()]
-    stories = {
-        target: story(label_entity(shown.recording, shown.entity, target, shown.start_s, shown.end_s), shown.kind)
-        for target in named or _nearest(shown) or [-1]
-    }
+    stories = {}
+    for target in named or _nearest(shown) or [-1]:
+        found = label_entity(shown.recording, shown.entity, target, shown.start_s, shown.end_s)
+        kept = corrected(found, corrections)
+        stories[target] = story([match for match in found if match in kept], shown.kind)
 
     def done_about(target: int) -> float:
         """A crank or a beam says more than pointing at someone, which happens by chance."""
