@@ -4,7 +4,7 @@ import pytest
 from synthetic.drawn_tracks import drawn, together
 from wakeline.formats.recordings import read_traces
 from wakeline.recognition.events.losses import alive_until_s, losses
-from wakeline.recognition.events.weapons import fired, missiles
+from wakeline.simulation.shots import fired, missiles
 from wakeline.traces.recording import Recording
 
 NORTH = [(0, 0), (90, 0)]

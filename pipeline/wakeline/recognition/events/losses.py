@@ -11,9 +11,9 @@ import numpy as np
 from wakeline.compiled import Bools, Floats
 from wakeline.geometry.earth import distance_m
 from wakeline.geometry.kinds import AIR
-from wakeline.recognition.events.weapons import BLAST_M, Shot, fired
 from wakeline.recognition.matches import Match
 from wakeline.simulation.ground import crash_time_s, last_moved_s
+from wakeline.simulation.shots import BLAST_M, Shot, fired
 from wakeline.traces.recording import Recording
 
 LOSS = "loss"
