@@ -99,3 +99,10 @@ def test_the_ferry_serves_three_piers_all_day_and_never_grounds():
     assert set(pairwise(calls)) == {("city", "island"), ("island", "city"), ("island", "south"), ("south", "city")}
     assert len(calls) > 45
     assert traces["speed_mps"].iloc[-360:].max() > 5  # still running in the last hour
+
+
+def test_the_fighter_that_drags_outlives_the_one_that_presses_on():
+    voyage = sail("air_fight")
+    flown = [each.detail for each in voyage.run.events if each.event == "maneuver"]
+    assert flown[:3] == ["crank", "drag", "turn_back"]
+    assert (len(voyage.times_s("miss", "out of reach")), voyage.hull) == (1, {"blue": 100, "red": 0})

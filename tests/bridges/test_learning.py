@@ -173,3 +173,20 @@ def test_an_entity_that_enters_or_leaves_is_no_agent():
     assert ParallelScenarioEnv(scenario).possible_agents == ["learner"]
     with pytest.raises(WakelineError, match="'late' enters or leaves"):
         ScenarioEnv(scenario, "late")
+
+
+@pytest.mark.parametrize(("their_range_m", "reward", "outcome"), [(1000, 1, "won"), (5000, -1, "lost")])
+def test_the_default_reward_follows_the_outcome_of_a_fight(their_range_m, reward, outcome):
+    def jet(name, north_m, heading_deg, target, range_m):
+        fire = {"fire": {"target": target, "range_m": range_m, "off_nose_deg": 20, "damage": 100}}
+        entity = ship(name, "fighter", 0, north_m, 200, heading_deg, side=name, behaviors=[fire])
+        return entity | {"start": entity["start"] | {"alt_m": 5000}}
+
+    entities = [jet("blue", 0, 0, "red", 3000), jet("red", 8000, 180, "blue", their_range_m)]
+    env, rewards, over = ScenarioEnv({"duration_s": 60, "entities": entities}, "blue"), [], False
+    env.reset(seed=0)
+    while not over:
+        observation, earned, over, truncated, info = env.step(np.zeros(3, dtype=np.float32))
+        rewards.append(earned)
+        assert not truncated and observation in env.observation_space
+    assert (rewards[-1], sum(rewards), info["outcome"]) == (reward, reward, outcome)

@@ -85,15 +85,17 @@ class Controller:
     def step(self, observation: Mapping[str, Any]) -> SimpleNamespace:
         """Return the command for this moment: an attribute for each of `FIELDS`, NaN if not asked for, and `events`.
 
-        The observation has `time_s` and `own`, and may have `roles` (by name), `traffic`, `flags` and `ground_m`.
-        `own`, each role and `traffic` map the traces' column names to numbers, or to arrays for many. An
+        The observation has `time_s` and `own`, and may have `roles` (by name), `traffic`, `flags`, `shots` and
+        `ground_m`. `own`, each role and `traffic` map the traces' column names to numbers, or to arrays for many. An
         observation that is refused changes nothing.
         """
         listing, numbers = read_observation(observation, self.spec.roles, self.limits.kind)
         time_s, ground_m = _number(observation, "time_s"), _number(observation, "ground_m")
         flags, scheduled_flags = _names(observation, "flags"), _names(observation, "scheduled_flags")
+        shots = _shots(observation)
         world, runner = self._ready(listing, time_s)
         world.fill(numbers, time_s - self._start_s)
+        world.note_shots(shots)
         seen = world.observation
         seen.ground_m[:], seen.flags, seen.scheduled_flags, seen.land = ground_m, flags, scheduled_flags, self._land
         events = world.binder.update(seen.time_s)
@@ -181,6 +183,13 @@ def _names(observation: Mapping[str, Any], key: str) -> set[str]:
     if isinstance(names, Mapping):
         return {name for name, raised in names.items() if raised}
     return {names} if isinstance(names, str) else set(names)
+
+
+def _shots(observation: Mapping[str, Any]) -> list[tuple[str, str]]:
+    shots = observation.get("shots", ())
+    if not isinstance(shots, list | tuple) or not all(isinstance(s, list | tuple) and len(s) == 2 for s in shots):
+        raise WakelineError(f"shots is {shots!r:.40}. Give a list of pairs of ids, each a shooter and its target.")
+    return [(str(shooter), str(target)) for shooter, target in shots]
 
 
 def _id(ids: list[str], row: int) -> str | None:

@@ -13,7 +13,7 @@ from wakeline.runtime.roles import Binder
 from wakeline.runtime.sightings import Listing, labels_of, one_each
 from wakeline.runtime.snapshots import snapshot, write_back
 from wakeline.runtime.spec import Role
-from wakeline.runtime.states import Observation, States
+from wakeline.runtime.states import SHOT_AT, SHOT_BY, SHOT_SEEN_S, Observation, States
 
 _FORGOTTEN_S = 900.0  # after this long unlisted, an entity's row may go to a newcomer
 
@@ -62,6 +62,15 @@ class ObservedWorld:
         rest = states.length_m, states.width_m, states.hull
         _fill(numbers, self._listing_rows, states.motion, states.attitude, rest, states.present, self.listed_s, time_s)
 
+    def note_shots(self, shots: Sequence[tuple[str, str]]) -> None:
+        """Take the ids of the shooter and the target of each shot that is in flight. Unknown ones are passed over."""
+        ids, until_s = self.states.ids, self.states.shot_until_s
+        for shot in shots:
+            for party, id_ in zip((SHOT_BY, SHOT_AT), shot, strict=True):
+                if id_ in ids:
+                    row = ids.index(id_)
+                    until_s[party, row] = max(until_s[party, row], self.observation.time_s + SHOT_SEEN_S)
+
     @classmethod
     def from_state(cls, roles: Mapping[str, Role], state: Mapping[str, Any]) -> Self:
         world = cls(roles, state["labels"], state["named"])
@@ -83,7 +92,7 @@ class ObservedWorld:
 
     def _arrays(self) -> dict[str, Any]:
         states = self.states
-        columns = ("motion", "attitude", "length_m", "width_m", "hull", "present")
+        columns = ("motion", "attitude", "length_m", "width_m", "hull", "present", "shot_until_s")
         return {name: getattr(states, name) for name in columns} | {
             "listed_s": self.listed_s,
             "missed_s": self.binder.missed_s,
@@ -107,6 +116,7 @@ class ObservedWorld:
     def _go_on_from(self, earlier: "ObservedWorld") -> None:
         same = self.states.rows_kept_from(earlier.states)
         self.states.hull[same], self.listed_s[same] = earlier.states.hull[same], earlier.listed_s[same]
+        self.states.shot_until_s[:, same] = earlier.states.shot_until_s[:, same]
         self.binder.rows[:], self.binder.missed_s[:] = earlier.binder.rows, earlier.binder.missed_s
 
 

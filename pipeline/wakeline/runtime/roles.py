@@ -83,8 +83,8 @@ class Binder:
     def update(self, time_s: float) -> list[Event]:
         """Bind again if entities have come or gone, and return an event for each change."""
         present = self._states.present
-        if self._fighting and not self._states.speed_mps.all():
-            present = present & ((self._states.speed_mps != 0.0) | (self._states.kind != AIR))
+        if self._fighting and not (able := self._states.speed_mps * self._states.hull).all():
+            present = present & ((able != 0.0) | (self._states.kind != AIR))
         if time_s < self._due_s and present.tobytes() == self._present.tobytes():
             return []
         self._present, self._due_s = present.copy(), np.inf

@@ -64,7 +64,7 @@ class Runner:
         step_s = time_s - float(self.clock_s[0]) if time_s > self.clock_s[0] else 0.0
         self.clock_s[0] = time_s
         hulls, command = (states.heading_deg, states.length_m, states.width_m, states.hull), self._command
-        view = View(helms, steps, own, observation.roles, states.motion, *hulls, time_s, step_s)
+        view = View(helms, steps, own, observation.roles, states.motion, *hulls, states.start_turn_dps, time_s, step_s)
         self._direct(view, observation)
         events: list[Event] = []
         for batch in self.batches.values():

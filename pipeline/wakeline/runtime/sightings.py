@@ -19,7 +19,7 @@ _LABELS = ("entity", "kind", "side")
 _MOTION_COUNT, _VERTICAL = len(MOTION), (MOTION.index("alt_m"), MOTION.index("climb_mps"))
 _COLUMNS = dict.fromkeys((*NUMBERS, *_LABELS, "recording", "time", "name", *STICK))  # so that traces can be passed
 _AFLOAT = ("lat", "lon", "speed_mps", "course_deg")
-_KEYS = ("time_s", "own", "roles", "traffic", "flags", "scheduled_flags", "ground_m")
+_KEYS = ("time_s", "own", "roles", "traffic", "flags", "scheduled_flags", "ground_m", "shots")
 
 Texts = tuple[Any, ...]
 

@@ -99,7 +99,7 @@ class ControllerSpec(Document):
     def duels(self) -> bool:
         """Whether its first role is an opponent, who would react to it."""
         first = next(iter(self.roles), None)
-        return any(step.rules and step.rules.target == first for step in self.steps)
+        return any((fights := step.rules or step.tactic) and fights.target == first for step in self.steps)
 
     @property
     def piloted(self) -> bool:

@@ -9,13 +9,15 @@ import numpy as np
 
 from wakeline.compiled import Bools, Floats, Ints
 from wakeline.geometry.identity import IDENTITY, centre_from_antenna_m, hull_centre
-from wakeline.geometry.kinds import SEA
+from wakeline.geometry.kinds import AIR, SEA
 
 if TYPE_CHECKING:
     from wakeline.runtime.land import Land
 
 MOTION = ("lat", "lon", "alt_m", "speed_mps", "course_deg", "climb_mps")
 ATTITUDE = ("heading_deg", "pitch_deg", "roll_deg")
+SHOT_BY, SHOT_AT = range(2)
+SHOT_SEEN_S = 1.0  # a shot that lands at once still counts as in flight for this long, so that a trigger sees it
 
 
 class States:
@@ -44,10 +46,16 @@ class States:
         self.ship_type, self.nav_status, self.to_bow_m, self.to_port_m = self.identity
         self.length_assumed: Bools = np.zeros(count, dtype=np.bool_)  # from the type, and so left out of the traces
         self.hull: Floats = np.full(count, 100.0)  # strength left, in per cent
+        # Until when each has a shot of its own in flight, and until when one is flying at it.
+        self.shot_until_s: Floats = np.full((2, count), -np.inf)
         self._centred: States | None = None
 
     def __len__(self) -> int:
         return len(self.ids)
+
+    def shot_down(self, rows: Ints | slice = slice(None)) -> Bools:
+        """Return which of these are aircraft with no hull strength left."""
+        return np.asarray((self.hull[rows] <= 0.0) & (self.kind[rows] == AIR))
 
     def rows_kept_from(self, earlier: "States") -> Ints:
         """Return the rows that hold the same entity as they did in earlier states."""

@@ -7,7 +7,7 @@ import numpy as np
 from wakeline.compiled import Floats, Ints
 from wakeline.runtime.records import Table, layout
 
-DISTANCE, WITHIN_RANGE, SPEED, HULL, FLAG, ABSENT, ELAPSED, LASTED, ON_STATION, GOAL_REACHED = range(10)
+DISTANCE, WITHIN_RANGE, SPEED, HULL, FLAG, ABSENT, ELAPSED, LASTED, ON_STATION, GOAL_REACHED, SHOT = range(11)
 PERMANENT, ENABLING, ORDERING, INTERRUPTING = range(4)
 WAITING, ACTIVE, PAUSED, ACHIEVED, ENDED = range(5)  # achieved: it ended by reaching its goal
 BEGAN, REACHED, TIMED_OUT, STRUCK, BRANCHED, JOINED = 1, 2, 4, 8, 16, 32  # the bits of a step's news
@@ -70,11 +70,12 @@ class View(NamedTuple):
     steps: Table
     own: Ints  # each helm's row of the states
     roles: Ints  # by helm and role, a row of the states or -1
-    motion: Floats  # this and the next four are those of `States`
+    motion: Floats  # this and the next five are those of `States`
     heading_deg: Floats
     length_m: Floats
     width_m: Floats
     hull: Floats
+    start_turn_dps: Floats
     time_s: float
     step_s: float  # since the last call
 

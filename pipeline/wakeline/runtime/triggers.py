@@ -58,6 +58,23 @@ class HullTrigger(Document):
     of: str = OWN
 
 
+class ShotTrigger(Document):
+    """A shot is in flight."""
+
+    by: str | None = None
+    """The role that fired it, or `own`."""
+    at: str | None = None
+    """The role that it flies at, or `own`."""
+    over: bool = False
+    """It holds while no such shot is in flight."""
+
+    @model_validator(mode="after")
+    def _names_one_party(self) -> Self:
+        if len(given(self, ("by", "at"))) != 1:
+            raise ValueError("a shot is known by one party. Give either `by` or `at`, such as `at: own`.")
+        return self
+
+
 class FlagTrigger(Document):
     name: str
     default_s: NonNegativeFloat | None = None
@@ -69,7 +86,7 @@ class FlagTrigger(Document):
 class Trigger(Choice):
     CHOICES = (
         *("distance", "within_range", "speed", "hull", "flag", "absent"),
-        *("elapsed_s", "lasted_s", "on_station_s", "goal_reached"),
+        *("elapsed_s", "lasted_s", "on_station_s", "goal_reached", "shot"),
     )
 
     distance: DistanceTrigger | None = None
@@ -87,6 +104,7 @@ class Trigger(Choice):
     """As `lasted_s`, but since that step first reached its goal."""
     goal_reached: str | None = None
     """The id of a step that has reached its goal."""
+    shot: ShotTrigger | None = None
     spread: NonNegativeFloat = 0.0
     """The threshold's standard deviation, in its own unit. Used when the controller's `variety` is above 0."""
     evidence: Evidence | None = None
@@ -100,5 +118,5 @@ class Trigger(Choice):
         """Return the roles that it refers to, by their keys."""
         if self.absent is not None:
             return {("absent",): self.absent}
-        names = {key: getattr(self.chosen, key, None) for key in ("of", "to")}
+        names = {key: getattr(self.chosen, key, None) for key in ("of", "to", "by", "at")}
         return {(self.kind, key): name for key, name in names.items() if isinstance(name, str) and name != OWN}

@@ -121,6 +121,13 @@ def trigger_words(trigger: Trigger) -> str:
             if value.default_after_s is not None:
                 default += f" (by default after {duration(value.default_after_s)})"
             return f"the instructor raises {value.name!r}{default}"
+        case "shot":
+            party = f"from {who(value.by)}" if value.by else f"at {who(value.at)}"
+            if value.over:
+                return f"no shot {party} is in flight"
+            return (
+                ("we shoot" if value.by == OWN else f"{who(value.by)} shoots") if value.by else f"a shot flies {party}"
+            )
         case "absent":
             return f"{who(value)} is gone"
         case "elapsed_s":

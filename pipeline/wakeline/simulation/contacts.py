@@ -12,6 +12,7 @@ from wakeline.geometry.nearby import frame_at, length, offset_in
 from wakeline.runtime.command import Event
 from wakeline.runtime.grid import pairs_within
 from wakeline.runtime.hulls import in_contact, size_m
+from wakeline.simulation.near_misses import NearMisses
 
 if TYPE_CHECKING:
     from wakeline.simulation.world import World
@@ -22,11 +23,15 @@ _MOST_LOOKS = 50  # within one step
 
 
 class Contacts:
-    """A hook that adds a `contact` event when an actor comes into contact with another entity of its kind."""
+    """A hook that adds a `contact` event when an actor comes into contact with another entity of its kind.
+
+    It also logs the near misses of aircraft.
+    """
 
     def __init__(self) -> None:
         self._listed_s, self._present = -np.inf, np.empty(0, dtype=np.bool_)
         self._touching: set[tuple[int, int]] = set()
+        self._near_misses = NearMisses()
 
     def __call__(self, world: "World") -> None:
         states = world.states
@@ -34,6 +39,7 @@ class Contacts:
             return  # roles are not bound yet; the first step looks back to this moment
         if world.time_s >= self._listed_s + _LISTED_S or states.present.tobytes() != self._present.tobytes():
             self._list_pairs(world)
+        world.events += self._near_misses.events(world)
         if not len(self._close):
             self._touching = set()
             return
@@ -59,6 +65,7 @@ class Contacts:
         kept = (states.kind[ours] == states.kind[others]) & (~acts[others] | (ours < others) | states.ghost[ours])
         self._pairs = np.array([ours[kept], others[kept]])
         self._close, self._met = _told_to_be_close(world, *self._pairs), np.zeros(kept.sum(), dtype=np.bool_)
+        self._near_misses.watch(world, self._pairs, self._close)
 
 
 def _told_to_be_close(world: "World", first: Ints, second: Ints) -> Bools:

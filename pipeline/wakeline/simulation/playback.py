@@ -32,7 +32,7 @@ class Playback:
             self._sample_block(world)
         now, states = self._block[world.ticks - self._first_tick], world.states
         states.motion[:, self._rows] = now[: len(MOTION)]
-        states.present[self._rows] = np.isfinite(now[0])
+        states.present[self._rows] = np.isfinite(now[0]) & ~states.shot_down(self._rows)
         for name, values in zip(("heading_deg", *self._tilts), now[len(MOTION) :], strict=True):
             getattr(states, name)[self._rows] = values
 

@@ -17,6 +17,7 @@ from wakeline.runtime.states import MOTION, States
 from wakeline.simulation.contacts import Contacts
 from wakeline.simulation.ground import ground_height_m
 from wakeline.simulation.playback import Playback, describe
+from wakeline.simulation.recorded_shots import RecordedShots, watch_shots
 from wakeline.simulation.start import Start, start_of
 from wakeline.simulation.vehicles.base import Vehicle
 from wakeline.simulation.vehicles.catalogue import vehicle_for
@@ -122,7 +123,17 @@ def _staged(trials: Sequence[Trial]) -> tuple[States, Floats, list[Hook]]:
         starts = np.transpose([astuple(trials[row].start or recorded()) for row in rows])
         states.motion[:, rows], states.attitude[:, rows] = starts[: len(MOTION)], starts[len(MOTION) : -1]
         states.start_turn_dps[rows] = starts[-1]
-    return states, ground_m, [_playback(states, recording, parts) for recording, parts in backgrounds.items()]
+    hooks: list[Hook] = [_playback(states, recording, parts) for recording, parts in backgrounds.items()]
+    if watch_shots(trial.controller for trial in trials):
+        for recording, parts in backgrounds.items():
+            driven = [
+                (row, shown.entity, shown.start_s)
+                for row, trial in enumerate(trials)
+                if (shown := trial.demonstration).recording is recording
+            ]
+            hooks.append(RecordedShots(recording, *map(np.array, zip(*driven, strict=True)), driven=True))
+            hooks += [RecordedShots(recording, *part[1:]) for part in parts]
+    return states, ground_m, hooks
 
 
 def _others(shown: Sequence[Demonstration]) -> Ints:

@@ -91,6 +91,7 @@ class World:
         self.command = Command(len(states))
         self.step_s = min(max_step_s, *{actor.vehicle.step_s for actor in actors})
         self.ticks = 0
+        self._wrecks: dict[int, tuple[Floats, Floats]] = {}  # the motion and attitude of each that was shot down
         by_vehicle: dict[type[Vehicle], list[Actor]] = defaultdict(list)
         by_cycle: dict[float, list[Actor]] = defaultdict(list)
         for actor in actors:
@@ -226,10 +227,24 @@ class World:
                 self._drive(driver, time_s)
         for override in self.overrides:
             override(self)
+        if not self.states.hull.all():
+            self._take_out_wrecks()
         for fleet in self._fleets.values():
-            self.events += fleet.step(self.command, time_s, self.step_s)
+            self.events += [
+                each for each in fleet.step(self.command, time_s, self.step_s) if each.row not in self._wrecks
+            ]
+        for row, wreck in self._wrecks.items():
+            self.states.motion[:, row], self.states.attitude[:, row] = wreck
         self.ticks += 1
         self._call_hooks()
+
+    def _take_out_wrecks(self) -> None:
+        """An aircraft that is shot down stays where it was hit. It keeps its rows in the run, but nobody sees it."""
+        states = self.states
+        for row in self.rows[states.shot_down(self.rows) & states.present[self.rows]].tolist():
+            self._withdraw(np.array([row]))
+            states.climb_mps[row] = 0.0
+            self._wrecks[row] = states.motion[:, row].copy(), states.attitude[:, row].copy()
 
     def _drive(self, driver: _Driver, time_s: float) -> None:
         events = driver.binder.update(time_s)
@@ -265,7 +280,8 @@ class World:
             time_s[record] = self.time_s
             for log, block in zip(logs, blocks, strict=True):
                 log[:, record] = block.take(rows, axis=1)
-            motion[:, record, ~self.states.present[rows]] = np.nan
+            absent = ~self.states.present[rows]
+            motion[:, record, absent & ~np.isin(rows, list(self._wrecks)) if self._wrecks else absent] = np.nan
         while self.time_s < duration_s + time_s[0] - 1e-6:  # events after the last record still count
             self.step()
         return Run(time_s, rows, motion, attitude, controls, self.states, self.events)

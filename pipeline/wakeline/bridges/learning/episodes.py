@@ -22,9 +22,11 @@ from wakeline.errors import WakelineError
 from wakeline.extras import require
 from wakeline.files import PathLike
 from wakeline.geometry.angles import wrap_180
+from wakeline.geometry.kinds import OTHER
 from wakeline.runtime.command import FIELDS, Command
 from wakeline.runtime.roles import Binder
 from wakeline.runtime.spec import ControllerSpec
+from wakeline.runtime.steps import Step
 from wakeline.simulation.scenario.staging import stage
 from wakeline.simulation.world import Actor, World
 
@@ -32,6 +34,7 @@ Reward: TypeAlias = Callable[[World, int], float]
 """Given the world after a step and the agent's row of its states."""
 
 MISHAPS = ("contact", "grounding", "ground_strike", "model_diverged")
+_MUTUAL = ("contact", "near_miss")
 _ORDERED = [FIELDS.index(name) for name in ("turn_rate_dps", "speed_mps", "climb_mps")]
 
 
@@ -58,7 +61,11 @@ class Episodes:
         staged = stage(scenario)
         written, self.world = staged.scenario, staged.world
         staying = [each for row, each in enumerate(written.entities) if not self.world.actors[row].transient]
-        idle = [each.id for each in staying if not (each.controller or each.behaviors or each.maneuvers)]
+        idle = [
+            each.id
+            for each in staying
+            if not (each.controller or each.maneuvers) and all(step.fire for step in each.behaviors)
+        ]
         self.agents, ids = list(dict.fromkeys(idle if agents is None else agents)), [each.id for each in staying]
         if passing := (set(self.agents) - set(ids)) & {each.id for each in written.entities}:
             raise WakelineError(
@@ -108,9 +115,12 @@ class Episodes:
             world.step()
         seen, happened = self._observe(courses_deg), defaultdict(list)
         for event in world.events:
-            for row in {event.row, event.other if event.event == "contact" else event.row}:
+            for row in {event.row, event.other if event.event in _MUTUAL else event.row}:
                 happened[row].append(event.event)
-        outcomes = {agent: self._outcome(agent, seen[agent], happened) for agent in self.active}
+        crashed = {row for row, events in happened.items() if "ground_strike" in events}
+        fallen = crashed.union(np.flatnonzero(world.states.hull <= 0.0).tolist()) - self._out
+        self._out |= fallen
+        outcomes = {agent: self._outcome(agent, seen[agent], happened, fallen) for agent in self.active}
         self.active = [agent for agent, each in outcomes.items() if not (each.terminated or each.truncated)]
         for agent in outcomes.keys() - self.active:  # it stays in the world, and a ship comes to rest
             self._command.values[_ORDERED, self._actors[agent].row] = 0.0, self.limits[agent].min_speed_mps, 0.0
@@ -123,8 +133,10 @@ class Episodes:
         def recast(actor: Actor, entity: str) -> Actor:
             if entity in agents:
                 roles = dict(sorted(actor.controller.roles.items())) if actor.controller else {}
-                # It keeps the roles, by which contacts are judged.
-                actors[entity] = actor = replace(actor, controller=ControllerSpec(roles=roles, steps=[]))
+                steps = actor.controller.steps if actor.controller else []
+                guns = [Step.model_validate({"fire": step.fire}) for step in steps if step.fire]
+                # It keeps the roles, by which contacts are judged, and shoots whenever the agent has lined it up.
+                actors[entity] = actor = replace(actor, controller=ControllerSpec(roles=roles, steps=guns, join=False))
             return actor
 
         self.world = stage(self._scenario, seed, recast=recast).world
@@ -136,6 +148,8 @@ class Episodes:
         # The world's own binder has bound nothing yet when the first observation is due.
         self._binder = Binder(states, self._rows, self._roles, [actor.roles for actor in cast])
         self._starts = states.motion[:2, self._rows]
+        self._opponents = {agent: _opponents(self.world, actor) for agent, actor in self._actors.items()}
+        self._out = set(np.flatnonzero(states.hull <= 0.0).tolist())  # of the fight
 
     def _obey(self, world: World) -> None:
         world.command.values[:, self._rows] = self._command.values[:, self._rows]
@@ -166,10 +180,26 @@ class Episodes:
             )
         return action
 
-    def _outcome(self, agent: str, observation: Vectors, happened: Mapping[int, list[str]]) -> StepResult:
+    def _outcome(
+        self, agent: str, observation: Vectors, happened: Mapping[int, list[str]], fallen: set[int]
+    ) -> StepResult:
         world, row = self.world, self._actors[agent].row
         events = happened.get(row, [])
         lost = bool(world.states.hull[row] <= 0) or any(event in MISHAPS for event in events)
-        reward = float(self._reward(world, row) if self._reward else -lost)
-        info = {"time_s": world.time_s, "events": events}
-        return StepResult(observation, reward, lost, world.time_s >= self._duration_s - 1e-6, info)
+        opponents = self._opponents[agent]
+        won = bool(opponents & fallen) and opponents <= self._out
+        reward = float(self._reward(world, row) if self._reward else len(opponents & fallen) - lost)
+        info = {"time_s": world.time_s, "events": events} | (
+            {"outcome": "lost" if lost else "won"} if lost or won else {}
+        )
+        return StepResult(observation, reward, lost or won, world.time_s >= self._duration_s - 1e-6, info)
+
+
+def _opponents(world: World, actor: Actor) -> set[int]:
+    """Return the rows of another side, and those that it fires on where sides are not given."""
+    states, filled = world.states, world.filled_roles(actor)
+    steps = actor.controller.steps if actor.controller else []
+    targets = [states.ids.index(filled[step.fire.target]) for step in steps if step.fire.target in filled]
+    side = states.side[actor.row]
+    hostile = (side >= 0) & (states.side >= 0) & (states.side != side) & (states.kind != OTHER)
+    return {*np.flatnonzero(hostile).tolist(), *(row for row in targets if min(side, states.side[row]) < 0)}

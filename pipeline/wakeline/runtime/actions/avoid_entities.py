@@ -14,7 +14,9 @@ from wakeline.runtime.tables import order_layout
 class AvoidEntities(Action):
     TRAITS = ("avoids_entities",)
     ORDER = order_layout(
-        " ".join(["passing_m room_m", *(f"{water}_{name}" for water in ("open", "confined") for name in MANNER)]),
+        " ".join(
+            ["passing_m warning_s room_m", *(f"{water}_{name}" for water in ("open", "confined") for name in MANNER)]
+        ),
         flags="speed_first knows_confined",
     )
 
@@ -23,6 +25,8 @@ class AvoidEntities(Action):
     passing_m: float | None = Field(default=None, ge=0, le=MAX_PASSING_M)
     """The passing distance wanted in open water. By default it follows from the sizes of the two ships, and is
     150 m between aircraft."""
+    warning_s: float | None = Field(default=None, ge=1, le=120)
+    """How far ahead an aircraft looks. By default 10 to 35 s, the longer the slower it is; a fighter needs about 5."""
     confined_water: Manner | None = None
     """How a ship meets others in a lane or a harbour."""
     open_water: Manner | None = None
@@ -54,4 +58,4 @@ def _order_of(action: AvoidEntities) -> dict[str, Any]:
         order |= {"open_passing_m": action.passing_m / OPEN_ACTING_SHARE**2, "open_passing_lengths": 0.0}
         room_m = 0.0 if knows_confined else 2.0 * action.passing_m
     flags = {"speed_first": action.rule == "speed_first", "knows_confined": knows_confined}
-    return order | flags | {"passing_m": action.passing_m, "room_m": room_m}
+    return order | flags | {"passing_m": action.passing_m, "warning_s": action.warning_s, "room_m": room_m}

@@ -138,6 +138,8 @@ class TableBuilder:
             row["step"] = self._row_of(trigger.goal_reached)
         elif trigger.absent is not None:
             row["of"] = self._plan.roles[trigger.absent]
+        elif trigger.shot is not None:
+            row["of"] = self._plan.roles[trigger.shot.by or trigger.shot.at or OWN]
         elif isinstance(trigger.chosen, float):
             row["threshold"] = trigger.chosen
         else:

@@ -4,12 +4,14 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from wakeline.compiled import Ints
 from wakeline.geometry.sides import NEUTRAL_SIDE
 from wakeline.runtime.command import Event
+from wakeline.runtime.damage import strike
 from wakeline.runtime.grid import pairs_within
 from wakeline.runtime.records import Record, Table
 from wakeline.runtime.sequencer.sequencing import sequence
-from wakeline.runtime.states import Observation
+from wakeline.runtime.states import SHOT_AT, SHOT_BY, Observation
 from wakeline.runtime.steps import Step
 from wakeline.runtime.tables import (
     BEGAN,
@@ -18,6 +20,7 @@ from wakeline.runtime.tables import (
     JOINED,
     OWN_ROLE,
     REACHED,
+    SHOT,
     STRUCK,
     TIMED_OUT,
     WITHIN_RANGE,
@@ -33,12 +36,17 @@ class Sequencer:
         self.tables, self.written, self._triggers = tables, steps, triggers
         self._flagged = np.flatnonzero(tables.triggers["kind"] == FLAG)
         self._ranged = np.flatnonzero(tables.triggers["kind"] == WITHIN_RANGE)
+        self._on_shots = np.flatnonzero(tables.triggers["kind"] == SHOT)
+        shots = [triggers[number].chosen for number in self._on_shots]
+        self._parties = np.array([SHOT_BY if shot.by else SHOT_AT for shot in shots], dtype=np.int64)
+        self._over = np.array([shot.over for shot in shots], dtype=np.bool_)
         self._flags_seen: tuple[set[str], set[str]] = (set(), set())
 
     def direct(self, observation: Observation) -> bool:
         """Begin, pause and end steps, and tell whether any began."""
         self._read_flags(observation)
         self._watch_ranges(observation)
+        self._watch_shots(observation)
         states, time_s = observation.states, float(observation.time_s)
         return sequence(self.tables, observation.own, observation.roles, states.motion, states.hull, time_s)
 
@@ -66,13 +74,11 @@ class Sequencer:
             row = int(observation.own[place])
             other = int(observation.roles[place, step["role"]]) if step["role"] >= 0 else -1
             label = written.id or written.kind
-            happened = list(self._beginning(step, written, label)) if news & BEGAN else []
+            began = self._beginning(step, written, label) if news & BEGAN else ()
+            yield from (Event(observation.time_s, row, event, other, detail) for event, detail in began)
             if news & STRUCK:
-                if not states.ghost[row]:
-                    states.hull[other] = max(states.hull[other] - written.chosen.damage, 0.0)
-                happened.append((written.kind, f"hull {states.hull[other]:g}"))
-            if news & REACHED:
-                happened.append(("goal", label))
+                yield from strike(states, observation.time_s, row, other, written.kind, written.chosen.damage)
+            happened = [("goal", label)] if news & REACHED else []
             happened += [("trigger", f"{label} ends: {trigger_words(each)}") for each in self._enders(step, written)]
             step["news"] = 0
             yield from (Event(observation.time_s, row, event, other, detail) for event, detail in happened)
@@ -101,13 +107,23 @@ class Sequencer:
             if name in observation.scheduled_flags:
                 trigger["threshold"] = trigger["default_after_s"] = np.nan
 
+    def _watched(self, numbers: Ints, observation: Observation) -> Ints:
+        """Return the row of the states that each of these triggers is about, or -1."""
+        owner, role = self.tables.triggers["owner"][numbers], self.tables.triggers["of"][numbers]
+        return np.where(role == OWN_ROLE, observation.own[owner], observation.roles[owner, np.maximum(role, 0)])
+
+    def _watch_shots(self, observation: Observation) -> None:
+        if len(self._on_shots):
+            rows = self._watched(self._on_shots, observation)
+            in_flight = (rows >= 0) & (observation.time_s < observation.states.shot_until_s[self._parties, rows])
+            self.tables.triggers["raised"][self._on_shots] = in_flight != self._over
+
     def _watch_ranges(self, observation: Observation) -> None:
         if not len(self._ranged):
             return
         states, triggers = observation.states, self.tables.triggers
-        owner, role = triggers["owner"][self._ranged], triggers["of"][self._ranged]
-        rows = np.where(role == OWN_ROLE, observation.own[owner], observation.roles[owner, np.maximum(role, 0)])
-        watching = (rows >= 0) & ~self.tables.helms["settled"][owner]
+        rows = self._watched(self._ranged, observation)
+        watching = (rows >= 0) & ~self.tables.helms["settled"][triggers["owner"][self._ranged]]
         numbers, rows = self._ranged[watching], rows[watching]
         which, others = pairs_within(states, rows, triggers["threshold"][numbers])
         sides = np.array([self._triggers[number].chosen.side for number in numbers], dtype=str)[which]

@@ -26,6 +26,7 @@ from wakeline.runtime.tables import (
     OWN_ROLE,
     PAUSED,
     PERMANENT,
+    SHOT,
     TIMED_OUT,
     WAITING,
     WITHIN_RANGE,
@@ -224,7 +225,7 @@ def _holds(tables: Tables, trigger: Record, began_s: float, reached_s: float, no
     time_s += _SLACK_S
     if trigger.kind == FLAG:
         return bool(trigger.raised or time_s >= trigger.threshold or time_s - began_s >= trigger.default_after_s)
-    if trigger.kind == WITHIN_RANGE:
+    if trigger.kind in (WITHIN_RANGE, SHOT):
         return bool(trigger.raised)
     if trigger.kind == GOAL_REACHED:
         return not math.isnan(tables.steps[trigger.step].reached_s)

@@ -29,6 +29,7 @@ from wakeline.simulation.comings import Comings, Visit
 from wakeline.simulation.contacts import Contacts
 from wakeline.simulation.drift import drift_by_kind_mps
 from wakeline.simulation.playback import Playback
+from wakeline.simulation.recorded_shots import RecordedShots, watch_shots
 from wakeline.simulation.scenario.casting import Casting, placed
 from wakeline.simulation.scenario.model import MAX_ROWS, Placement, Scenario
 from wakeline.simulation.scenario.text import line_of, read_yaml
@@ -144,6 +145,8 @@ def _staged(
     hooks: list[Hook] = [_FlagSchedule(scenario.flags, actors), Contacts()]
     if recording:
         hooks.insert(0, Playback(states, count + np.arange(len(recorded)), recording, recorded, start_s))
+    if recording and watch_shots(actor.controller for actor in actors):
+        hooks.append(RecordedShots(recording, count + np.arange(len(recorded)), recorded, start_s))
     if visits:
         hooks.insert(bool(recording), Comings(visits, scenario.traffic.keep_out))
     states.side[:] = SideNumbers().of(sides)
