@@ -53,7 +53,7 @@ def opening_s(path):
         began_s = time.perf_counter()
         page.goto(path.as_uri())
         page.locator("#verdicts a").first.click()
-        page.locator("output", has_text="s").first.wait_for()
+        page.locator("output", has_text="apart").first.wait_for()
         return time.perf_counter() - began_s
 
 

@@ -127,11 +127,11 @@ def test_the_report_opens_with_verdicts_and_fits_the_screen(example, new_page, w
 def test_the_slider_moves_both_tracks(example, new_page):
     episode = new_page((example / "reports/index.html").as_uri()).locator("figure.episode").first
     episode.locator("output", has_text="apart").wait_for()
-    drawn = "figure => [...figure.querySelectorAll('canvas')].map((canvas) => canvas.toDataURL())"
-    before = episode.evaluate(drawn)
-    episode.get_by_label("Time").fill("0")
-    assert episode.locator("output").inner_text() == "0 s, 0 m apart"
-    assert not set(before) & set(episode.evaluate(drawn))
+    drawn = "canvas => canvas.toDataURL()"
+    before = episode.locator(".traffic").evaluate(drawn)
+    episode.get_by_label("Time", exact=True).fill("0")
+    episode.get_by_text("0 m apart at 0:00", exact=True).wait_for()
+    assert episode.locator(".traffic").evaluate(drawn) != before
 
 
 def test_an_edited_controller_is_judged_and_outlives_learning_again(copy):

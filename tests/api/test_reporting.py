@@ -45,7 +45,7 @@ def test_a_verdict_opens_its_folded_section(evaluation, tmp_path, new_page):
 def test_the_report_draws_its_runs_in_firefox(evaluation, tmp_path, firefox):
     firefox.open(reported(tmp_path, with_verdicts(evaluation, ["fail"] * 4)).as_uri())
     firefox.find("#verdicts a").click()
-    firefox.see("figure.episode output", "apart")
+    firefox.see("figure.episode figcaption output", "apart")
     assert firefox.evaluate("document.documentElement.scrollWidth <= innerWidth")
 
 
@@ -91,6 +91,6 @@ def test_printing_unfolds_and_draws_every_section_and_the_terms(evaluation, tmp_
     page = new_page(reported(tmp_path, with_verdicts(evaluation, ["fail"] * 4)).as_uri())
     page.evaluate("dispatchEvent(new Event('beforeprint'))")
     assert "Too little variety costs" in page.inner_text("#terms")
-    assert all("apart" in text for text in page.locator("figure.episode output").all_inner_texts())
+    assert all("apart" in text for text in page.locator("figure.episode figcaption output").all_inner_texts())
     page.evaluate("dispatchEvent(new Event('afterprint'))")
     assert page.locator("details.section[open]").count() == 0

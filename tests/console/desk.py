@@ -48,7 +48,7 @@ class Desk:
 
     def click_chart(self, x, y):
         self.page.locator("#map.picking").wait_for()
-        self.page.locator("#traffic").click(position={"x": x, "y": y})
+        self.page.locator("#map .traffic").click(position={"x": x, "y": y})
 
     def select(self, entity):
         self.page.get_by_label("Selected").select_option(entity)

@@ -22,9 +22,9 @@ def test_the_sneak_attack_is_authored_by_clicks_and_runs_from_other_starts(conso
     desk, _ = console()
     page = desk.page
     for name, vehicle, heading, knots, x, y in (
-        ("cover", "container_ship", 180, 12, 440, 200),
-        ("victim", "destroyer", 0, 14, 490, 640),
-        ("attacker", "speedboat", 140, 0, 400, 190),
+        ("cover", "container_ship", 180, 12, 440, 170),
+        ("victim", "destroyer", 0, 14, 483, 550),
+        ("attacker", "speedboat", 140, 0, 405, 161),
     ):
         desk.fill("place", vehicle=vehicle, entity=name, heading_deg=heading, speed_mps=knots)
         desk.press("Place on the chart")
@@ -59,7 +59,7 @@ def test_the_sneak_attack_is_authored_by_clicks_and_runs_from_other_starts(conso
     assert [next(iter(step["when"][0])) for step in steps[1:]] == ["distance", "distance"]
 
     desk.press("Exercise")
-    for name, x, y in (("victim", 500, 740), ("attacker", 330, 60)):
+    for name, x, y in (("victim", 492, 635), ("attacker", 345, 52)):
         desk.select(name)
         desk.press("Move its start")
         desk.click_chart(x, y)
@@ -97,7 +97,8 @@ def test_an_escort_driven_by_keyboard_is_learned(console, tmp_path):
     )
     station = json.loads((tmp_path / "data/controllers/boat.json").read_text())["steps"][-1]["maintain_station"]
     assert (station["range_m"], station["bearing_deg"]) == pytest.approx((range_m, bearing_deg), abs=15)
-    assert desk.page.locator("#review-entity option").all_inner_texts() == ["boat", "boat (demonstration)", "ship"]
+    listed = desk.page.locator("#review-entity option").evaluate_all("all => all.map(({value}) => value)")
+    assert listed == ["boat", "boat (demonstration)", "ship"]
 
 
 def test_taking_over_from_a_controller_is_kept_and_survives_a_kill(console, tmp_path):
@@ -155,12 +156,12 @@ def test_a_label_is_corrected_and_an_example_marked_in_the_studys_tables(console
     desk.press("Review")
     desk.page.get_by_label("Open a recording or run").select_option("data/recordings/day.csv")
     desk.page.get_by_label("Entity", exact=True).select_option("boat")
-    desk.see("#timeline .group", "<b>ship")
-    desk.page.locator("#timeline .match", has_text="station").first.click()
+    desk.see("#replay .timeline .group", "<b>ship")
+    desk.page.locator("#replay .timeline .match", has_text="station").first.click()
     desk.fill("mark", maneuver="shadowing")
     desk.press("Correct the label")
-    desk.see("#timeline .match", "shadowing 100")
-    assert not desk.page.locator("#timeline .match", has_text="station").count()
+    desk.see("#replay .timeline .match", "shadowing 100")
+    assert not desk.page.locator("#replay .timeline .match", has_text="station").count()
     desk.press("Mark as an example")
     desk.hear("as an example of shadowing")
     example = pd.read_csv(tmp_path / "data/examples.csv").iloc[0]

@@ -13,6 +13,7 @@ from pydantic import BaseModel, ValidationError
 from wakeline.console import (  # noqa: F401  each offers its functions on import
     labels,
     reviewing,
+    routines,
     running,
     scenarios,
     searching,

@@ -9,6 +9,9 @@ import numpy as np
 from wakeline.compiled import Floats
 from wakeline.geometry.earth import moved, offset_m
 from wakeline.geometry.relative import level_speed_mps
+from wakeline.motion.samples import Samples
+
+_MOST_COAST_POINTS = 30_000
 
 
 @dataclass(frozen=True)
@@ -16,27 +19,31 @@ class Plane:
     lat: float
     lon: float
 
-    def flat(self, lat: Floats, lon: Floats) -> list[Any]:
-        points = np.rint(np.transpose(offset_m(self.lat, self.lon, lat, lon)))
-        return [[int(east), int(north)] if east == east else None for east, north in points.tolist()]
+    def flat(self, lat: Floats, lon: Floats) -> list[list[float]]:
+        return list(np.transpose(offset_m(self.lat, self.lon, lat, lon)).round(1).tolist())
 
     def place(self, east_m: float, north_m: float) -> dict[str, float]:
         lat, lon = moved(self.lat, self.lon, east_m, north_m)
         return {"lat": round(float(lat), 6), "lon": round(float(lon), 6)}
 
+    def track(self, time_s: Floats, motion: Samples, bow_deg: Floats) -> dict[str, list[Any]]:
+        """Return the columns of the viewer's track. Its path has None where the motion is unknown."""
+        points = np.transpose([*offset_m(self.lat, self.lon, motion.lat, motion.lon), motion.alt_m]).round(1)
+        return {
+            "time_s": time_s.tolist(),
+            "path": [point if valid else None for point, valid in zip(points.tolist(), motion.valid, strict=True)],
+            "speed_mps": np.nan_to_num(motion.speed_mps).round(2).tolist(),
+            "bow_deg": [bow if bow == bow else None for bow in bow_deg.round(1).tolist()],
+        }
+
     def packed(self, motion: Floats) -> str:
-        """Return east, north, course and level speed of each entity as 32-bit floats, NaN for one that is absent."""
-        lat, lon, _, speed_mps, course_deg, climb_mps = motion
-        columns = *offset_m(self.lat, self.lon, lat, lon), course_deg, level_speed_mps(speed_mps, climb_mps)
+        """Return each entity's east, north, height, speed, course and level speed as 32-bit floats; NaN if absent."""
+        lat, lon, alt_m, speed_mps, course_deg, climb_mps = motion
+        place_m = *offset_m(self.lat, self.lon, lat, lon), alt_m
+        columns = *place_m, speed_mps, course_deg, level_speed_mps(speed_mps, climb_mps)
         return base64.b64encode(np.transpose(columns).astype("<f4").tobytes()).decode()
 
-    def coast(self, shapes: Any) -> list[list[Any]]:
-        """Return each polygon as its rings, and each line as one."""
-        import shapely
+    def coast(self, shapes: Any) -> list[Any]:
+        from wakeline.simulation.coastlines import flat_outlines
 
-        detail_deg = 1e-5 * max(1.0, shapely.get_num_coordinates(shapes).sum() / 30_000)
-        outlines = [
-            shapely.get_rings(shape) if shape.geom_type == "Polygon" else [shape]
-            for shape in shapely.simplify(shapes, detail_deg)
-        ]
-        return [[self.flat(*shapely.get_coordinates(ring).T[::-1]) for ring in rings] for rings in outlines]
+        return flat_outlines(shapes, self.lat, self.lon, _MOST_COAST_POINTS)

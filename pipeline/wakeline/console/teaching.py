@@ -7,7 +7,6 @@ import pandas as pd
 
 from wakeline.console.dispatch import Name, Visitor, request
 from wakeline.errors import WakelineError
-from wakeline.formats.output import write_traces
 from wakeline.learning.choice import learn_best
 from wakeline.learning.learners import Options
 from wakeline.learning.network.authoring import authored_network
@@ -18,6 +17,7 @@ from wakeline.runtime.spec import ControllerSpec
 from wakeline.selection.demonstrations import select, training
 from wakeline.simulation.replay import Trial, drive
 from wakeline.simulation.replay_table import tables_of
+from wakeline.simulation.run_table import RunTables, write_run
 from wakeline.study import layout
 from wakeline.study.usual_base import open_usual_base
 from wakeline.study.workspace import LEAST_DEMONSTRATION_S, Workspace
@@ -84,7 +84,7 @@ def _logs(workspace: Workspace, rows: pd.DataFrame) -> pd.DataFrame | None:
 
 def _ghosted(workspace: Workspace, spec: ControllerSpec, traces: pd.DataFrame, row: pd.DataFrame) -> dict[str, str]:
     trials = [Trial(each, spec) for each in select(traces, demonstrations=row)]
-    run, entity = tables_of(drive(trials)).traces, row["entity"].iloc[0]
+    (run, events), entity = tables_of(drive(trials)), row["entity"].iloc[0]
     shown = traces[traces["recording"].isin(run["recording"].unique()) & (traces["entity"] == entity)]
     ghost = shown[shown["time"].between(run["time"].min(), run["time"].max())].assign(
         entity=f"{entity} (demonstration)"
@@ -92,5 +92,5 @@ def _ghosted(workspace: Workspace, spec: ControllerSpec, traces: pd.DataFrame, r
     names = (f"{spec.name}.parquet" if number == 1 else f"{spec.name}.{number}.parquet" for number in count(1))
     with guarding("console"):
         path = next(filter(is_free, (workspace.inside(layout.RUNS / name) for name in names)))
-        write_traces(conform(pd.concat([run, ghost])), path)
+        write_run(RunTables(conform(pd.concat([run, ghost])), events), path)
     return {"run": workspace.relative(path), "entity": entity}

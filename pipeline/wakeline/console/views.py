@@ -5,16 +5,17 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from wakeline.console.dispatch import Name, Visitor, request
+from wakeline.console.happenings import concerning
 from wakeline.console.session import Session
 from wakeline.console.takes import running_behaviors
 from wakeline.console.tuning import parameters_of, tunable
-from wakeline.geometry.kinds import AIR
+from wakeline.formats.ship_codes import type_words
+from wakeline.geometry.kinds import AIR, KINDS
 from wakeline.runtime.storage import read_controller
 from wakeline.simulation.live.exercise import Keys
 from wakeline.simulation.live.readings import activity, encounter, trigger_value
+from wakeline.simulation.scenario.staging import Stage
 from wakeline.simulation.vehicles.catalogue import SHIPS
 from wakeline.simulation.world_coast import IN_SIGHT_M, WORLD, corners_about
 
@@ -40,10 +41,35 @@ def setting(visitor: Visitor) -> Keys:
         "coast": session.workspace.relative(coast) if (coast := keys.get("land", "")) not in ("", WORLD) else coast,
         "vehicles": {"sea": [*keys.get("vehicles", {}), *SHIPS], "air": ["fighter", "warbird"]},
         "ids": stage.world.states.ids if stage else [],
-        "sides": [side or "" for side in stage.sides] if stage else [],
-        "lengths_m": np.nan_to_num(stage.world.states.length_m).tolist() if stage else [],
+        "entities": _entities(stage, keys) if stage else [],
         "step_s": stage.world.step_s if stage else 1,
     }
+
+
+def _entities(stage: Stage, keys: Keys) -> list[Keys]:
+    states, vehicles = stage.world.states, {each["id"]: each.get("vehicle") for each in keys["entities"]}
+    return [
+        {
+            "id": id_,
+            "name": stage.names[row],
+            "side": stage.sides[row],
+            "kind": KINDS[states.kind[row]],
+            "type": vehicles[id_] if isinstance(vehicles.get(id_), str) else type_words(states.ship_type[row]),
+            "length_m": _finite(states.length_m[row]),
+        }
+        for row, id_ in enumerate(states.ids)
+    ]
+
+
+@request
+def run_events(visitor: Visitor, entity: Name | None = None) -> list[Keys]:
+    """Return the exercise's events so far that belong on this entity's timeline."""
+    with visitor.session.lock:
+        stage = visitor.session.exercise.stage
+        events, ids = (stage.world.events[:], [*stage.world.states.ids, ""]) if stage else ([], [])  # row -1 is nobody
+    return concerning(
+        entity, ((at_s, ids[row], event, ids[other], detail) for at_s, row, event, other, detail in events)
+    )
 
 
 @request

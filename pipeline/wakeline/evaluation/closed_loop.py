@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -63,6 +63,7 @@ class Outcome:
     windows: list[Window]  # in which it is scored, beside the baselines
     long_runs: list[Window]  # the demonstrations from their starts, perturbed
     shown: list[Window]  # the person alone, in training
+    land: Any = None  # the shapes of the coast, if one was given
 
     @property
     def compared(self) -> list[Window]:
@@ -100,7 +101,9 @@ def run_cases(
             add_cross_fitted(windows, persons, horizon_s, case.duel)
         else:
             add_baselines(windows, shown if case.held_out else [], horizon_s, case.duel)
-        outcomes.append(Outcome(case, horizon_s, windows, long_runs, shown))
+        outcomes.append(
+            Outcome(case, horizon_s, windows, long_runs, shown, None if shore is None else shore.geometries)
+        )
     return outcomes
 
 

@@ -1,6 +1,7 @@
 """Runs kept for looking at: flat tracks beside the person's, and the distributions behind the figures."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -11,10 +12,15 @@ from wakeline.evaluation.places import lengths, offsets_m, places_of
 from wakeline.evaluation.safety import accidents
 from wakeline.evaluation.traits import TRAITS
 from wakeline.evaluation.windows import CONTROLLER, PERSON, Window
+from wakeline.geometry.earth import distance_m
+from wakeline.geometry.kinds import KINDS
 from wakeline.runtime.actions.rules.timeline import SituationSpell, situation_timeline
+from wakeline.simulation.world_coast import corners_about
 from wakeline.traces.schema import iso
 
 _MOST_POINTS = 300
+_MOST_COAST_POINTS = 800
+_IN_SIGHT_M = 1000.0  # round a track that goes nowhere
 _BINS = 24
 
 Path = list[list[int] | None]  # east, north and up in metres; None where it is unknown
@@ -31,6 +37,8 @@ class Episode:
     paths: dict[str, Path]  # the person, the reference and the controller
     error_m: float
     events: list[tuple[float, str]]
+    kind: str | None = None
+    land: list[list[Path]] = field(default_factory=list)  # the rings of each shape
 
 
 @dataclass(frozen=True)
@@ -41,7 +49,7 @@ class Distribution:
 
 
 def first_episode(outcome: Outcome) -> Episode:
-    return _episode(outcome.long_runs[0], 0)
+    return _episode(outcome.long_runs[0], 0, outcome.land)
 
 
 def worst_episode(outcome: Outcome) -> Episode:
@@ -53,7 +61,7 @@ def worst_episode(outcome: Outcome) -> Episode:
         for number, (run, error_m) in enumerate(zip(window.drives, _run_errors_m(window), strict=True))
     ]
     *_, place, number = max(runs)
-    return _episode(windows[place], number)
+    return _episode(windows[place], number, outcome.land)
 
 
 def timelines(outcome: Outcome) -> dict[str, list[SituationSpell]]:
@@ -101,7 +109,20 @@ def _run_errors_m(window: Window) -> list[float]:
     return [float(error_m) for error_m in np.nanmean(lengths(window.misses_m(CONTROLLER)), axis=1)]
 
 
-def _episode(window: Window, run: int) -> Episode:
+def _coast_about(window: Window, land: Any) -> list[Any]:
+    """Return the land that a chart of the person's track can show, in the plane of `flat_paths_m`."""
+    if land is None:
+        return []
+    from wakeline.simulation.coastlines import clipped, flat_outlines
+
+    lat, lon = window.places[PERSON][:2, 0]
+    known = np.isfinite(lat)
+    reach_m = float(np.nanmax(distance_m(lat[0], lon[0], lat, lon)))
+    corners = corners_about(lat[known], lon[known], _IN_SIGHT_M + 2 * reach_m)
+    return flat_outlines(clipped(land, corners), lat[0], lon[0], _MOST_COAST_POINTS)
+
+
+def _episode(window: Window, run: int, land: Any) -> Episode:
     part, kept = window.demonstration, slice(None, None, -(-len(window.time_s) // _MOST_POINTS))
     return Episode(
         part.recording.name,
@@ -116,4 +137,6 @@ def _episode(window: Window, run: int) -> Episode:
             (round(each.time_s - part.start_s, 1), f"{each.event.replace('_', ' ')} {each.other}".strip())
             for each in accidents(window.drives[run])[:10]
         ],
+        KINDS[part.kind],
+        _coast_about(window, land),
     )

@@ -31,6 +31,15 @@ _TYPES = {
     "tanker": 80,
     "^other": 90,
 }
+_TYPE_WORDS: dict[float, str] = {
+    **{30: "fishing", 31: "towing", 32: "towing", 33: "dredger", 34: "diving", 35: "military", 36: "sailing"},
+    **{37: "pleasure craft", 50: "pilot boat", 51: "rescue", 52: "tug", 53: "port tender", 54: "anti-pollution"},
+    **{55: "law enforcement", 58: "medical"},
+    **dict.fromkeys(range(40, 50), "high-speed craft"),
+    **dict.fromkeys(range(60, 70), "passenger"),
+    **dict.fromkeys(range(70, 80), "cargo"),
+    **dict.fromkeys(range(80, 90), "tanker"),
+}
 _STATUSES = {
     "engine": 0,
     "anchor": 1,
@@ -83,3 +92,8 @@ def settle_dimensions(numbers: dict[str, Floats]) -> None:
         unplaced = ~((numbers["to_bow_m"] > 0) | (numbers.get("to_port_m", 0.0) > 0))
         for name in numbers.keys() & {"to_bow_m", "to_port_m"}:
             numbers[name][unplaced | (numbers[name] < 0)] = np.nan
+
+
+def type_words(code: float) -> str | None:
+    """Return a ship's type in a word or two, or None if it is unknown or says nothing."""
+    return _TYPE_WORDS.get(code)

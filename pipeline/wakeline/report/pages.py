@@ -18,7 +18,7 @@ def render(template: str, **values: Any) -> str:
         lstrip_blocks=True,
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    environment.globals.update(values, static=_static, module_address=_module_address)
+    environment.globals.update(values, static=_static, viewer_modules=_viewer_modules)
     return environment.get_template(template).render()
 
 
@@ -35,5 +35,12 @@ def _static(name: str) -> Markup:
     return Markup((files("wakeline.report") / "static" / name).read_text(encoding="utf-8"))
 
 
-def _module_address(name: str) -> str:
-    return "data:text/javascript;base64," + base64.b64encode(_static(name).encode()).decode()
+def _viewer_modules() -> dict[str, str]:
+    """Return an import map that holds the viewer's modules themselves, since a page may be a single file."""
+    names = sorted(file.name for file in (files("wakeline.report") / "static" / "viewer").iterdir())
+    return {
+        "viewer" if name == "viewer.js" else f"viewer/{name.removesuffix('.js')}": "data:text/javascript;base64,"
+        + base64.b64encode(_static(f"viewer/{name}").encode()).decode()
+        for name in names
+        if name.endswith(".js")
+    }

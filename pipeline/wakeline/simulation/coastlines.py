@@ -11,6 +11,7 @@ import shapely
 from wakeline.compiled import Floats
 from wakeline.errors import WakelineError
 from wakeline.files import PathLike, read_bytes
+from wakeline.geometry.earth import offset_m
 from wakeline.simulation.world_coast import is_world, world_shapes
 
 MAX_BYTES = 300_000_000
@@ -63,6 +64,26 @@ def near_meridian(shapes: Any, lon: float) -> Any:
     points, owners = shapely.get_coordinates(shapes, return_index=True)
     points[:, 0] -= 360 * turns[owners]
     return shapely.set_coordinates(shapes, points)
+
+
+def flat_outlines(shapes: Any, lat: float, lon: float, most_points: int) -> list[list[list[list[int]]]]:
+    """Return each polygon as its rings, and each line as one, in metres east and north of a place, to be drawn.
+
+    Douglas-Peucker simplifies them, with the tolerance doubled until there are few enough points.
+    """
+    flat = shapely.transform(shapes, lambda points: np.transpose(offset_m(lat, lon, points[:, 1], points[:, 0])))
+    tolerance_m = 1.0
+    while shapely.get_num_coordinates(flat := shapely.simplify(flat, tolerance_m, False)).sum() > most_points:
+        tolerance_m *= 2
+        flat = flat[shapely.length(flat) > tolerance_m]
+    parts = shapely.get_parts(flat[~shapely.is_empty(flat)])
+    outlines = [shapely.get_rings(part) if part.geom_type == "Polygon" else [part] for part in parts]
+    return [[np.rint(shapely.get_coordinates(ring)).astype(int).tolist() for ring in rings] for rings in outlines]
+
+
+def clipped(shapes: Any, corners: Floats) -> Any:
+    """Return the parts of the shapes that lie within a box, whose longitudes may pass 180°."""
+    return shapely.get_parts(shapely.clip_by_rect(near_meridian(shapes, corners[:, 0].mean()), *corners.ravel()))
 
 
 def _as_shape(part: dict[str, Any]) -> Any:

@@ -1,20 +1,21 @@
 // The running exercise: its clock, its scenario, and the frames that everything else is drawn from.
 import { find, make, offer, on, refill, say, write } from "./dom.js";
 import { ask } from "./link.js";
-import { fit, pick, places, redrawGround, scene, unpack } from "./map.js";
+import { fit, pick, showEvents, showFrame, showSetting, viewer } from "./map.js";
+import { listEntities, searchable } from "./roster.js";
 import { clock, fromScreen } from "./units.js";
 
 const FRAME_MS = 80;
-const MOST_TRACK_POINTS = 30000;
+const EVENTS_MS = 500;
 
 /** The latest of each from the server, and who is told of a new frame. */
 export const live = { setting: null, frame: null, files: null, selected: sessionStorage.selected ?? "", watchers: [], shown: true };
-let [framedMs, trackedS, trackedMs] = [0, -Infinity, 0];
+let [framedMs, eventsMs, eventsShown] = [0, 0, null];
 
 export function select(entity) {
-  sessionStorage.selected = scene.selected = live.selected = find("#selected").value = entity;
+  sessionStorage.selected = live.selected = find("#selected").value = entity;
   find("#target").value = "";
-  redrawGround();
+  viewer.select(entity);
 }
 
 export async function refreshFiles() {
@@ -25,35 +26,29 @@ export async function refreshFiles() {
   offer(find("#review-files"), live.files.recordings, "Open a recording or run…");
 }
 
-/** Put the exercise on the chart. */
-export function showExercise() {
-  const { ids, sides, lengths_m, land, step_s } = live.setting;
-  const ahead = () => (live.frame.running ? Math.min(((performance.now() - framedMs) / 1000) * live.frame.rate, step_s) : 0);
-  Object.assign(scene, { ids, sides, lengths_m, land, tracks: ids.map(() => []), motion: unpack(live.frame.motion), ahead, onSelect: select });
-  trackedS = -Infinity;
-  select(ids.includes(live.selected) ? live.selected : "");
-}
+/** The exercise's time, which runs on between frames by one step at most. */
+const now = () => live.frame.time_s + (live.frame.running ? Math.min(((performance.now() - framedMs) / 1000) * live.frame.rate, live.setting.step_s) : 0);
 
 async function restarted(before) {
   const { ids, vehicles, origin } = (live.setting = await ask("setting"));
-  offer(find("#selected"), ids, "nobody");
+  showSetting(live.setting, now, () => live.frame.running);
+  if (live.frame.revision === live.setting.revision) showFrame(live.frame);
+  if (String(origin) !== String(before?.origin)) fit();
+  listEntities(find("#selected"), viewer.entities, { blank: "nobody" });
+  select(ids.includes(live.selected) ? live.selected : "");
   offer(find("#target"), ids, "its controller's target");
   offer(find("#place").elements.vehicle, [...vehicles.sea, ...vehicles.air]);
   if (!before) find("#placing").open = !ids.length;
   suggestName();
   await refreshFiles();
-  if (!live.shown) return;
-  showExercise();
-  if (String(origin) !== String(before?.origin)) fit(ids.length ? places() : scene.land.flat(2));
 }
 
-function extendTracks({ time_s }) {
-  const crowded = scene.ids.length > 300;
-  if (time_s < trackedS + 5 * live.setting.step_s || performance.now() < trackedMs + (crowded ? 3000 : 250)) return;
-  [trackedS, trackedMs] = [time_s, performance.now()];
-  const most = MOST_TRACK_POINTS / scene.ids.length / (crowded ? 2 : 1);
-  places().forEach((place, row) => scene.tracks[row].push(place) > most && scene.tracks[row].shift());
-  redrawGround();
+async function showTimeline({ revision, events, panel }) {
+  if (panel?.entity === live.selected && (panel.target ?? undefined) !== viewer.other?.id) viewer.select(live.selected, panel.target);
+  const key = JSON.stringify([revision, events, live.selected]);
+  if (key === eventsShown || performance.now() < eventsMs + EVENTS_MS) return;
+  [eventsShown, eventsMs] = [key, performance.now()];
+  showEvents(await ask("run_events", { entity: live.selected || null }));
 }
 
 async function poll() {
@@ -63,9 +58,9 @@ async function poll() {
   if (frame.name !== before?.name) find("#scenario-name").value = frame.name;
   if (frame.revision !== live.setting?.revision) return restarted(live.setting);
   if (frame.fault) say(frame.fault, { problem: true });
+  showFrame(frame);
   if (!live.shown) return;
-  scene.motion = unpack(frame.motion);
-  extendTracks(frame);
+  await showTimeline(frame);
   write(find("#play"), frame.running ? "Pause" : "Run");
   write(find("#clock"), clock(frame.time_s));
   if (frame.rate !== before?.rate || !find("#rate").matches(":focus")) find("#rate").value = frame.rate;
@@ -113,6 +108,8 @@ on("#place", "submit", async ({ target: { elements } }) => {
   await ask("place", { entity, vehicle, start, ...point });
   live.selected = entity;
 });
+viewer.onPick = select;
+searchable(find("#selected-search"), find("#selected"), viewer, select, "nobody");
 on("#selected", "change", ({ target }) => select(target.value));
 on("#play", "click", () => ask("play", { running: find("#play").textContent === "Run" }));
 on("#step", "click", () => ask("step"));

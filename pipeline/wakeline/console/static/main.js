@@ -1,7 +1,9 @@
 import "./authoring.js";
 import "./controller.js";
 import "./entity.js";
+import "./hits.js";
 import "./labels.js";
+import "./routine.js";
 import { keepPolling } from "./exercise.js";
 
 keepPolling();

@@ -1,135 +1,164 @@
-// Looking through a recording or a run: scrubbing, the timeline, labels and the knowledge base.
-import { find, make, offer, on, say, write } from "./dom.js";
-import { live, refreshFiles, showExercise } from "./exercise.js";
+// Looking through a recording or a run: its viewer, its list of entities and its timeline.
+import { Viewer } from "viewer";
+import { find, offer, on, say } from "./dom.js";
+import { live, refreshFiles } from "./exercise.js";
 import { ask } from "./link.js";
-import { fit, redrawGround, scene, unpack } from "./map.js";
-import { clock } from "./units.js";
+import { eventBars, labelled, listEntities, searchable } from "./roster.js";
 
-const PLAY_MS = 30000; // for the whole recording
-const [slider, form] = [find("#scrub"), find("#mark").elements];
+const FEW = 8; // with no more vehicles than this, all are shown at first
+const SETTLE_MS = 300; // after the last zoom, before finer tracks are asked for
+const ROWS = { match: "Labels", example: "Examples", group: "Groups" };
+
+export const viewer = new Viewer(find("#replay"), { fills: true });
 /** What is under review. `span` and `bar` are null until they are chosen. Each watcher is called on any change but of the time. */
-export const reviewed = { file: null, recording: null, entity: null, time_s: null, span: null, bar: null, ids: [], labels: [], watchers: [] };
-let opened;
-let bars = [];
-let [seeking, playing] = [false, false];
+export const reviewed = {
+  ...{ file: null, recording: null, entity: null, span: null, bar: null, ids: [], labels: [], watchers: [] },
+  get time_s() {
+    return this.file ? viewer.time_s : null;
+  },
+};
+let [recorded, added, whole, settling] = [[], [], true];
+const turns = { open: 0, tracks: 0, timeline: 0 }; // so that a late answer to an earlier question is dropped
 
 export function switchTo(reviewing) {
   live.shown = !reviewing;
   document.body.classList.toggle("reviewing", reviewing);
   [find("#to-review").ariaPressed, find("#to-exercise").ariaPressed] = [reviewing, !reviewing];
-  if (!reviewing) showExercise();
-  else Object.assign(scene, { ids: [], tracks: [], land: [], ...opened, motion: [], ahead: () => 0, onSelect: select });
-  fit();
+  if (!reviewing) viewer.pause();
 }
 
-async function seek() {
-  if (seeking || !opened) return;
-  seeking = true;
-  try {
-    for (let asked; asked !== slider.value; ) {
-      asked = slider.value;
-      reviewed.time_s = Number(asked);
-      const motion = unpack(await ask("review_frame", { time_s: Number(asked) }));
-      if (!live.shown) scene.motion = motion;
-      write(find("#review-clock"), `${new Date(asked * 1000).toISOString().slice(0, 10)} ${clock(asked)} UTC`);
-    }
-  } finally {
-    seeking = false;
-  }
-}
+const isSame = (one, other) => other && one.row === other.row && one.maneuver === other.maneuver && one.target == other.target && Math.abs(one.start - other.start) < 0.01;
+const markSpan = () => viewer.timeline.mark(reviewed.span, viewer.timeline.bars.find(({ source }) => source && isSame(source, reviewed.bar)));
 
-export function setSpan(start_s, end_s, bar = null) {
-  Object.assign(reviewed, { span: { start_s, end_s }, bar });
+function changed(changes) {
+  Object.assign(reviewed, changes);
+  markSpan();
   for (const watcher of reviewed.watchers) watcher();
+}
+
+export const setSpan = (start_s, end_s, bar = null) => changed({ span: { start_s, end_s }, bar });
+
+/** Show further entities, such as a search hit, beside the recorded ones. */
+export function showBeside(entities) {
+  added = entities;
+  viewer.setEntities([...recorded, ...added]);
+}
+
+/** A large recording comes thinned, so its tracks are asked for again whenever the window or the selection changes. */
+function refine() {
+  clearTimeout(settling);
+  if (whole) return;
+  settling = setTimeout(async () => {
+    const turn = ++turns.tracks;
+    const featured = viewer.featured.map(({ id }) => id).filter((id) => reviewed.ids.includes(id));
+    const { tracks } = await ask("review_tracks", { window_s: viewer.window_s, featured }).catch((error) => say(error.message, { problem: true }) ?? {});
+    if (turn !== turns.tracks || !tracks) return;
+    recorded = recorded.map((entity, at) => ({ ...entity, ...tracks[at] }));
+    showBeside(added);
+  }, SETTLE_MS);
+}
+
+function measureTo(id) {
+  viewer.select(reviewed.entity, id);
+  find("#review-other").value = viewer.other?.id ?? "";
+  refine();
 }
 
 function select(entity) {
-  scene.selected = find("#review-entity").value = entity;
-  Object.assign(reviewed, { entity, span: null, bar: null });
-  for (const watcher of reviewed.watchers) watcher();
+  find("#review-entity").value = entity;
+  viewer.loop_s = null;
+  viewer.select(entity);
+  changed({ entity, span: null, bar: null });
+  measureTo(viewer.companionOf(entity));
+  viewer.timeline.show([]);
   loadTimeline();
-  redrawGround();
 }
 
-function showTimeline() {
-  const [first, last] = opened.span_s;
-  const mine = bars.filter((bar) => (bar.row === "group" ? bar.members.split(";").includes(scene.selected) : bar.entity === scene.selected));
-  const lanes = [];
-  for (const bar of mine.sort((one, other) => one.row.localeCompare(other.row) || one.start - other.start)) {
-    const text = bar.row === "group" ? `group led by ${bar.leader}: ${bar.members.replaceAll(";", ", ")}` : `${bar.maneuver} ${Math.round(bar.quality)}`;
-    const button = make("button", { className: bar.row, title: [text, bar.target, bar.reason].filter(Boolean).join(" · ") }, text);
-    button.style.cssText = `left: ${(100 * (bar.start - first)) / (last - first)}%; width: ${(100 * (bar.end - bar.start)) / (last - first)}%`;
-    on(button, "click", () => {
-      slider.value = bar.start;
-      setSpan(bar.start, bar.end, bar);
-      return seek();
-    });
-    const lane = lanes.find(({ row, end }) => row === bar.row && end <= bar.start) ?? lanes[lanes.push({ row: bar.row, element: make("div", { className: "lane" }) }) - 1];
-    lane.end = bar.end;
-    lane.element.append(button);
-  }
-  find("#timeline").replaceChildren(...lanes.map(({ element }) => element));
-  if (!lanes.length) write(find("#timeline"), `No group or manoeuvre was found for ${scene.selected}.`);
+/** Select an entity that may be out of sight, and go to where and when it is. */
+function goTo(entity) {
+  const { track } = viewer.entity(entity);
+  if (!track.at(viewer.time_s)) viewer.seek(track.time_s.find((time_s, at) => time_s > viewer.time_s && track.path[at]) ?? track.span_s[0]);
+  select(entity);
+  viewer.chart.frame(viewer.window_s);
+}
+
+function barOf(source) {
+  const { row, start, end, maneuver, quality, target, reason, leader, members } = source;
+  const nameOf = (id) => viewer.entity(id)?.label ?? id;
+  const others = members?.split(";").filter((id) => id !== reviewed.entity).map(nameOf).join(", ");
+  const words = row === "group"
+    ? { label: `with ${others}`, title: `led by ${nameOf(leader)}` }
+    : { label: `${maneuver.replaceAll("_", " ")} ${Math.round(quality)}`, title: [`quality ${Math.round(quality)} of 100`, target && `relative to ${nameOf(target)}`, reason].filter(Boolean).join("\n") };
+  return { row: ROWS[row], className: row, start_s: start, end_s: end, source, ...words };
 }
 
 export async function loadTimeline() {
-  const { file, entity } = reviewed;
+  const [{ entity }, turn] = [reviewed, ++turns.timeline];
   if (!entity) return;
-  write(find("#timeline"), "Finding groups and manoeuvres…");
-  const found = await ask("timeline", { entity }).catch((error) => ({ bars: null, notes: [error.message] }));
-  if (file !== reviewed.file || entity !== reviewed.entity) return;
-  bars = found.bars ?? [];
-  found.bars ? showTimeline() : find("#timeline").replaceChildren();
-  find("#timeline").append(...found.notes.map((note) => make("p", { className: "hint" }, note)));
+  const show = (bars, note) => turn === turns.timeline && [viewer.timeline.show(bars, note), markSpan()];
+  let bars = viewer.timeline.bars;
+  try {
+    show(bars, "Finding groups and manoeuvres…");
+    const events = eventBars(await ask("review_events", { entity }), viewer);
+    show((bars = bars.length ? bars : events), "Finding groups and manoeuvres…");
+    const found = await ask("timeline", { entity });
+    const labels = Object.keys(ROWS).flatMap((row) => found.bars.filter((bar) => bar.row === row).map(barOf));
+    show([...events, ...labels], [...(labels.length ? [] : [`No group or manoeuvre was found for ${entity}.`]), ...found.notes].join(" "));
+  } catch (error) {
+    show(bars, error.message);
+  }
 }
 
 export async function open(file, recording, entity, time_s) {
+  const turn = ++turns.open;
   say(`Reading ${file}…`, { lasting: true });
-  const { recordings, labels, ...setting } = await ask("open_review", { file, recording });
+  const opened = await ask("open_review", { file, recording });
+  const ids = opened.entities.map(({ id }) => id);
+  const selected = ids.includes(entity) ? entity : opened.liveliest;
+  const found = await ask("review_tracks", { window_s: opened.span_s, featured: [selected] });
+  if (turn !== turns.open) return;
   say("");
-  [opened, bars, find("#review-files").value] = [setting, [], file];
-  Object.assign(offer(find("#review-recordings"), recordings), { value: setting.recording, hidden: recordings.length < 2 });
-  Object.assign(reviewed, { file, recording: setting.recording, ids: setting.ids, labels });
-  offer(find("#review-entity"), setting.ids);
-  Object.assign(slider, { min: setting.span_s[0], max: setting.span_s[1], value: time_s ?? setting.span_s[0] });
-  find("#hits").replaceChildren();
-  find("#learned").hidden = true;
+  turns.tracks++;
+  [recorded, added, whole] = [labelled(opened.entities).map((each, at) => ({ ...each, ...found.tracks[at] })), [], found.whole];
+  [find("#review-files").value, find("#review-search").value, find("#learned").hidden] = [file, "", true];
+  Object.assign(offer(find("#review-recordings"), opened.recordings), { value: opened.recording, hidden: opened.recordings.length < 2 });
+  Object.assign(reviewed, { file, recording: opened.recording, ids, labels: opened.labels });
+  [find("#replay").hidden, find("#unopened").hidden] = [false, true];
   switchTo(true);
-  select(setting.ids.includes(entity) ? entity : setting.ids[0]);
-  await seek();
+  viewer.pause();
+  viewer.show({ entities: recorded, selected, land: opened.land, span_s: opened.span_s, dated: true, selectable: true });
+  listEntities(find("#review-entity"), viewer.entities);
+  listEntities(find("#review-other"), viewer.entities, { blank: "nobody" });
+  goTo(viewer.entity(selected).twin && !entity ? viewer.entity(selected).twin : selected);
+  if (ids.length <= FEW && !viewer.chart.following) viewer.chart.fitAll();
+  if (time_s != null) viewer.seek(time_s);
 }
 
 /** Show a new controller driving beside a ghost of the demonstration. */
 export async function showLearned({ run, entity, sentences }) {
   await open(run, null, entity);
-  const words = ["Orange is the controller, and violet the demonstration.", "", ...sentences, "", `Under Exercise, it now drives ${entity}.`];
+  const words = ["The ringed one is the controller, and the violet one the demonstration.", "", ...sentences, "", `Under Exercise, it now drives ${entity}.`];
   Object.assign(find("#learned"), { hidden: false, textContent: words.join("\n") });
-  if (!playing) find("#review-play").click();
+  viewer.setRate((viewer.span_s[1] - viewer.span_s[0]) / 30);
+  viewer.play();
 }
 
-on("#review-play", "click", async ({ target }) => {
-  playing = !playing && Boolean(opened);
-  if (playing && Number(slider.value) >= slider.max - 1e-3) slider.value = slider.min;
-  write(target, playing ? "Pause" : "Play");
-  while (playing && !live.shown && Number(slider.value) < slider.max - 1e-3) {
-    slider.value = Number(slider.value) + ((slider.max - slider.min) * 40) / PLAY_MS;
-    await Promise.all([seek(), new Promise((resolve) => setTimeout(resolve, 40))]);
-  }
-  playing = false;
-  write(target, "Play");
-});
+viewer.onPick = (id, asOther) => reviewed.ids.includes(id) && (asOther ? measureTo(id) : select(id));
+viewer.onWindow = refine;
+viewer.timeline.onSpan = setSpan;
+viewer.timeline.onBar = ({ source }) => {
+  if (!source) return;
+  setSpan(source.start, source.end, source);
+  if (source.target) measureTo(source.target);
+};
+searchable(find("#review-search"), find("#review-entity"), viewer, goTo);
 on("#to-exercise", "click", () => switchTo(false));
-on("#to-review", "click", () => Promise.all([switchTo(true), opened && select(find("#review-entity").value), seek(), refreshFiles()]));
+on("#to-review", "click", () => Promise.all([switchTo(true), loadTimeline(), refreshFiles()]));
 on("#review-files", "change", ({ target }) => target.value && open(target.value));
 on("#review-recordings", "change", ({ target }) => open(find("#review-files").value, target.value));
-on("#review-entity", "change", ({ target }) => select(target.value));
-on(slider, "input", seek);
-on("#search", "click", async () => {
-  if (!opened) throw new Error("No recording is open. Choose one at the top of the page.");
-  say("Searching…", { lasting: true });
-  const span = reviewed.span ?? { start_s: opened.span_s[0], end_s: opened.span_s[1] };
-  const { words, hits } = await ask("search", { entity: reviewed.entity, target: form.target.value || null, ...span });
-  const saver = (rank) => on(make("button", {}, "Save"), "click", () => ask("save_hit", { rank, name: `hit_${rank}` }));
-  find("#hits").replaceChildren(...hits.map(({ rank, quality, labels, note }) => make("li", {}, `Quality ${Math.round(quality)}: ${labels} ${note} `, saver(rank))));
-  return words;
+on("#review-entity", "change", ({ target }) => goTo(target.value));
+on("#review-other", "change", ({ target }) => measureTo(target.value));
+on("#span-zoom", "click", () => {
+  if (!reviewed.span) throw new Error("Choose a stretch first: click a bar on the timeline, or press From here and To here.");
+  viewer.focusOn(reviewed.span.start_s, reviewed.span.end_s);
 });

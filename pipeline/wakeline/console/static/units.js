@@ -1,5 +1,5 @@
 // The server speaks SI, and the screen knots, nautical miles and feet. A key's name says what it measures.
-import { FOOT_M, NAUTICAL_MILE_M } from "chart";
+import { FOOT_M, NAUTICAL_MILE_M } from "viewer/format";
 
 export const KNOT_MPS = NAUTICAL_MILE_M / 3600;
 const UNITS = [

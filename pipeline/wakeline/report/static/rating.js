@@ -1,14 +1,14 @@
 // The blind rating page. Served, it sends each answer to the study; as a file, it keeps them for a CSV.
-import { Chart, FOOT_M, NAUTICAL_MILE_M, pointAt } from "chart";
+import { Viewer } from "viewer";
 
 const { clips, seed, study } = JSON.parse(document.querySelector("#clips").textContent);
 const QUESTIONS = ["quality", "realism", "guess"];
-const PLAY_MS = 8000;
-const PAUSE_MS = 1200;
+const PLAY_S = 12; // for a whole clip
+const EASED_FRAMES = 2; // at each end of a clip, where its smoothing slows it down
 const DOUBLE_CLICK_MS = 500; // the usual setting of desktop systems
 const find = (selector) => document.querySelector(selector);
-const chart = new Chart(find("canvas"));
-let rater, order, saved, at, clip, answer, beganMs, retry, lastAnswer;
+const viewer = new Viewer(find("#clip"), { loop: true });
+let rater, order, saved, at, clip, answer, retry, lastAnswer;
 let saving = false;
 
 const spelling = (name) => name.normalize("NFKC").toUpperCase().toLowerCase().trim().replace(/\s+/g, " ");
@@ -64,7 +64,8 @@ async function attempt(what, step) {
 
 /** Show the clip at this place in the rater's order, with any answers given. Past the last one, the work is done. */
 function show(place) {
-  [at, clip, beganMs] = [place, order[place], performance.now()];
+  [at, clip] = [place, order[place]];
+  clip ? play(clip) : viewer.pause();
   const given = saved.get(clip?.id) ?? {};
   answer = new Map(QUESTIONS.filter((each) => (given[each] ?? null) !== null).map((each) => [each, String(given[each])]));
   find("#progress").textContent = clip ? `Clip ${at + 1} of ${order.length}` : `All ${order.length} clips are rated`;
@@ -117,19 +118,15 @@ function takeBack() {
   mark();
 }
 
-function draw(nowMs) {
-  requestAnimationFrame(draw);
-  if (!clip) return;
-  const share = Math.min((Math.max(nowMs - beganMs, 0) % (PLAY_MS + PAUSE_MS)) / PLAY_MS, 1);
-  const index = share * (clip.own.length - 1);
-  chart.clear();
-  chart.fit([...clip.own, ...clip.other]);
-  chart.track(clip.other, index, "#7b8794");
-  chart.track(clip.own, index, "#7a3fb0");
-  chart.scaleBar(NAUTICAL_MILE_M, "NM");
-  const height = clip.kind === "air" && pointAt(clip.own, index);
-  const feet = height ? `, ${(Math.round(height[2] / FOOT_M / 100) * 100).toLocaleString("en")} ft` : "";
-  chart.text(`${clip.kind === "air" ? "Aircraft" : "Vessel"}, ${Math.round(share * clip.duration_s)} of ${clip.duration_s} s${feet}`, 10, 18);
+/** The viewer is given no name, place or date, so the clip stays blind. */
+function play({ kind, duration_s, own, other }) {
+  const shown = (path) => path.slice(EASED_FRAMES, -EASED_FRAMES);
+  const time_s = shown(own).map((_, frame) => (frame * duration_s) / (own.length - 1));
+  const entities = [{ id: "own", colour: "#7a3fb0", path: own }, { id: "other", colour: "#66727f", path: other }]
+    .filter(({ path }) => path.length)
+    .map((each) => ({ ...each, kind, label: "", time_s, path: shown(each.path) }));
+  viewer.show({ entities, selected: "own", other: "other", play_s: PLAY_S });
+  viewer.play();
 }
 
 function download() {
@@ -170,7 +167,7 @@ for (const button of document.querySelectorAll("fieldset button")) {
 onClick(find("#previous"), () => show(at - 1));
 onClick(find("#next"), () => show(at + 1 < order.length ? at + 1 : firstUnrated()));
 onClick(find("#take-back"), takeBack);
-onClick(find("#again"), () => (beganMs = performance.now()));
+onClick(find("#again"), () => play(clip));
 onClick(find("#retry"), () => retry());
 onClick(find("#download"), download);
 onClick(find("#leave"), () => location.reload());
@@ -179,4 +176,3 @@ addEventListener("keydown", ({ key, repeat, ctrlKey, metaKey, altKey, target }) 
   const buttons = document.querySelectorAll("#rating:not([hidden]) .open button, #moves button:not([hidden])");
   [...buttons].find(({ dataset }) => dataset.key === key.toLowerCase())?.click();
 });
-requestAnimationFrame(draw);

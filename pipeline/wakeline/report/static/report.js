@@ -1,40 +1,42 @@
-// Each episode of the report: the demonstration and the run side by side, under one time slider.
-import { Chart, pointAt } from "chart";
+// Each episode of the report in a viewer: the controller's run beside the person's.
+import { Viewer } from "viewer";
+import { lengthWords, write } from "viewer/format";
+import { apart } from "viewer/track";
 
-const COLOURS = { reference: "#7b8794", person: "#1f6fb2", controller: "#d9640a" };
+const PLAY_S = 20; // for a whole episode
+const viewers = new Map();
 
 function show(figure) {
-  const { paths, time_s: times } = JSON.parse(figure.querySelector("script").textContent);
-  const slider = figure.querySelector("input");
-  const flies = paths.person.some((point) => point?.[2] > 50);
-  const charts = [...figure.querySelectorAll("canvas")].map((canvas) => new Chart(canvas));
-  const draw = () => {
-    const index = Number(slider.value);
-    for (const chart of charts.filter(({ canvas }) => canvas.clientWidth)) {
-      const who = chart.canvas.dataset.who;
-      chart.clear();
-      chart.fit(Object.keys(COLOURS).flatMap((name) => paths[name] ?? []));
-      chart.line(paths.person, COLOURS.person, { width: 1, alpha: 0.3 });
-      if (paths.reference) chart.track(paths.reference, index, COLOURS.reference);
-      chart.track(paths[who], index, COLOURS[who]);
-      chart.scaleBar();
-      if (flies && paths[who][index]) chart.text(`height ${paths[who][index][2].toLocaleString("en")} m`, 10, 18);
-    }
-    const [person, controller] = [paths.person, paths.controller].map((path) => pointAt(path, index));
-    const apart = person && Math.round(Math.hypot(...person.map((value, axis) => value - controller[axis])));
-    figure.querySelector("output").textContent = `${Math.round(times[index])} s` + (person ? `, ${apart} m apart` : "");
+  const { paths, time_s, reference, events, kind, land } = JSON.parse(figure.querySelector("script").textContent);
+  const entities = [
+    { id: "controller", colour: "#d9640a" },
+    { id: "person", colour: "#1f6fb2", twin: "controller" },
+    { id: "reference", colour: "#66727f", name: reference },
+  ].flatMap((each) => (paths[each.id] ? [{ ...each, kind, time_s, path: paths[each.id] }] : []));
+  const bars = events.map(([at_s, label]) => ({ row: "Events", label, start_s: at_s, end_s: at_s, className: "event", grave: true }));
+  const viewer = new Viewer(figure.querySelector("div"));
+  viewer.onDraw = () => {
+    const points = ["controller", "person"].map((id) => viewer.entity(id).track.at(viewer.time_s)?.point);
+    const words = points.every(Boolean) ? `${lengthWords(apart(...points))} apart` : "not both in view";
+    write(figure.querySelector("figcaption output"), `${words} at ${viewer.timeWords(viewer.time_s)}`);
   };
-  slider.addEventListener("input", draw);
-  new ResizeObserver(draw).observe(figure);
-  return draw;
+  viewer.show({ entities, selected: "controller", other: "reference", land, bars, play_s: PLAY_S });
+  viewer.seek(Infinity);
+  return viewer;
 }
 
-const drawings = [...document.querySelectorAll("figure.episode")].map(show);
+// A viewer is made when its section is first unfolded, so that a long report opens quickly.
+const viewerOf = (figure) => viewers.get(figure) ?? viewers.set(figure, show(figure)).get(figure);
+for (const section of document.querySelectorAll("details.section")) {
+  section.addEventListener("toggle", () => section.querySelectorAll("figure.episode").forEach((figure) => (section.open ? viewerOf(figure) : viewers.get(figure)?.pause())));
+}
+document.querySelectorAll("details[open] figure.episode").forEach(viewerOf);
+
 // Paper cannot be unfolded, and a canvas in a folded section has not been drawn yet.
 addEventListener("beforeprint", () => {
   const folded = document.querySelectorAll("details:not([open])");
   for (const details of folded) details.open = true;
-  for (const draw of drawings) draw();
+  for (const figure of document.querySelectorAll("figure.episode")) viewerOf(figure).draw();
   addEventListener("afterprint", () => folded.forEach((details) => (details.open = false)), { once: true });
 });
 for (const link of document.querySelectorAll("#verdicts a")) {

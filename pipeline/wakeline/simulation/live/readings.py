@@ -17,7 +17,19 @@ from wakeline.simulation.world import World
 
 _STEADY_MPS = 0.1  # two that close more slowly are keeping their distance
 # Numbers that are no parameter of the driving, or are too many to list.
-_FIXED = ("evidence", "spread", "support_s", "accuracy", "place", "shown_s", "fallback", "via", "mission")
+_FIXED = (
+    "evidence",
+    "spread",
+    "support_s",
+    "accuracy",
+    "place",
+    "shown_s",
+    "fallback",
+    "via",
+    "mission",
+    "lanes",
+    "places",
+)
 
 
 def encounter(states: States, row: int, other: int) -> dict[str, float]:
