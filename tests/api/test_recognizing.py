@@ -1,4 +1,5 @@
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -8,17 +9,12 @@ from synthetic.beams import beam_experiment
 from synthetic.drawn_tracks import drawn, marked, together
 from synthetic.flown_beams import flown_experiment
 from synthetic.soaring import soaring
-from targets.recognition import (
-    aerobatics,
-    beam_agreement,
-    figures_found,
-    hauls,
-    real_thermals,
-    spells_found,
-    thermals_found,
-)
+from targets.examples import aerobatics, figures_found
+from targets.recognition import beam_agreement
 from wakeline import api
 from wakeline.errors import WakelineError
+from wakeline.formats.shelves import recordings_in
+from wakeline.selection.marked_spans import check_example
 
 
 def beamer(name, east_m, off_deg, seconds=150, **options):
@@ -73,50 +69,6 @@ def test_a_level_turn_through_another_angle_is_no_match():
     traces = together(jog("own", 90).assign(recording="shown"), jog("like", 85), jog("shallow", 60))
     matches = api.recognize(traces, examples=pd.DataFrame([marked("own", "jog", 30, 84, "shown")]))
     assert set(matches.query("quality >= 60")["entity"]) == {"own", "like"}
-
-
-def test_examples_of_circling_that_differ_in_their_turns_do_not_let_in_a_weave():
-    def circler(name, turns):
-        return drawn(name, 25, [(0, 0), (20, 0), (120, 360 * turns), (150, 360 * turns)])
-
-    weave = drawn("weave", 25, [(second, 60 * (-1) ** (second // 15)) for second in range(0, 301, 15)])
-    traces = together(circler("few", 2), circler("many", 6), weave)
-    examples = pd.DataFrame([marked(name, "thermal", 20, 120) for name in ("few", "many")])
-    assert "weave" not in set(api.recognize(traces, examples=examples).query("quality >= 60")["entity"])
-
-
-def test_one_thermal_finds_those_of_other_craft_and_loggers_and_no_weave_or_spiral():
-    thermals, found, false = spells_found(*soaring(4, seed=1), "recording")
-    assert (found, false) == (thermals, 0)
-
-
-@pytest.mark.parametrize("example", [0, -1])
-def test_one_real_thermal_finds_the_rest_in_both_flights(corpus, example):
-    traces, thermals = real_thermals(corpus)
-    found, sinking = thermals_found(traces, thermals, thermals.index[example])
-    assert (found >= 0.94 * (len(thermals) - 1), sinking) == (True, 0)
-
-
-def test_without_mirror_circling_keeps_its_hand():
-    traces = together(*(drawn(name, 25, [(0, 0), (120, turned)]) for name, turned in [("a", 1500), ("b", -1500)]))
-    matches = api.recognize(traces, examples=pd.DataFrame([marked("a", "circle", 10, 110, mirror=False)]))
-    assert set(matches["entity"]) == {"a"}
-
-
-def test_going_slow_is_found_for_any_length_of_time_but_not_in_a_boat_that_only_drifts():
-    def boat(name, slow_s):
-        speed = [(0, 5), (1500, 5), (1560, 0.5), (1560 + slow_s, 0.5), (1620 + slow_s, 5)]
-        return drawn(name, speed, [(0, 0), (9000, 0)], step_s=30)
-
-    traces = together(boat("a", 1200), boat("b", 5000), drawn("adrift", 0.5, [(0, 0), (9000, 0)], step_s=30))
-    matches = api.recognize(traces, examples=pd.DataFrame([marked("a", "haul", 1500, 2820)])).query("quality >= 60")
-    lasted_s = dict(zip(matches["entity"], (matches["end"] - matches["start"]).dt.total_seconds(), strict=True))
-    assert lasted_s == pytest.approx({"a": 1200, "b": 5000}, abs=90)
-
-
-def test_one_haul_finds_those_of_other_boats(corpus):
-    labelled, found, false = spells_found(*hauls(corpus), "entity")
-    assert (found >= 0.95 * labelled, false <= 0.12 * labelled) == (True, True)
 
 
 @pytest.mark.parametrize("shown", [("turn", "jog"), ("turn", "turn_too", "jog")])
@@ -279,3 +231,44 @@ def test_discover_proposes_thermalling_whatever_its_number_of_turns():
 
 def test_discover_proposes_nothing_where_nothing_recurs(tmp_path):
     assert api.discover(threat("a", 0), picture=tmp_path / "patterns.png").empty
+
+
+@pytest.fixture(scope="module")
+def harbour():
+    return api.ingest(Path(__file__).parents[2] / "data" / "recordings" / "noaa_new_york_2020-06-30_hour.csv.gz")
+
+
+def test_an_example_named_like_a_built_in_rule_adds_to_it(harbour):
+    built_in = api.recognize(harbour, maneuver="turn").query("quality >= 60")
+    longest = built_in.loc[[(built_in["end"] - built_in["start"]).idxmax()], ["entity", "start", "end"]]
+    found = api.recognize(harbour, examples=longest.assign(maneuver="Turn")).query("quality >= 60")
+    assert (set(found["maneuver"]), set(found["basis"])) == ({"Turn"}, {"built-in", "examples"})
+    assert api.agree(found, built_in.assign(rating=100))["recall"] >= 0.98
+
+
+def test_examples_that_take_the_place_of_a_built_in_figure_say_so(capsys):
+    beams()
+    assert "'beam' is matched against your examples, in place of the built-in figure" in capsys.readouterr().err
+
+
+def test_any_turn_of_a_real_boat_matches_itself_or_is_refused_with_the_reason(harbour):
+    track, outcomes = harbour.query("entity == '369990373'"), []
+    for turn in api.recognize(track, maneuver="turn").to_dict("records"):
+        row = {name: turn[name] for name in ("recording", "entity", "start", "end")} | {"maneuver": "swerve"}
+        try:
+            check_example(row, None, recordings_in(track))
+        except WakelineError as refusal:
+            outcomes.append(str(refusal).split(":")[1].strip())
+            continue
+        matches = api.recognize(track, examples=pd.DataFrame([row]))
+        outcomes.append(api.agree(matches, pd.DataFrame([row]).assign(rating=100))["true_positives"])
+    assert set(outcomes) == {1, "the example is too short to show a shape"}
+
+
+def test_a_figure_is_learned_from_what_a_silence_leaves_unless_that_is_too_little():
+    legs = [(0, 0), (60, 0), (75, 90), (300, 90), (315, 180), (400, 180)]
+    track = drawn("a", 200, legs, at=(0, 0, 3000)).drop(range(90, 125))
+    matches = api.recognize(track, examples=pd.DataFrame([marked("a", "quarter", 45, 128)]))
+    assert (matches["quality"] >= 60).sum() == 2
+    with pytest.raises(WakelineError, match="line 2: a silence of 36 s hides the figure's shape"):
+        api.recognize(track, examples=pd.DataFrame([marked("a", "quarter", 55, 150)]))

@@ -10,6 +10,8 @@ from wakeline.compiled import Floats, Ints
 from wakeline.geometry.kinds import AIR, SEA
 from wakeline.motion.under_way import UNDER_WAY_MPS
 from wakeline.progress import progress
+from wakeline.recognition.activities.learning import ROUND_AND_ROUND_DEG
+from wakeline.recognition.activities.telling import STEEP_SHARE
 from wakeline.recognition.calibration import resampled, shape_tolerances
 from wakeline.recognition.clustering import warped_clusters
 from wakeline.recognition.company import flies, gets_about
@@ -18,6 +20,7 @@ from wakeline.recognition.examples import LEAST_REPORTS, Example
 from wakeline.recognition.scene import Scene
 from wakeline.recognition.series import (
     EAST,
+    HEIGHT,
     NORTH,
     RADIAN_DEG,
     TURN,
@@ -28,7 +31,6 @@ from wakeline.recognition.series import (
     mirrored,
     own_series,
 )
-from wakeline.recognition.spells import CIRCLES_DEG, Circles, circles_in
 from wakeline.recognition.template import Template
 from wakeline.recognition.threats import AGREEMENT_DEG, threat_of
 from wakeline.recognition.ticks import unbroken
@@ -43,6 +45,22 @@ class _Scales(NamedTuple):
 _SCALES = {AIR: _Scales((1.0, 8.0), 1.2, 60.0), SEA: _Scales((4.0, 32.0), 0.12, 180.0)}
 _POINTS, _MOST_BOUTS, _LEAST_INSTANCES, _EXAMPLES = 32, 600, 3, 3
 _LEAST_BEND_DEG = 40.0
+_CIRCLING_SHARE = 0.4  # of a bout's time
+_LEVEL_SLOPE = 0.01  # height gained over way made
+
+
+class Circles(NamedTuple):
+    """What a bout shows while it goes round."""
+
+    turned_deg: float
+    turn_dps: float  # to the right
+    climb_mps: float
+    speed_mps: float
+
+    @property
+    def rises(self) -> int:
+        """1 if it climbs, -1 if it descends, else 0."""
+        return int(np.sign(self.climb_mps)) * (abs(self.climb_mps) > _LEVEL_SLOPE * self.speed_mps)
 
 
 class Bout(NamedTuple):
@@ -86,9 +104,26 @@ def _bouts(scene: Scene, kind: int) -> list[Bout]:
                 entity, (start_s, end_s) = series.entity[series.run_of(first)], series.time_s(np.array([first, last]))
                 example = Example(scene, int(entity), -1, float(start_s), float(end_s))
                 values = _set_out_north(resampled(series.values[:, first : last + 1], _POINTS))
-                circles = circles_in(series, slice(first, last + 1))
-                bouts.append(Bout(example, values, circles if circles and circles.turned_deg >= CIRCLES_DEG else None))
+                bouts.append(Bout(example, values, _circles_in(series, slice(first, last + 1))))
     return [bout for bout in bouts if bout.example.reports >= LEAST_REPORTS]
+
+
+def _circles_in(series: Series, marked: slice) -> Circles | None:
+    """Return the circling in these samples, unless they are mostly something else."""
+    course_deg = np.unwrap(series.readings.course_deg[marked], period=360)
+    first, last = sorted((int(course_deg.argmin()), int(course_deg.argmax())))
+    turned, steep = abs(float(course_deg[last] - course_deg[first])), np.abs(series.readings.climb_deg[marked]) > 45
+    if turned < ROUND_AND_ROUND_DEG or steep.mean() > STEEP_SHARE:
+        return None
+    done = np.abs(course_deg[first : last + 1] - course_deg[first]) / turned
+    first, last = first + int(np.argmax(done > 0.02)) - 1, first + int(np.argmax(done > 0.98))
+    if last - first < _CIRCLING_SHARE * len(course_deg):
+        return None
+    turn_dps, climb_mps = (
+        float(values[last] - values[first]) / ((last - first) * series.step_s)
+        for values in (course_deg, series.values[HEIGHT, marked])
+    )
+    return Circles(turned, turn_dps, climb_mps, float(series.readings.speed_mps[marked][first : last + 1].mean()))
 
 
 def _with_threat(bout: Bout) -> Bout:

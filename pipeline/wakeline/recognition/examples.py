@@ -9,17 +9,18 @@ import numpy as np
 from wakeline.errors import WakelineError
 from wakeline.geometry.earth import distance_m
 from wakeline.geometry.kinds import AIR
+from wakeline.motion.positions import ROUNDING_S
 from wakeline.recognition.company import gets_about
-from wakeline.recognition.matches import NEAR_MISS, Match, best_account, comes_next
+from wakeline.recognition.matches import NEAR_MISS, Marked, Match, comes_next
 from wakeline.recognition.scene import Scene, clipped
 from wakeline.recognition.search import fit_at, search, turn_onsets, unlikeness
 from wakeline.recognition.series import Series, batches, own_series
-from wakeline.recognition.spells import Spells
 from wakeline.recognition.template import Fits, Template
 from wakeline.recognition.ticks import on_ticks
 
 LEAST_REPORTS = 4  # in an example
 LEAST_POINTS = 24  # a template has between this many points and twice as many
+_QUIET_DEG = 2.0  # the noise that is tolerated in a step's turn
 _COARSEST_REPORTS = 16  # a track whose reports lie more steps apart than this cannot show the manoeuvre
 
 
@@ -37,9 +38,19 @@ class Example:
         return self.end_s - self.start_s
 
     @property
+    def rows(self) -> slice:
+        """Its reports, among the recording's."""
+        own = self.scene.recording.rows(self.entity)
+        span_s = self.start_s - ROUNDING_S, self.end_s + ROUNDING_S
+        return slice(*(own.start + np.searchsorted(self.scene.recording.time_s[own], span_s)).tolist())
+
+    @property
     def reports(self) -> int:
-        times_s = self.scene.recording.time_s[self.scene.recording.rows(self.entity)]
-        return int(np.searchsorted(times_s, self.end_s, "right") - np.searchsorted(times_s, self.start_s))
+        return int(self.rows.stop - self.rows.start)
+
+    @property
+    def marked(self) -> Marked:
+        return Marked(self.scene.recording.name, self.entity, self.start_s, self.end_s)
 
     @property
     def kinds(self) -> tuple[int, int]:
@@ -66,7 +77,6 @@ class SearchField:
     opposed: bool = True
     reach_m: float = 0.0
     moving: bool = False  # everyone in the examples is under way, so what lies moored need not be searched
-    quiet_deg: float = 2.0  # the noise that is tolerated in a step's turn
 
     @classmethod
     def at_most(cls, step_s: float, kind: int) -> "SearchField":
@@ -76,15 +86,17 @@ class SearchField:
     @property
     def smoothing(self) -> tuple[float, float, float]:
         """The step, window and tolerated noise for `on_ticks`."""
-        return self.step_s, 1.5 * self.step_s, self.quiet_deg / self.step_s
+        return self.step_s, 1.5 * self.step_s, _QUIET_DEG / self.step_s
 
-    def series(self, scene: Scene) -> Iterator[Series]:
+    def series(self, scene: Scene, only: int | None = None) -> Iterator[Series]:
+        """Yield all who are searched, or `only` this entity."""
         positions = scene.positions
         taking_part = gets_about(positions) if self.moving and self.kind != AIR else True
         subjects = (
             (scene.kind == self.kind) & taking_part & (positions.habits.step_s <= _COARSEST_REPORTS * self.step_s)
         )
         subjects &= positions.last_s - positions.first_s >= LEAST_POINTS / 2 * self.step_s
+        subjects &= only is None or positions.entity == only
         if self.target_kind < 0:
             yield from own_series(positions, subjects & ~scene.has_attitude, *self.smoothing)
             yield from map(scene.with_attitude, own_series(positions, subjects & scene.has_attitude, *self.smoothing))
@@ -98,25 +110,23 @@ class SearchField:
 
 @dataclass(frozen=True)
 class Shown:
-    """One way of flying a manoeuvre."""
+    """One way of flying a figure."""
 
     name: str
     family: str
     field: SearchField
-    model: Template | Spells
+    template: Template
     follows: tuple[str, ...] = ()  # the manoeuvres that its examples come straight after
-
-    def find(self, series: Series) -> list[Match]:
-        return search(series, self.model, NEAR_MISS) if isinstance(self.model, Template) else self.model.find(series)
+    marked: tuple[Marked, ...] = ()
 
 
-def find_shown(scene: Scene, ways: Sequence[Shown]) -> list[Match]:
-    """Return the manoeuvres' matches in one recording, near misses included."""
+def find_figures(scene: Scene, ways: Sequence[Shown], only: int | None = None) -> list[Match]:
+    """Return each way's matches in one recording, near misses included, for everyone or `only` for this entity."""
     matches = []
     for field in dict.fromkeys(way.field for way in ways):
-        for series in field.series(scene):
-            matches += [match for way in ways if way.field == field for match in way.find(series)]
-    return best_account(matches, {way.name: way.follows for way in ways})
+        for series in field.series(scene, only):
+            matches += [each for way in ways if way.field == field for each in search(series, way.template, NEAR_MISS)]
+    return matches
 
 
 def comes_after(example: Example, other: Example) -> bool:
@@ -137,8 +147,8 @@ def excerpt(field: SearchField, example: Example, margin_s: float = 0.0) -> Seri
     )
     chosen = np.isin(np.arange(len(shared_s)), [own, other] if example.target >= 0 else own)
     tracks = on_ticks(positions, chosen, *field.smoothing)
-    for role, stretch, share in [("entity", own, 0.75), ("target", other, 0.0)][: 1 + (example.target >= 0)]:
-        if shared_s[stretch] <= share * (example.end_s - example.start_s) or not tracks.counts[stretch]:
+    for role, stretch in [("entity", own), ("target", other)][: 1 + (example.target >= 0)]:
+        if shared_s[stretch] <= 0 or not tracks.counts[stretch]:
             who = example.scene.recording.ids[positions.entity[stretch[0]]]
             raise WakelineError(
                 f"{example.place}the {role}, {who!r}, is not recorded through that time. "
@@ -160,8 +170,7 @@ class Alignment(NamedTuple):
 def align_event(ways: Sequence[Shown], scene: Scene, entity: int, start_s: float, end_s: float) -> Alignment | None:
     """Return the best alignment, however poor, with what an entity did between two times; None if there is none."""
     best, ids = None, scene.recording.ids
-    templates = [(way.field, way.model) for way in ways if isinstance(way.model, Template)]
-    for series, template in ((series, template) for field, template in templates for series in field.series(scene)):
+    for series, template in ((series, way.template) for way in ways for series in way.field.series(scene, entity)):
         runs = np.flatnonzero(series.entity == entity)
         ends = series.sample_at(runs, end_s)
         ends = np.minimum(ends, series.offsets[runs + 1] - 1)[ends > series.offsets[runs]]

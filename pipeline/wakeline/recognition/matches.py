@@ -23,7 +23,7 @@ DTYPES = {
     **dict.fromkeys(("start", "end"), TIME_DTYPE),
     "quality": "float64",
     "range_m": "float64",
-    **dict.fromkeys(("range_category", "reason", "source"), "str"),
+    **dict.fromkeys(("range_category", "reason", "source", "basis"), "str"),
 }
 
 _FLAWLESS_DISTANCE = 0.1  # no track is measured more finely than this share of a tolerance
@@ -44,6 +44,16 @@ class Match(NamedTuple):
     reason: str = ""
     family: str = ""
     source: str = "recognizer"
+    basis: str = "built-in"  # what its quality rests on; else "examples" or "ratings"
+
+
+class Marked(NamedTuple):
+    """Where an example lies."""
+
+    recording: str
+    entity: int
+    start_s: float
+    end_s: float
 
 
 def name_key(name: str) -> str:
@@ -171,7 +181,8 @@ def matches_table(found: Iterable[tuple[Recording, list[Match]]]) -> pd.DataFram
         for match in matches:
             who = (recording.name, ids[match.entity], ids[match.target])
             category = _range_category(match.range_m, kinds[match.entity])
-            rows.append((*who, *match[:4], match.range_m, category, match.reason or None, match.source))
+            basis = match.basis if match.source == "recognizer" else None
+            rows.append((*who, *match[:4], match.range_m, category, match.reason or None, match.source, basis))
     return typed_table(rows, DTYPES)
 
 

@@ -104,7 +104,7 @@ class Series:
         range_m = np.exp(self.values[RANGE, firsts]) if len(self.values) > RANGE else np.full(len(runs), np.nan)
         numbers = (self.time_s(firsts), self.time_s(lasts), quality, self.entity[runs], self.target[runs], range_m)
         rows = zip(*(part.tolist() for part in numbers), reasons, strict=True)
-        return [Match._make((name, *row, family, "recognizer")) for row in rows]
+        return [Match._make((name, *row, family, "recognizer", "built-in")) for row in rows]
 
     def during(self, entity: int, start_s: float, end_s: float, target: int = -1) -> slice:
         """Return the samples between two times, in the run of this entity and target that holds their middle."""

@@ -6,7 +6,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from wakeline.formats.sheets import Table
-from wakeline.recognition.examples import align_event
+from wakeline.recognition.examples import Shown, align_event
 from wakeline.recognition.matches import name_key
 from wakeline.recognition.scenes import Scenes
 from wakeline.report.agreement_pictures import alignment_figure
@@ -16,7 +16,7 @@ from wakeline.selection.marked_spans import read_examples
 
 def alignment_figures(scenes: Scenes, examples: Table, events: pd.DataFrame) -> Iterator[Figure]:
     """Yield a figure for each row of `agreement_events` whose entity is in the recordings."""
-    ways = read_examples(examples, scenes)
+    ways = [way for way in read_examples(examples, scenes) if isinstance(way, Shown)]
     for event in events.itertuples():
         scene, shown = (
             scenes.get(event.recording),

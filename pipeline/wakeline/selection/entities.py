@@ -29,8 +29,12 @@ def spans_of(
     end: Moment,
     roles: dict[str, str],
     place: str,
+    sparse: bool = False,
 ) -> list[Demonstration]:
-    """Return the entity's demonstration in each recording that holds it during that time."""
+    """Return the entity's demonstration in each recording that holds it during that time.
+
+    Silence at its ends is cut off. A `sparse` span stays as it is given, and one report in it is enough.
+    """
     searched = list(recordings) if name is None else [recording_named(recordings, name, place)]
     spelled = {each: found for each in searched if (found := _spelling(ids_in(recordings, each), entity))}
     if not spelled:
@@ -43,7 +47,7 @@ def spans_of(
     heard = []
     for each, found in spelled.items():
         heard.append(str(whole := Demonstration.whole(recordings[each], found)))
-        shown += filter(None, [_narrowed(whole, start, end, place)])
+        shown += filter(None, [_narrowed(whole, start, end, place, sparse)])
     if not shown:
         raise WakelineError(
             f"{place}{entity!r} has fewer than two reports in that time, or only ones too far apart to join. "
@@ -85,14 +89,16 @@ def _unrounded(ids: list[str], number: Decimal) -> str | None:
     return alike[0] if len(alike) == 1 and Decimal(alike[0]) == number else None
 
 
-def _narrowed(whole: Demonstration, start: Moment, end: Moment, place: str) -> Demonstration | None:
-    """Return the part between the two times, with any silence at its ends cut off."""
+def _narrowed(whole: Demonstration, start: Moment, end: Moment, place: str, sparse: bool) -> Demonstration | None:
     first_s = float(whole.recording.first_s.min())
     start_s = resolve_time(start, first_s, whole.start_s, place[:-2] or "--start")
     end_s = resolve_time(end, first_s, whole.end_s, place[:-2] or "--end")
     if start is not None and end is not None and end_s <= start_s:
         raise WakelineError(f"{place}the end, {iso(end_s)}, is not after the start, {iso(start_s)}. Correct one.")
-    return whole.heard_between(start_s, end_s)
+    heard = whole.heard_between(start_s, end_s)
+    if sparse and (heard or len(whole.between(start_s, end_s).report_times_s())):
+        return whole.between(start_s, end_s)
+    return heard
 
 
 def roles_filled(shown: Demonstration, roles: Mapping[str, str], place: str) -> dict[str, str]:

@@ -1,7 +1,6 @@
 """The spans that users mark in recordings: examples and corrections."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import replace
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
@@ -9,20 +8,20 @@ import pandas as pd
 from wakeline.errors import WakelineError
 from wakeline.formats.sheets import ColumnType, Table, read_sheet, sheet_name
 from wakeline.recognition.corrections import NOTHING
-from wakeline.recognition.examples import Example, Shown, comes_after
+from wakeline.recognition.examples import Example
 from wakeline.recognition.labels import BUILT_IN
 from wakeline.recognition.matches import Match, name_key
 from wakeline.recognition.scenes import Scenes
-from wakeline.recognition.ways import learn_maneuver
+from wakeline.recognition.ways import FORMS, Way, learn_maneuver
 from wakeline.selection.entities import spans_of
 from wakeline.traces.recording import Recording
 
 _SPAN: dict[str, ColumnType] = {"entity": "text", "maneuver": "text", "start": "time", "end": "time"}
 _PLACE: dict[str, ColumnType] = {"recording": "text", "target": "text"}
-_EXAMPLE: dict[str, ColumnType] = {"mirror": "bool", "family": "text"}
+_EXAMPLE: dict[str, ColumnType] = {"mirror": "bool", "family": "text", "form": "text"}
 
 
-def read_examples(source: Table, scenes: Scenes) -> list[Shown]:
+def read_examples(source: Table, scenes: Scenes) -> list[Way]:
     """Return each way of flying each manoeuvre that a table of examples shows."""
     return _learned(list(_spans(source, _EXAMPLE, scenes)))
 
@@ -35,13 +34,13 @@ def check_example(row: Mapping[str, object], examples: Table | None, recordings:
     _learned([*(each for each in marked if name_key(each[0]["maneuver"]) == name_key(added[0]["maneuver"])), added])
 
 
-def _learned(marked: list[tuple[Any, Example]]) -> list[Shown]:
+def _learned(marked: list[tuple[Any, Example]]) -> list[Way]:
     keys, families = [name_key(row["maneuver"]) for row, _ in marked], dict[str, str]()
     for key, (row, example) in zip(keys, marked, strict=True):
         if row["family"] and families.setdefault(key, name_key(row["family"])) != name_key(row["family"]):
             raise WakelineError(f"{example.place}{row['maneuver']!r} has another family further up. Keep it to one.")
     names = {key: row["maneuver"] for key, (row, _) in reversed(list(zip(keys, marked, strict=True)))}
-    ways = []
+    ways: list[Way] = []
     for key in dict.fromkeys(keys):
         family = families.get(key, "")
         rows, examples = zip(*(pair for other, pair in zip(keys, marked, strict=True) if other == key), strict=True)
@@ -51,11 +50,21 @@ def _learned(marked: list[tuple[Any, Example]]) -> list[Shown]:
             if other != key and families.get(other, "") == family
         }
         mirror = all(row["mirror"] is None or row["mirror"] for row in rows)
-        follows = tuple(name for other, name in others.items() if any(comes_after(it, other) for it in examples))
-        ways += [
-            replace(way, follows=follows) for way in learn_maneuver(names[key], examples, [*others], mirror, family)
-        ]
+        ways += learn_maneuver(names[key], examples, others, mirror, family, _form(rows, examples))
     return ways
+
+
+def _form(rows: Sequence[Any], examples: Sequence[Example]) -> str | None:
+    form = None
+    for row, example in zip(rows, examples, strict=True):
+        if row["form"] and (given := name_key(row["form"])) != form:
+            if form or given not in FORMS:
+                raise WakelineError(
+                    f"{example.place}form is {row['form']!r}. Write figure or activity, the same for every example "
+                    f"of {row['maneuver']!r}, or leave it empty."
+                )
+            form = given
+    return form
 
 
 def read_corrections(source: Table, scenes: Scenes, families: Mapping[str, str]) -> dict[str, list[Match]]:
@@ -87,7 +96,7 @@ def _spans(
         place = named or f"{sheet_name(source)}, line {line}: "
         roles = {"target": row["target"]} if row["target"] else {}
         span, *others = spans_of(
-            scenes.recordings, row["entity"], row["recording"], row["start"], row["end"], roles, place
+            scenes.recordings, row["entity"], row["recording"], row["start"], row["end"], roles, place, sparse=True
         )
         if others:
             raise WakelineError(

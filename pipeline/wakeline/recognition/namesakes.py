@@ -1,0 +1,38 @@
+"""Examples that bear the name of a built-in manoeuvre.
+
+Most built-in manoeuvres are rules, such as "25° of course", and no few examples show all that a rule covers. So the
+examples add to those. A built-in figure is itself only a drawn example, and the user's take its place.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+
+from wakeline.recognition.builtin import air, sea
+from wakeline.recognition.labels import BUILT_IN, label_scene
+from wakeline.recognition.matches import BOUNDARY, Match, name_key, rivals
+from wakeline.recognition.scene import Scene
+from wakeline.recognition.template import Template
+
+REDRAWN = {
+    name_key(each.name) for kind in (air, sea) for each in kind.ALONE + kind.RELATIVE if isinstance(each, Template)
+}
+
+
+def with_namesakes(scene: Scene, found: list[Match], shown: Collection[str]) -> list[Match]:
+    """Return the examples' matches, and those of each built-in rule of the same name that they do not find already."""
+    spelled = {name_key(name): name for name in shown if name_key(name) not in REDRAWN}
+    names = {name: spelled[name_key(name)] for name in BUILT_IN if name_key(name) in spelled}
+    if not names:
+        return found
+    built_in = [match._replace(maneuver=names[match.maneuver]) for match in label_scene(scene, names)]
+    built_in = _apart_from(built_in, (match for match in found if match.quality >= BOUNDARY))
+    found = _apart_from(found, (match for match in built_in if match.quality >= BOUNDARY))
+    return found + _apart_from(built_in, found)
+
+
+def _apart_from(matches: list[Match], others: Iterable[Match]) -> list[Match]:
+    """Return the matches that have no rival of their own name among the others."""
+    theirs = defaultdict(list)
+    for other in others:
+        theirs[other.entity, other.maneuver].append(other)
+    return [each for each in matches if not any(rivals(each, other) for other in theirs[each.entity, each.maneuver])]
