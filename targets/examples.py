@@ -47,11 +47,14 @@ def real_thermals(corpus):
 
 
 def thermals_found(traces, thermals, example):
-    """Return how many are found from one example, and the matches that gain no height."""
+    """From one example, return how many others have a match of their own, how many lie mostly in some match, and
+    the matches that gain no height."""
     matches = api.recognize(traces, examples=thermals.loc[[example]]).query("quality >= 60")
     flights = {name: fixes.set_index("time")["alt_m"] for name, fixes in traces.groupby("recording")}
     sinking = sum(flights[m.recording].asof(m.end) <= flights[m.recording].asof(m.start) for m in matches.itertuples())
-    return half_overlaps(matches, thermals.drop(example)), sinking
+    others, in_match = thermals.drop(example), within(traces, matches, "thermal")
+    covered = sum(in_match[within(traces, others.loc[[row]], "thermal")].mean() > 0.5 for row in others.index)
+    return half_overlaps(matches, others), covered, sinking
 
 
 def creel_boats(corpus):
@@ -142,10 +145,11 @@ def figures(board):
 
 def thermals(board):
     traces, marked = real_thermals(CORPUS)
-    found, sinking = np.transpose([thermals_found(traces, marked, example) for example in marked.index])
+    found, covered, sinking = np.transpose([thermals_found(traces, marked, example) for example in marked.index])
     others = len(marked) - 1
     board.note(f"IGC: share of the other {others} thermals found from one, mean", found.mean() / others)
     board.note("The same, from the worst example", found.min() / others)
+    board.note("The same, mostly within a match, mean", covered.mean() / others)
     board.note("The same, matches that gain no height, mean", sinking.mean())
     count, found, false = spells_found(*soaring(12, seed=3001), "recording")
     board.note(f"simulated thermals: share of {count} found from one of another craft", found / count)

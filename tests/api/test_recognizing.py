@@ -13,6 +13,7 @@ from targets.examples import aerobatics, figures_found
 from targets.recognition import beam_agreement
 from wakeline import api
 from wakeline.errors import WakelineError
+from wakeline.formats.recordings import read_traces
 from wakeline.formats.shelves import recordings_in
 from wakeline.selection.marked_spans import check_example
 
@@ -235,7 +236,7 @@ def test_discover_proposes_nothing_where_nothing_recurs(tmp_path):
 
 @pytest.fixture(scope="module")
 def harbour():
-    return api.ingest(Path(__file__).parents[2] / "data" / "recordings" / "noaa_new_york_2020-06-30_hour.csv.gz")
+    return read_traces(Path(__file__).parents[2] / "data" / "recordings" / "noaa_new_york_2020-06-30_hour.csv.gz")
 
 
 def test_an_example_named_like_a_built_in_rule_adds_to_it(harbour):

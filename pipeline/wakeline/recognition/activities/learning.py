@@ -35,6 +35,7 @@ _MOST_FIXES, _MOST_ENTITIES = 400, 200  # of each sort that is learned from, and
 _SURROUNDINGS = np.tile(columns("speed_before", "speed_after"), 2)
 _SPEEDS = columns("speed", "speed_in", "speed_out", "speed_before", "speed_after")
 _TURNS = columns("turn", "lasting_turn")
+_LEVEL = 0.25  # on the scale of the feature `climb`: about 0.1 m/s
 _ALIKE = 0.5  # tolerances
 # These were chosen on three of the five creel boats, the IGC flights and simulated fisheries.
 _RANGE_SHARE = 0.25  # of the examples' interquartile range, which widens a tolerance
@@ -95,7 +96,7 @@ def learn_activity(
     positives = np.concatenate([fixes.values[_some(marked, each_most)] for fixes, marked in spells])
     readings = np.concatenate([fixes.readings[_some(marked, each_most)] for fixes, marked in spells])
     low, high = np.quantile(positives, [0.25, 0.75], axis=0)
-    turn_dps = np.quantile(readings[:, columns("lasting_turn")], 0.25)
+    turn_dps = np.median(readings[:, columns("lasting_turn")])
     circles = turn_dps * 2 * WIDE_STEPS * sampling.step_s > 360
     tolerances = TOLERANCES * np.where(_TURNS & ~circles, _WANDERING, 1)
     usual = Usual(low, high, tolerances + _RANGE_SHARE * (high - low))
@@ -103,6 +104,8 @@ def learn_activity(
     brief = spell_s < 2 * WIDE_STEPS * _STEPS_S.get(sampling.kind, _OTHER_STEPS_S)[0]
     in_context = brief and _edges_unexplained(spells, usual)
     negatives = _negatives(spells, _spells(others, read), usual, in_context)
+    if circles:
+        negatives += [(usual.deviations(values), _NEGATIVE_WEIGHT / 2) for values in _not_circling_so(positives, usual)]
     log_odds, weights = _fit(usual.deviations(_jittered(positives, tolerances)), negatives, ~_SURROUNDINGS | in_context)
     marked = tuple(each.marked for each in examples)
     activity = Activity(name, family, sampling, usual, np.median(readings, axis=0), log_odds, weights, spell_s, marked)
@@ -176,6 +179,13 @@ def _negatives(
         for sort, weight in zip(sorts, weights.tolist(), strict=True)
         if len(sort)
     ]
+
+
+def _not_circling_so(values: Floats, usual: Usual) -> list[Floats]:
+    """Return the fixes as if they went straight and, if they all climb or all descend, as if they did the reverse."""
+    climb = columns("climb")
+    reversed_climb = [np.where(climb, -values, values)] if (usual.low * usual.high)[climb].item() > _LEVEL**2 else []
+    return [np.where(_TURNS, 0, values), *reversed_climb]
 
 
 def _jittered(values: Floats, tolerances: Floats) -> Floats:
