@@ -11,7 +11,7 @@ from wakeline.geometry.earth import distance_m
 from wakeline.geometry.kinds import AIR
 from wakeline.motion.positions import ROUNDING_S
 from wakeline.recognition.company import gets_about
-from wakeline.recognition.matches import NEAR_MISS, Marked, Match, comes_next
+from wakeline.recognition.matches import NEAR_MISS, ExampleSpan, Match, comes_next
 from wakeline.recognition.scene import Scene, clipped
 from wakeline.recognition.search import fit_at, search, turn_onsets, unlikeness
 from wakeline.recognition.series import Series, batches, own_series
@@ -49,8 +49,8 @@ class Example:
         return int(self.rows.stop - self.rows.start)
 
     @property
-    def marked(self) -> Marked:
-        return Marked(self.scene.recording.name, self.entity, self.start_s, self.end_s)
+    def marked(self) -> ExampleSpan:
+        return ExampleSpan(self.scene.recording.name, self.entity, self.start_s, self.end_s)
 
     @property
     def kinds(self) -> tuple[int, int]:
@@ -117,7 +117,7 @@ class Shown:
     field: SearchField
     template: Template
     follows: tuple[str, ...] = ()  # the manoeuvres that its examples come straight after
-    marked: tuple[Marked, ...] = ()
+    marked: tuple[ExampleSpan, ...] = ()
 
 
 def find_figures(scene: Scene, ways: Sequence[Shown], only: int | None = None) -> list[Match]:

@@ -47,7 +47,7 @@ class Match(NamedTuple):
     basis: str = "built-in"  # what its quality rests on; else "examples" or "ratings"
 
 
-class Marked(NamedTuple):
+class ExampleSpan(NamedTuple):
     """Where an example lies."""
 
     recording: str

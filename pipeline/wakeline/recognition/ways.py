@@ -13,7 +13,7 @@ from wakeline.recognition.activities.telling import show_activity
 from wakeline.recognition.calibration import averaged, learn_template
 from wakeline.recognition.clustering import aligned_clusters
 from wakeline.recognition.examples import LEAST_REPORTS, Example, Shown, comes_after, find_figures
-from wakeline.recognition.matches import BOUNDARY, Marked, Match, best_account, rivals
+from wakeline.recognition.matches import BOUNDARY, ExampleSpan, Match, best_account, rivals
 from wakeline.recognition.scene import Scene
 from wakeline.recognition.series import BEND
 from wakeline.recognition.threats import with_threats
@@ -79,7 +79,7 @@ def find_shown(scene: Scene, ways: Sequence[Way]) -> list[Match]:
     return [match._replace(basis="examples") for match in kept]
 
 
-def _own_matches(matches: Sequence[Match], name: str, marked: Marked) -> list[Match]:
+def _own_matches(matches: Sequence[Match], name: str, marked: ExampleSpan) -> list[Match]:
     """Return the matches that an example has of itself, those that cover it best first."""
     itself = Match(name, marked.start_s, marked.end_s, BOUNDARY)
 

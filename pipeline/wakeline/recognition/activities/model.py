@@ -12,7 +12,7 @@ import numpy as np
 
 from wakeline.compiled import Bools, Floats, Ints, kernel
 from wakeline.recognition.activities.features import FEATURES, Fixes, Sampling, columns, fixes_of
-from wakeline.recognition.matches import BOUNDARY, NEAR_MISS, Marked, Match, explained
+from wakeline.recognition.matches import BOUNDARY, NEAR_MISS, ExampleSpan, Match, explained
 from wakeline.traces.recording import Recording
 
 # A fix that lies FAR tolerances from the examples in one of these features is something else, whatever else it shows.
@@ -47,7 +47,7 @@ class Activity:
     best_odds: float  # the log odds of a fix with no deviation
     weights: Floats  # the log odds that each deviation costs, per tolerance
     spell_s: float  # how long the examples last
-    marked: tuple[Marked, ...]
+    marked: tuple[ExampleSpan, ...]
 
     def log_odds(self, recording: Recording, fixes: Fixes) -> Floats:
         """Return the log odds that each fix, taken alone, belongs to the activity. One that the user marked does."""
