@@ -109,7 +109,7 @@ def test_taking_over_from_a_controller_is_kept_and_survives_a_kill(console, tmp_
     desk.press("Assign")
     desk.see("#graph", "starboard beam")
     desk.press("Take over")
-    desk.hear("further demonstration of keeper")
+    desk.hear("a correction of keeper")
     desk.page.get_by_label("Speed-up").select_option("30")
     desk.press("Run")
     desk.page.wait_for_function("() => document.querySelector('#clock').value >= '00:00:10'")
@@ -126,9 +126,9 @@ def test_taking_over_from_a_controller_is_kept_and_survives_a_kill(console, tmp_
 
     desk, _ = console()
     desk.select("boat")
-    desk.see("#lesson", "1 demonstration so far")
+    desk.see("#lesson", "what your take-over would change")
     desk.press("Learn again")
-    desk.see("#learned", "quarter")
+    desk.see("#correction ins", "quarter")
 
 
 def test_a_flag_and_a_changed_parameter_act_on_the_running_step(console, tmp_path):

@@ -11,6 +11,7 @@ from fastapi.staticfiles import StaticFiles
 from pydantic import BaseModel, ValidationError
 
 from wakeline.console import (  # noqa: F401  each offers its functions on import
+    correcting,
     labels,
     reviewing,
     routines,

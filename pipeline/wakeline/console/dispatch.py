@@ -11,6 +11,7 @@ from wakeline.console.session import Session
 from wakeline.errors import WakelineError
 from wakeline.runtime.documents import spelled
 from wakeline.runtime.spec import ControllerSpec
+from wakeline.study.proposals import Proposal
 from wakeline.traces.demonstration import Demonstration
 
 Name = Annotated[str, Field(min_length=1, max_length=300)]
@@ -33,6 +34,7 @@ class Visitor:
 
     session: Session
     review: Review | None = None
+    proposal: Proposal | None = None  # the correction that it is showing
     hits: list[tuple[Demonstration, ControllerSpec]] = field(default_factory=list)  # each with its stretch and roles
 
     def opened(self) -> Review:

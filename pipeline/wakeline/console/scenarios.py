@@ -105,5 +105,5 @@ def assign(session: Session, entity: Name, file: Name | None, roles: dict[Name, 
         driving = {key: value for key, value in driving.items() if key != "controller"} if own_steps else {}
     with session.change(words):
         session.exercise.direct(entity, driving)
-        hand_back(session, entity)
+    hand_back(session, entity)
     return f"{words}."

@@ -9,8 +9,9 @@ from pathlib import Path
 
 from wakeline.console.plane import Plane
 from wakeline.errors import WakelineError
+from wakeline.selection.demonstrations import DRAFT
 from wakeline.simulation.live.exercise import EMPTY, Exercise, Keys
-from wakeline.simulation.live.recorder import Recorder
+from wakeline.simulation.live.recorder import Recorder, TakeoverRecorder
 from wakeline.simulation.world_coast import WORLD
 from wakeline.study import layout
 from wakeline.study.history import Change, Entry, How
@@ -31,7 +32,6 @@ class Session:
         self.running, self.rate, self.revision = False, 1.0, 0
         self._run_fault = self._save_fault = ""
         self.lesson: Recorder | None = None  # begun by Record
-        self.performed: list[Keys] = []  # the lesson's running behaviours
         self.triggers: list[Keys] = []
         self.corrections: dict[int, Recorder] = {}  # begun by taking a row over from its controller
         self._closed: list[Recorder] = []  # and not yet stored whole
@@ -166,13 +166,13 @@ class Session:
     def restarted(self) -> None:
         """Pause, and close whatever was being recorded in the run before."""
         self._closed += self._recorders()
-        self.lesson, self.corrections, self.performed, self.running = None, {}, [], False
+        self.lesson, self.corrections, self.running = None, {}, False
         self.revision, self._run_fault = self.revision + 1, ""
 
-    def begin_recording(self, row: int, controller: str, roles: dict[str, str] | None = None) -> Recorder:
+    def begin_recording(self, row: int, controller: str, use: str) -> Recorder:
         assert self.exercise.stage
         name = self.workspace.new_recording_name(controller)
-        recorder = Recorder(self.exercise.stage, row, name, controller, roles or {})
+        recorder = (TakeoverRecorder if use == DRAFT else Recorder)(self.exercise.stage, row, name, controller, use)
         self.exercise.world.hooks.append(recorder)
         return recorder
 

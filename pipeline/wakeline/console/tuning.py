@@ -7,7 +7,7 @@ from typing import Any
 
 from wakeline.console.dispatch import Name, action
 from wakeline.console.session import Session
-from wakeline.console.takes import is_taught
+from wakeline.console.takes import is_ordered
 from wakeline.errors import WakelineError
 from wakeline.runtime.documents import validated
 from wakeline.runtime.storage import as_document, read_controller
@@ -31,7 +31,7 @@ def parameters_of(document: Keys) -> dict[tuple[str | int, ...], float]:
 def tune(session: Session, entity: Name, path: list[int | str], value: float) -> str:
     """Change a number while it runs. A controller's file is not touched: the entity gets a copy of its own."""
     document, driving = tunable(session, entity), session.exercise.driving(entity)
-    if tuple(path) not in parameters_of(document) or is_taught(session, entity):
+    if tuple(path) not in parameters_of(document) or is_ordered(session, entity):
         raise WakelineError("That is no parameter of what drives it now. Choose one from the list.")
     document, words = _replaced(document, path, value), f"Changed step {int(path[1]) + 1} of {entity}"
     if "controller" not in driving:

@@ -1,14 +1,14 @@
 """What a page asks for in order to draw the exercise."""
 
 import math
+from collections import Counter
 from dataclasses import asdict
-from pathlib import Path
 from typing import Any
 
 from wakeline.console.dispatch import Name, Visitor, request
 from wakeline.console.happenings import concerning
 from wakeline.console.session import Session
-from wakeline.console.takes import running_behaviors
+from wakeline.console.takes import controller_name, is_ordered, kind_of, running_behaviors
 from wakeline.console.tuning import parameters_of, tunable
 from wakeline.formats.ship_codes import type_words
 from wakeline.geometry.kinds import AIR, KINDS
@@ -75,7 +75,9 @@ def run_events(visitor: Visitor, entity: Name | None = None) -> list[Keys]:
 @request
 def files(visitor: Visitor) -> Keys:
     workspace = visitor.session.workspace
-    return workspace.listing() | {"demonstrated": workspace.demonstrations()["controller"].value_counts().to_dict()}
+    rows = workspace.demonstrations()
+    uses = rows["use"].str.lower().fillna("train").groupby(rows["controller"])
+    return workspace.listing() | {"demonstrated": {name: Counter(each) for name, each in uses}}
 
 
 @request
@@ -88,8 +90,8 @@ def controller_of(visitor: Visitor, entity: Name) -> Keys:
     """Return the graph and the parameters of what drives an entity."""
     session = visitor.session
     with session.lock:
-        spec, taught = session.exercise.actor(entity).controller, session.lesson and session.lesson.entity_id == entity
-        numbers = parameters_of(tunable(session, entity)) if spec and not taught else {}
+        spec = session.exercise.actor(entity).controller
+        numbers = parameters_of(tunable(session, entity)) if spec and not is_ordered(session, entity) else {}
     return {"graph": asdict(spec.graph()) if spec else None, "parameters": list(numbers.items())}
 
 
@@ -123,6 +125,7 @@ def frame(visitor: Visitor, entity: Name | None = None, target: Name | None = No
                 "controller": lesson.controller,
                 "seconds": lesson.duration_s,
                 "logged": len(lesson.log),
+                "test": lesson.use == "test",
             },
             "panel": _panel(session, entity, target if target in ids else None) if entity in ids else None,
         }
@@ -157,9 +160,10 @@ def _panel(session: Session, entity: str, target: str | None) -> Keys:
         panel |= {
             "manual": row in exercise.helm.orders,
             "file": file and session.workspace.relative(file),
-            "controller": file and ((spec and spec.name) or Path(file).stem),
+            "controller": controller_name(session, entity),
+            "correcting": row in session.corrections,
             "version": f"{session.revision} {id(spec)}",
-            "behaviors": [next(iter(each)) for each in running_behaviors(session, entity) if len(each) == 1],
+            "behaviors": list(map(kind_of, running_behaviors(session, entity))),
             "active": active,
             "waiting": waiting,
         }

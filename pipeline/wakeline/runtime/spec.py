@@ -2,7 +2,7 @@
 
 from typing import Literal, Self
 
-from pydantic import AwareDatetime, Field, NonNegativeFloat, PositiveFloat, model_validator
+from pydantic import AwareDatetime, Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 
 from wakeline.runtime.documents import Document
 from wakeline.runtime.flight.mapping import ControlMapping
@@ -53,6 +53,8 @@ class Source(Document):
     end: AwareDatetime
     fingerprint: str = Field(default="", pattern=r"^([A-Za-z0-9+/]{43}=)?$")
     """A digest of its positions, by which it is known under any name. It does not say where they were."""
+    corrected_step: PositiveInt | None = None
+    """The number of the step that it changed, if it was an instructor's correction."""
 
 
 class ControllerSpec(Document):

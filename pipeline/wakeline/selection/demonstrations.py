@@ -25,6 +25,7 @@ from wakeline.traces.demonstration import Demonstration
 from wakeline.traces.schema import to_times
 
 NAME_PATTERN = r"\w[\w .()+-]{0,99}"  # of a controller, which becomes a file's name
+CORRECTION, DRAFT = "correction", "draft"  # the use of a take-over that has been kept, and of one that has not yet
 DEMONSTRATION_COLUMNS: tuple[dict[str, ColumnType], dict[str, ColumnType]] = (
     {"controller": "text"},
     {
@@ -99,7 +100,8 @@ def selected(
     if demonstrations is not None:
         if any(option is not None for option in (entity, recording, start, end)):
             raise WakelineError("--demonstrations replaces --entity, --recording, --start and --end. Leave those out.")
-        return _listed(recordings, demonstrations, named, maneuvers or Maneuvers())
+        sheet = read_sheet(demonstrations, *DEMONSTRATION_COLUMNS)
+        return demonstration_rows(recordings, sheet[~is_takeover(sheet)], sheet_name(demonstrations), named, maneuvers)
     if maneuvers and maneuvers.examples is not None:
         raise WakelineError("--examples is for the maneuver column of a table. Pass --demonstrations, or leave it out.")
     if entity is None:
@@ -122,10 +124,22 @@ def parse_roles(roles: Roles, place: str) -> dict[str, str]:
     return {name.strip(): entity.strip() for name, _, entity in pairs}
 
 
-def _listed(shelf: Shelf, source: Table, named: Mapping[str, str], maneuvers: Maneuvers) -> Iterator[Demonstration]:
-    sheet = read_sheet(source, *DEMONSTRATION_COLUMNS)
+def is_takeover(sheet: pd.DataFrame) -> pd.Series:
+    """Return which rows correct a controller. It is neither learned from them nor judged on them."""
+    return sheet["use"].str.lower().isin((CORRECTION, DRAFT))
+
+
+def demonstration_rows(
+    shelf: Shelf,
+    sheet: pd.DataFrame,
+    source: str,
+    named: Mapping[str, str] | None = None,
+    maneuvers: Maneuvers | None = None,
+) -> Iterator[Demonstration]:
+    """Yield what these rows of a table name. They are as `read_sheet` returns them."""
+    named, maneuvers = named or {}, maneuvers or Maneuvers()
     rows = {
-        f"{sheet_name(source)}, line {line}: ": row
+        f"{source}, line {line}: ": row
         for line, row in sheet.astype(object).where(sheet.notna(), None).to_dict("index").items()
     }
     matches = maneuvers.matches(shelf, {place: row["maneuver"] for place, row in rows.items() if row["maneuver"]})

@@ -4,12 +4,13 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from wakeline.formats.sheets import read_sheet
-from wakeline.selection.demonstrations import DEMONSTRATION_COLUMNS, by_controller, selected
+from wakeline.selection.demonstrations import CORRECTION, DEMONSTRATION_COLUMNS, by_controller, selected
 from wakeline.selection.maneuvers import Maneuvers
+from wakeline.selection.takeovers import Takeover, takeover_rows, takeovers_in
 from wakeline.stages import finding
 from wakeline.stages.study import Study
 from wakeline.study import layout
-from wakeline.study.choosing import best_candidates, read_episodes, with_leaders
+from wakeline.study.choosing import best_candidates, lists_demonstrations, read_episodes, with_leaders
 from wakeline.traces.demonstration import Demonstration
 
 
@@ -20,7 +21,7 @@ def demonstrations_of(study: Study) -> Iterator[tuple[str, list[Demonstration]]]
     episodes = read_episodes(_output(study, layout.EPISODES, finding.group))
     recognized = _output(study, layout.MATCHES, finding.recognize) if listed["maneuver"].notna().any() else None
     maneuvers = Maneuvers(root / layout.EXAMPLES, root / layout.CORRECTIONS, recognized, study.params.agree.boundary)
-    source = table if len(listed) else best_candidates(episodes, study.params.demonstrations.automatic)
+    source = table if lists_demonstrations(root) else best_candidates(episodes, study.params.demonstrations.automatic)
     for name, rows in by_controller(study.shelf, selected(study.shelf, demonstrations=source, maneuvers=maneuvers)):
         yield name, with_leaders(rows, episodes)
 
@@ -30,3 +31,12 @@ def _output(study: Study, path: Path, stage: Callable[[Study], Iterator[str]]) -
     if not (study.root / path).exists():
         list(stage(study))
     return study.root / path
+
+
+def corrections_in(study: Study) -> dict[str, list[Takeover]]:
+    """Return the corrections that have been kept, by their controller's name in lower case."""
+    rows = takeover_rows(table := study.root / layout.DEMONSTRATIONS)
+    found: dict[str, list[Takeover]] = {}
+    for each in takeovers_in(study.shelf, rows[rows["use"].str.lower() == CORRECTION], table):
+        found.setdefault(each.shown.controller.casefold(), []).append(each)
+    return found

@@ -8,12 +8,13 @@ from typing import TypeAlias
 from wakeline.evaluation.holdout import to_train_on
 from wakeline.files import write_json, write_text
 from wakeline.formats.output import write_table
+from wakeline.learning.correcting.correct import corrected, holds
 from wakeline.learning.learners import NETWORK, ROUTES, RULES
 from wakeline.runtime.storage import as_text, read_controller
 from wakeline.selection.demonstrations import demonstrations_table
 from wakeline.selection.excerpts import Excerpt
 from wakeline.stages import learners
-from wakeline.stages.demonstrations import demonstrations_of
+from wakeline.stages.demonstrations import corrections_in, demonstrations_of
 from wakeline.stages.study import Study
 from wakeline.study import layout
 from wakeline.study.choosing import lists_demonstrations
@@ -48,19 +49,27 @@ def export(study: Study) -> Iterator[str]:
     if len(used) and not lists_demonstrations(study.root):
         names = ", ".join(used["controller"].unique())
         yield f"{layout.DEMONSTRATIONS} is empty, so these were chosen automatically: {names}."
-    learned, supplied, refused = {}, {}, {}
+    learned, supplied, refused, corrections = {}, {}, {}, corrections_in(study)
     choose = partial(learners.choose_kind, study.params.extract_network.literal, study.coast)
     for file in _learned(study, "export", choose, ROUTES, NETWORK, RULES):
         if file.suffix == learners.REFUSAL:
             refused[file.stem] = file.read_text(encoding="utf-8")
             yield f"{file.stem}: left out. {refused[file.stem]}"
         else:
-            learned[file.stem], spec = file.read_text(encoding="utf-8"), read_controller(file)
+            spec, effects = corrected(read_controller(file), corrections.get(file.stem.casefold(), []))
+            learned[file.stem] = as_text(spec)
+            for (shown, *_), _, refusal in effects:
+                yield f"{file.stem}: the correction in {shown.recording.name} " + (
+                    f"is left out. {refusal}" if refusal else "is made."
+                )
             yield from (f"{file.stem}: Warning: {warning}" for warning in spec.warnings)
             yield f"{file.stem}: {spec.notes[0]}"
     write_json(refused, study.root / layout.NOT_LEARNED)
     for file in layout.visible_files(study.root / layout.OWN_CONTROLLERS, "*.json"):
-        supplied[file.stem] = as_text(read_controller(file))
+        supplied[file.stem] = as_text(spec := read_controller(file))
+        if not all(holds(spec, each) for each in corrections.get(file.stem.casefold(), [])):
+            own = layout.OWN_CONTROLLERS / file.name
+            yield f"{file.stem}: {own} lacks a listed correction. To add it, press Learn again in the console."
     for name in publish(learned, supplied, study.root / layout.MODELS):
         yield f"{name}: a person edited {layout.MODELS / name}.json, so it is left as it is."
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from wakeline.formats.shelves import recordings_in
 from wakeline.partitions.pieces import Shelf
 from wakeline.partitions.work import Executor
-from wakeline.runtime.documents import read_json
 from wakeline.study import layout
+from wakeline.study.coast import coast_of
 from wakeline.study.params import Params
 
 
@@ -23,10 +23,7 @@ class Study:
 
     @property
     def coast(self) -> Path | None:
-        """The land file, unless it is the empty one that a study starts with."""
-        path = self.root.absolute() / layout.LAND
-        content = read_json(path) if path.stat().st_size < 1000 else None
-        return None if isinstance(content, dict) and content.get("features") == [] else path
+        return coast_of(self.root)
 
     def work(self, part: str) -> Executor:
         return Executor(self.params.scheduler, self.root / layout.CACHE / part)

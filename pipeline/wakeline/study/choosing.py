@@ -9,7 +9,7 @@ import pandas as pd
 
 from wakeline.formats.moments import resolve_time
 from wakeline.formats.sheets import ColumnType, read_sheet
-from wakeline.selection.demonstrations import DEMONSTRATION_COLUMNS
+from wakeline.selection.demonstrations import DEMONSTRATION_COLUMNS, is_takeover
 from wakeline.study import layout
 from wakeline.traces.demonstration import Demonstration
 
@@ -19,7 +19,7 @@ _FACTS: dict[str, ColumnType] = {"episode": "text", "other": "text"}
 
 
 def lists_demonstrations(study: Path) -> bool:
-    return not read_sheet(study / layout.DEMONSTRATIONS, *DEMONSTRATION_COLUMNS).empty
+    return not is_takeover(read_sheet(study / layout.DEMONSTRATIONS, *DEMONSTRATION_COLUMNS)).all()
 
 
 def read_episodes(path: Path) -> pd.DataFrame:

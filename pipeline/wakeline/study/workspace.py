@@ -65,9 +65,12 @@ class Workspace:
         """Return the study's recordings, and why any file among them cannot be read."""
         return self._recordings.survey(self.reading())
 
+    def params(self) -> Params:
+        return read_params(self.root / layout.PARAMS) if (self.root / layout.PARAMS).is_file() else Params()
+
     def reading(self) -> Reading:
         """Return the reading options: those of the study's params.yaml, unless the console was given others."""
-        params = read_params(self.root / layout.PARAMS) if (self.root / layout.PARAMS).is_file() else Params()
+        params = self.params()
         return cast(
             Reading, params.ingest.model_dump() | {name: value for name, value in self._reading.items() if value}
         )
@@ -113,9 +116,7 @@ class Workspace:
             if not self._stored[recorder.name][0]:
                 change.file(file, "growing")
                 change.file(log_file, "growing")
-                row = {"controller": recorder.controller, "recording": recorder.name, "entity": recorder.entity_id}
-                roles = ";".join(f"{role}={id_}" for role, id_ in recorder.roles.items())
-                self.append(layout.DEMONSTRATIONS, row | ({"roles": roles} if roles else {}) | {"use": "train"})
+                self.append(layout.DEMONSTRATIONS, recorder.listing())
             if log:
                 write_table(pd.DataFrame(log), log_file)
             write_traces(traces, file)
@@ -152,6 +153,12 @@ class Workspace:
             if path.exists() and path.read_bytes() != content:
                 self.set_aside(path)
             write_bytes(content, change.file(path))
+
+    def earlier_versions(self, path: Path) -> list[Path]:
+        """Return what a file held before, the oldest first."""
+        copies = layout.visible_files(path.parent / layout.EARLIER)
+        numbers = {each: int(found[2]) for each in copies if (found := _version_of(path, each))}
+        return sorted(numbers, key=numbers.__getitem__)
 
     def set_aside(self, path: Path) -> None:
         folder = path.parent / layout.EARLIER

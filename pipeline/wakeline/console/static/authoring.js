@@ -1,10 +1,9 @@
-// Teaching: Record, behaviours, triggers, Critical Juncture, and Save or Learn.
-import { find, make, offer, on, refill, say, write } from "./dom.js";
+// Giving orders: behaviours, triggers and Critical Juncture.
+import { find, make, offer, on, refill, write } from "./dom.js";
 import { live, refreshFiles } from "./exercise.js";
 import { ask } from "./link.js";
 import { pick } from "./map.js";
-import { showLearned } from "./review.js";
-import { caption, clock, fromScreen, inWords } from "./units.js";
+import { caption, fromScreen, inWords } from "./units.js";
 
 // Each behaviour's name and keys. A number is in the screen's unit, and an empty one is left to the vehicle.
 const STATION = { target: "", range_m: 0.1, bearing_deg: 90, relative: ["her bow", "true north"], speed_mps: "" };
@@ -20,7 +19,6 @@ const BEHAVIOURS = {
   avoid_land: ["Avoid land", {}],
 };
 const [behaviour, trigger] = [find("#behavior").elements, find("#trigger").elements];
-let named;
 
 function fieldFor(name, usual, others) {
   const choices = name === "target" ? others : Array.isArray(usual) && usual;
@@ -45,34 +43,22 @@ function showTriggers(triggers) {
   });
 }
 
-function showLesson({ lesson, panel }) {
-  const name = find("#controller-name");
-  const known = JSON.stringify([panel.entity, lesson?.controller ?? panel.controller]);
-  if (known !== named) [named, name.value] = [known, lesson?.controller ?? panel.controller ?? panel.entity.replace(/[^\w-]/g, "_")];
-  const count = Object.hasOwn(live.files.demonstrated, name.value) ? live.files.demonstrated[name.value] : 0;
-  name.disabled = Boolean(lesson);
-  write(find("#record"), lesson ? "Stop" : "Record");
-  write(find("#learn"), lesson?.logged ? "Save" : !lesson && panel.controller === name.value ? "Learn again" : "Learn");
-  find("#lesson").className = lesson ? "recording" : "soft";
-  write(
-    find("#lesson"),
-    lesson
-      ? `● Recording ${lesson.entity}, ${clock(lesson.seconds)}. ${live.frame.running ? "" : "Press Run."}`
-      : `${count || "No"} demonstration${count === 1 ? "" : "s"} so far. Press Record, then take over or start behaviours.`,
-  );
-}
-
 live.watchers.push((frame) => {
   if (!frame.panel?.driven) return;
   showFields();
   showTriggers(frame.triggers);
-  showLesson(frame);
   for (const name of ["of", "target"]) if (find("#trigger-panel").open) offer(trigger[name], live.setting.ids);
   find("#juncture").disabled = !frame.lesson;
   refill(find("#behaviors"), frame.panel.behaviors, (running) =>
-    running.map((what) => on(make("button", {}, `Stop: ${BEHAVIOURS[what]?.[0] ?? what}`), "click", () => ask("stop_behavior", { entity: live.selected, what }))),
+    running.map((what) => on(make("button", {}, `Stop: ${BEHAVIOURS[what]?.[0] ?? what}`), "click", () => stop(what))),
   );
 });
+
+async function stop(what) {
+  const message = await ask("stop_behavior", { entity: live.selected, what });
+  await refreshFiles();
+  return message;
+}
 
 behaviour.what.append(...Object.entries(BEHAVIOURS).map(([what, [name]]) => new Option(name, what)));
 on(behaviour.what, "change", showFields);
@@ -82,7 +68,7 @@ on("#behavior", "submit", async () => {
     if (value) keys[name] = name === "relative" ? selectedIndex === 0 : type === "number" ? fromScreen(name, value) : value;
   }
   const point = what === "move_to" ? await pick(`Click where ${entity} is to go.`) : {};
-  if (point) await ask("start_behavior", { entity, what, keys: { ...keys, ...point } });
+  return point && ask("start_behavior", { entity, what, keys: { ...keys, ...point } });
 });
 
 on(trigger.what, "change", ({ target: { value } }) => {
@@ -98,22 +84,4 @@ on("#juncture", "click", async () => {
   const message = await ask("critical_juncture", { chosen: boxes.flatMap(({ checked }, at) => (checked ? [at] : [])) });
   for (const box of boxes) box.checked = false;
   return message;
-});
-
-on("#record", "click", async () => {
-  find("#placing").open = false;
-  await (live.frame.lesson ? ask("stop_recording") : ask("record", { entity: live.selected, controller: find("#controller-name").value.trim() }));
-  await refreshFiles();
-});
-on("#learn", "click", async ({ target: button }) => {
-  button.disabled = true;
-  say("Learning…", { lasting: true });
-  try {
-    const learned = await ask("learn", { controller: find("#controller-name").value.trim(), entity: live.frame.lesson?.entity ?? live.selected });
-    await refreshFiles();
-    await showLearned(learned);
-    return `Saved as ${learned.file}.`;
-  } finally {
-    button.disabled = false;
-  }
 });

@@ -1,4 +1,5 @@
 import "./authoring.js";
+import "./teaching.js";
 import "./controller.js";
 import "./entity.js";
 import "./hits.js";

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 
@@ -12,6 +12,8 @@ from wakeline.errors import WakelineError
 from wakeline.geometry.kinds import AIR
 from wakeline.runtime.documents import spelled, validated
 from wakeline.runtime.parts import PlacedError
+from wakeline.runtime.runner import Runner
+from wakeline.runtime.spec import ControllerSpec
 from wakeline.simulation.live.helm import Helm
 from wakeline.simulation.scenario.casting import Casting
 from wakeline.simulation.scenario.model import Scenario
@@ -59,6 +61,16 @@ def _undriven(keys: Keys) -> Keys:
     return keys | {"entities": entities}
 
 
+def _layout(spec: ControllerSpec | None) -> list[tuple[str, object]]:
+    """Progress through a routine carries over only to the same kinds of step, and the same legs."""
+    return [(step.kind, step.move_to and step.move_to.via) for step in (spec.steps if spec else ())]
+
+
+class _Progress(NamedTuple):
+    actor: Actor
+    runner: tuple[Runner, int] | None
+
+
 class Exercise:
     """A change that is refused leaves it as it was. `keys` is replaced, never changed in place."""
 
@@ -70,6 +82,8 @@ class Exercise:
         keys = self.keys if keys is None else keys
         self.stage: Stage | None = stage(keys) if keys["entities"] or "traffic" in keys else None
         self.keys, self.helm = keys, Helm()
+        self.orders: dict[int, list[Keys]] = {}  # by row, the behaviours that drive it in place of its own keys
+        self._interrupted: dict[int, _Progress] = {}  # and how far those keys had got
         self._rows = {id_: row for row, id_ in enumerate(self.world.states.ids)} if self.stage else {}
         self.flags = awaited_flags(self.world.actors.values()) if self.stage else []
         if self.stage:
@@ -100,24 +114,50 @@ class Exercise:
     def remove(self, entity_id: str) -> None:
         row = self.written_row(entity_id)
         entities = [each for each in self.keys["entities"] if each["id"] != entity_id]
-        others = (each for each in self.world.actors.values() if each.row != row)
+        others = (each for each in self._own_actors() if each.row != row)
         self.restart(self._with_entities(entities, awaited_flags(others)))
 
     def direct(self, entity_id: str, driving: Keys, *, keep_progress: bool = False, lasting: bool = True) -> None:
         """Drive an entity by these scenario keys from now on. If `lasting`, they also stand in the scenario."""
-        row, before = self.written_row(entity_id), self.world.runner_of(self.row(entity_id))
-        old = self.keys["entities"][row]
-        entity = {key: value for key, value in old.items() if key not in _DRIVING} | driving
-        if "vehicle" not in entity and "controller" not in entity:  # it had its vehicle from its controller
-            entity["vehicle"] = "fighter" if self.world.states.kind[row] == AIR else "rhib"
+        row = self.written_row(entity_id)
+        before = self._progress(row)
+        old, entity = self.keys["entities"][row], self._driven_by(row, driving)
         actor = self._cast(entity)
         self.world.assign(replace(actor, row=row, vehicle=self.world.actors[row].vehicle))
-        self.flags = awaited_flags(self.world.actors.values())
-        if keep_progress and before and (after := self.world.runner_of(row)):
-            after[0].carry_on(after[1], *before)
+        self.orders.pop(row, None)
+        self._interrupted.pop(row, None)
+        self.flags = awaited_flags(self._own_actors())
+        goes_on = keep_progress and _layout(before.actor.controller) == _layout(actor.controller)
+        if goes_on and before.runner and (after := self.world.runner_of(row)):
+            after[0].carry_on(after[1], *before.runner)
         if lasting:
             entities = [entity if each is old else each for each in self.keys["entities"]]
             self.keys = self._with_entities(entities, self.flags)
+
+    def order(self, entity_id: str, behaviors: list[Keys]) -> None:
+        """Let behaviours alone drive an entity, until it resumes or the run restarts. The scenario is not changed."""
+        row = self.written_row(entity_id)
+        self.check(entity_id, {"behaviors": behaviors})
+        if row not in self.orders:
+            self.resume(entity_id)  # in a runner of its own, which stands still once it is relieved
+        interrupted = self._progress(row)
+        self.direct(entity_id, {"behaviors": behaviors}, lasting=False)
+        self.orders[row], self._interrupted[row] = behaviors, interrupted
+        self.flags = awaited_flags(self._own_actors())
+
+    def resume(self, entity_id: str) -> None:
+        """Let the scenario's keys drive an entity again, from the step that its orders interrupted."""
+        self.direct(entity_id, self.driving(entity_id), keep_progress=True, lasting=False)
+
+    def own_controller(self, entity_id: str) -> ControllerSpec | None:
+        """Return what the scenario gives an entity, even while orders drive it."""
+        return self._progress(self.actor(entity_id).row).actor.controller
+
+    def _own_actors(self) -> list[Actor]:
+        return [self._interrupted[row].actor if row in self.orders else each for row, each in self.world.actors.items()]
+
+    def _progress(self, row: int) -> _Progress:
+        return self._interrupted.get(row) or _Progress(self.world.actors[row], self.world.runner_of(row))
 
     def redirect(self, keys: Keys, before: Keys, files: Collection[str] = ()) -> bool:
         """Go on with other keys, if they differ from `before` only in what drives the entities. Return whether they do.
@@ -142,6 +182,17 @@ class Exercise:
         if (row := self.actor(entity_id).row) >= len(self.keys["entities"]):
             raise WakelineError(f"{entity_id} is part of the traffic, which each seed draws anew. Choose another.")
         return row
+
+    def check(self, entity_id: str, driving: Keys) -> None:
+        """Refuse keys that could not drive an entity."""
+        self._cast(self._driven_by(self.written_row(entity_id), driving))
+
+    def _driven_by(self, row: int, driving: Keys) -> Keys:
+        old = self.keys["entities"][row]
+        entity = {key: value for key, value in old.items() if key not in _DRIVING} | driving
+        if "vehicle" not in entity and "controller" not in entity:  # it had its vehicle from its controller
+            entity["vehicle"] = "fighter" if self.world.states.kind[row] == AIR else "rhib"
+        return entity
 
     def _cast(self, entity: Keys) -> Actor:
         alone = {"duration_s": 1, "vehicles": self.keys.get("vehicles", {}), "entities": [entity]}

@@ -11,9 +11,10 @@ from wakeline.geometry.relative import velocity_mps
 from wakeline.runtime.runner import Runner
 from wakeline.runtime.spec import ControllerSpec
 from wakeline.runtime.states import States
+from wakeline.runtime.strangers import ranges_m
 from wakeline.runtime.tables import ACTIVE, WAITING
 from wakeline.runtime.wording import trigger_words
-from wakeline.simulation.world import World
+from wakeline.simulation.world import Actor, World
 
 _STEADY_MPS = 0.1  # two that close more slowly are keeping their distance
 # Numbers that are no parameter of the driving, or are too many to list.
@@ -69,6 +70,33 @@ def activity(world: World, row: int) -> tuple[list[str], list[str]]:
         boxes += [str(number + 1), *(f"{number + 1}/{key}" for key in own_boxes)]
         lines += deeds
     return boxes or ["start"], lines
+
+
+def steering_step(world: World, row: int) -> int | None:
+    """Return the place of the step that steers an entity now. Of several, it is the one that comes last."""
+    found, spec = world.runner_of(row), world.actors[row].controller
+    if found is None or spec is None or np.isnan(found[0].clock_s[0]):
+        return None
+    return max((number for number in found[0].active_steps(found[1]) if spec.steps[number].takes_helm), default=None)
+
+
+def settled_roles(world: World, actor: Actor, steering: int | None) -> dict[str, str]:
+    """Return the id in each role, except in one that still awaits a meeting and holds only a guess at who will come.
+
+    The entity that the `steering` step steers by is no guess.
+    """
+    spec, filled, ids = actor.controller, world.filled_roles(actor), world.states.ids
+    steered_by = spec.steps[steering].chosen.roles().values() if spec and steering is not None else ()
+    settled = {}
+    for name, role in spec.roles.items() if spec else ():
+        if (id_ := filled.get(name)) is None:
+            continue
+        if role.meets and name not in (*actor.roles, *steered_by) and id_ not in role.entities:
+            parties = [actor.row, *([ids.index(filled[role.meets.of])] if role.meets.of in filled else [])]
+            if ranges_m(world.states, ids.index(id_), np.array(parties)).min() >= role.meets.within_m:
+                continue
+        settled[name] = id_
+    return settled
 
 
 def _awaited(runner: Runner, place: int, spec: ControllerSpec) -> Iterator[str]:
