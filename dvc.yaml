@@ -18,10 +18,10 @@ stages:
     deps: ["${code}", build/traces.parquet]
     outs: [build/groups.csv, build/episodes.csv]
   recognize:
-    desc: Find the manoeuvres of the examples, or the built-in ones.
+    desc: Find the manoeuvres of the examples, or the built-in ones, and learn their quality from any ratings.
     cmd: wakeline stage recognize
-    deps: ["${code}", build/traces.parquet, build/groups.csv, data/examples.csv, data/corrections.csv]
-    outs: [build/matches.csv]
+    deps: ["${code}", build/traces.parquet, build/groups.csv, data/examples.csv, data/corrections.csv, data/ratings.csv]
+    outs: [build/matches.csv, build/grading.csv]
   map-controls:
     desc: Fit the stick and throttle to the motion, for each controller that has them.
     cmd: wakeline stage map-controls

@@ -1,4 +1,6 @@
-"""Recognition from examples: aerobatic figures, thermals and fishing."""
+"""Recognition from examples: aerobatic figures, thermals, fishing and carrier approaches."""
+
+import sys
 
 import numpy as np
 import pandas as pd
@@ -129,6 +131,37 @@ def aerobatics(corpus, *schedules):
     ), labels
 
 
+def carrier_passes(corpus):
+    """Return 38 real approaches, and the grades that a script gave them."""
+    grades = pd.read_csv(corpus / "air" / "carrier" / "grades.csv", parse_dates=["start", "end"])
+    return read_traces([corpus / "air" / "carrier" / "passes.parquet"]), grades
+
+
+def graded_passes(traces, grades, draws, learned):
+    """Draw three good passes as examples, again and again. Return every other pass with its grade and its quality."""
+    random, events = np.random.default_rng(0), []
+    for draw in range(draws):
+        examples = grades.query("rating >= 60").sample(3, random_state=random)
+        matches = api.recognize(traces, examples=examples, ratings=grades if learned else None)
+        rated = api.agreement_events(matches, grades).dropna(subset="rating").fillna({"quality": 0.0})
+        events.append(rated[~rated["recording"].isin(examples["recording"])].assign(draw=draw))
+    return pd.concat(events)
+
+
+def correlation(events):
+    return events["rating"].corr(events["quality"])
+
+
+def approaches(board):
+    traces, grades = carrier_passes(CORPUS)
+    held_out = grades["recording"].iloc[1::2]  # the tolerances were chosen on the others
+    for what, draws, learned, target in [("from three examples", 30, False, 0.63), ("from grades", 10, True, 0.75)]:
+        events = graded_passes(traces, grades, draws, learned)
+        board.at_least(f"carrier passes {what}: correlation with the script's grades", correlation(events), target)
+        board.note("The same, in the worst draw", min(correlation(draw) for _, draw in events.groupby("draw")))
+        board.at_least("The same, on the 19 held out", correlation(events[events["recording"].isin(held_out)]), target)
+
+
 def figures(board):
     apart, pooled = [aerobatics(CORPUS, "p23"), aerobatics(CORPUS, "f23")], [aerobatics(CORPUS, "p23", "f23")]
     for what, sets, dropped in [
@@ -171,8 +204,9 @@ def fisheries(board):
 
 def main():
     board = Tally()
-    for part in (figures, thermals, fisheries):
-        part(board)
+    for part in (figures, thermals, fisheries, approaches):
+        if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
+            part(board)
     board.finish()
 
 

@@ -249,7 +249,7 @@ def test_an_example_named_like_a_built_in_rule_adds_to_it(harbour):
 
 def test_examples_that_take_the_place_of_a_built_in_figure_say_so(capsys):
     beams()
-    assert "'beam' is matched against your examples, in place of the built-in figure" in capsys.readouterr().err
+    assert "'beam' is matched against your examples, in place of the built-in one" in capsys.readouterr().err
 
 
 def test_any_turn_of_a_real_boat_matches_itself_or_is_refused_with_the_reason(harbour):

@@ -10,7 +10,7 @@ import lazy_loader
 
 from wakeline.overwriting import PathLike, guarding
 
-_OUTPUTS = ("output", "summary", "events", "timeline", "picture")  # a path in any other argument is an input
+_OUTPUTS = ("output", "summary", "events", "timeline", "grading", "picture")  # a path in any other argument is an input
 _load, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
 
 

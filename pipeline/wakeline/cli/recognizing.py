@@ -20,6 +20,8 @@ def recognize(
     ] = None,
     maneuver: Annotated[list[str] | None, Option(metavar="NAME", help="Only this manoeuvre.")] = None,
     corrections: Annotated[Path | None, Option(metavar="FILE", help="Labels that override the recogniser.")] = None,
+    ratings: Annotated[Path | None, Option(metavar="FILE", help="Learn the quality from these ratings.")] = None,
+    grading: Annotated[Path | None, Option(metavar="FILE", help="Also write what the raters mind.")] = None,
     scheduler: Scheduler = None,
     **reading: Any,
 ) -> None:
@@ -30,6 +32,8 @@ def recognize(
         examples=examples,
         maneuver=maneuver,
         corrections=corrections,
+        ratings=ratings,
+        grading=grading,
         scheduler=scheduler,
         **reading,
     )

@@ -9,6 +9,7 @@ from scipy.special import betaincinv
 from wakeline.compiled import Bools, Floats, Ints
 from wakeline.evaluation.reliability import krippendorff_alpha
 from wakeline.motion.positions import spread
+from wakeline.recognition.matches import BOUNDARY
 from wakeline.traces.schema import iso
 
 KEY = ["recording", "entity", "maneuver"]
@@ -19,9 +20,7 @@ def events_of(
     matches: pd.DataFrame, ratings: pd.DataFrame, reviewed: pd.DataFrame, examples: pd.DataFrame, boundary: float
 ) -> pd.DataFrame:
     """Return one row per event: its mean rating, its match's quality, and the outcome. NaN stands for none."""
-    ratings = ratings.assign(event=rated_events(ratings))
-    per_event = {"start_s": "min", "end_s": "max", "rating": "mean"} | dict.fromkeys(KEY, "first")
-    events = ratings.groupby("event").agg(per_event).reset_index(drop=True)
+    events = _per_event(ratings)
     match_of = _paired(events, matches, boundary)
     found = matches.reset_index(drop=True).reindex(match_of)[["quality", "target", "reason"]].reset_index(drop=True)
     # Two matches of one rated event are one event, so only a match that touches none stands alone.
@@ -39,6 +38,25 @@ def events_of(
         [mask.to_numpy(dtype=bool) for mask in outcomes.values()], list(outcomes), "true_negative"
     )
     return events[[*KEY, "target", "start_s", "end_s", "rating", "quality", "outcome", "reason"]]
+
+
+def rated_matches(matches: pd.DataFrame, ratings: pd.DataFrame) -> tuple[Floats, Ints]:
+    """Return each match's rating or NaN, and its group or -1. Matches that touch one rated event share a group."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    events, rating = _per_event(ratings), np.full(len(matches), np.nan)
+    match_of = _paired(events, matches, BOUNDARY)
+    rating[match_of[match_of >= 0]] = events["rating"][match_of >= 0]
+    (ours, theirs), size = _overlaps(events, matches), len(matches) + len(events)
+    links = coo_array((np.ones(len(ours)), (len(matches) + ours, theirs)), shape=(size, size))
+    group = connected_components(links, directed=False)[1][: len(matches)]
+    return rating, np.where(np.isin(np.arange(len(matches)), theirs), group, -1)
+
+
+def _per_event(ratings: pd.DataFrame) -> pd.DataFrame:
+    per_event = {"start_s": "min", "end_s": "max", "rating": "mean"} | dict.fromkeys(KEY, "first")
+    return ratings.assign(event=rated_events(ratings)).groupby("event").agg(per_event).reset_index(drop=True)
 
 
 def rated_events(ratings: pd.DataFrame) -> Ints:

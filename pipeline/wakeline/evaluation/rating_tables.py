@@ -38,9 +38,7 @@ def compared(
     if not 0 < boundary <= 100:
         raise WakelineError(f"--boundary is {boundary:g}. Give a quality above 0 and up to 100, such as 60.")
     found = _scored(matches, "quality", {"target": "text", "reason": "text"})
-    rated = _scored(ratings, "rating", {"rater": "text"}).fillna({"rater": "unnamed"})
-    rated["rater"] = spelled_alike(rated["rater"])
-    check_scale(rated, ["rating"], sheet_name(ratings), "Write 0 to 100: for 1 to 5, that is 0, 25, 50, 75, 100.")
+    rated = _ratings(ratings)
     source = pd.DataFrame({"recording": []}) if reviewed is None else reviewed
     in_recording = {name: kind for name, kind in _EVENT.items() if name != "recording"}
     spans = read_sheet(source, {"recording": "text"}, in_recording, ["recording"])
@@ -60,9 +58,24 @@ def compared(
     return events_of(found, rated, spans.reindex(columns=[*KEY, "start_s", "end_s"]), shown, boundary), rated
 
 
+def ratings_of(matches: pd.DataFrame, ratings: Table, first_s: Mapping[str, float]) -> pd.DataFrame:
+    """Return the ratings with their times, and with their names spelled as in the matches."""
+    rated = _ratings(ratings)
+    _spell_alike([matches, rated])
+    _resolve_times([(rated, ratings)], first_s)
+    return rated
+
+
 def with_times(events: pd.DataFrame) -> pd.DataFrame:
     times = {name: to_times(events[name].to_numpy(dtype=float)) for name in ("start_s", "end_s")}
     return events.assign(**times).rename(columns={"start_s": "start", "end_s": "end"})
+
+
+def _ratings(ratings: Table) -> pd.DataFrame:
+    rated = _scored(ratings, "rating", {"rater": "text"}).fillna({"rater": "unnamed"})
+    rated["rater"] = spelled_alike(rated["rater"])
+    check_scale(rated, ["rating"], sheet_name(ratings), "Write 0 to 100: for 1 to 5, that is 0, 25, 50, 75, 100.")
+    return rated
 
 
 def _scored(source: Table, score: str, optional: Mapping[str, ColumnType]) -> pd.DataFrame:

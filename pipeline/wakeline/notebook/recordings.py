@@ -86,11 +86,19 @@ class Recordings:
 
         return groups_in(self._shelf, Executor())
 
-    def matches(self, maneuver: str | Sequence[str] | None = None, *, examples: Table | None = None) -> pd.DataFrame:
+    def matches(
+        self,
+        maneuver: str | Sequence[str] | None = None,
+        *,
+        examples: Table | None = None,
+        ratings: Table | None = None,
+    ) -> pd.DataFrame:
         """Return the manoeuvres found, as `wakeline recognize` does."""
+        from wakeline.evaluation.grading import graded
         from wakeline.selection.matches import find_matches
 
-        return find_matches(self._shelf, Executor(), examples, maneuver)
+        matches = find_matches(self._shelf, Executor(), examples, maneuver)
+        return matches if ratings is None else graded(matches, ratings, self._shelf, examples).matches
 
     def episodes(self) -> Demonstrations:
         """Return whom there is to learn from, as `wakeline episodes` does."""

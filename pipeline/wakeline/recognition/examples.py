@@ -11,6 +11,7 @@ from wakeline.geometry.earth import distance_m
 from wakeline.geometry.kinds import AIR
 from wakeline.motion.positions import ROUNDING_S
 from wakeline.recognition.company import gets_about
+from wakeline.recognition.glide_path import GlidePath
 from wakeline.recognition.matches import NEAR_MISS, ExampleSpan, Match, comes_next
 from wakeline.recognition.scene import Scene, clipped
 from wakeline.recognition.search import fit_at, search, turn_onsets, unlikeness
@@ -118,6 +119,11 @@ class Shown:
     template: Template
     follows: tuple[str, ...] = ()  # the manoeuvres that its examples come straight after
     marked: tuple[ExampleSpan, ...] = ()
+    glide_path: GlidePath | None = None
+
+    def find(self, scene: Scene, series: Series) -> list[Match]:
+        matches = search(series, self.template, NEAR_MISS)
+        return self.glide_path.judged(scene.recording, matches) if self.glide_path else matches
 
 
 def find_figures(scene: Scene, ways: Sequence[Shown], only: int | None = None) -> list[Match]:
@@ -125,7 +131,7 @@ def find_figures(scene: Scene, ways: Sequence[Shown], only: int | None = None) -
     matches = []
     for field in dict.fromkeys(way.field for way in ways):
         for series in field.series(scene, only):
-            matches += [each for way in ways if way.field == field for each in search(series, way.template, NEAR_MISS)]
+            matches += [each for way in ways if way.field == field for each in way.find(scene, series)]
     return matches
 
 

@@ -5,22 +5,35 @@ examples add to those. A built-in figure is itself only a drawn example, and the
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable, Sequence
 
 from wakeline.recognition.builtin import air, sea
+from wakeline.recognition.examples import Shown
 from wakeline.recognition.labels import BUILT_IN, label_scene
 from wakeline.recognition.matches import BOUNDARY, Match, name_key, rivals
 from wakeline.recognition.scene import Scene
 from wakeline.recognition.template import Template
+from wakeline.recognition.ways import Way
 
-REDRAWN = {
+_DRAWN = {
     name_key(each.name) for kind in (air, sea) for each in kind.ALONE + kind.RELATIVE if isinstance(each, Template)
 }
 
 
-def with_namesakes(scene: Scene, found: list[Match], shown: Collection[str]) -> list[Match]:
+def replaced(ways: Sequence[Way]) -> list[str]:
+    """Return the names under which examples take the place of a built-in manoeuvre.
+
+    Approaches to a deck always do, since a rule for `landing` would pass those that the examples find poor.
+    """
+    built_in = set(map(name_key, BUILT_IN))
+    approaches = [way.name for way in ways if isinstance(way, Shown) and way.glide_path]
+    names = dict.fromkeys(way.name for way in ways if name_key(way.name) in built_in)
+    return [name for name in names if name_key(name) in _DRAWN or name in approaches]
+
+
+def with_namesakes(scene: Scene, found: list[Match], ways: Sequence[Way]) -> list[Match]:
     """Return the examples' matches, and those of each built-in rule of the same name that they do not find already."""
-    spelled = {name_key(name): name for name in shown if name_key(name) not in REDRAWN}
+    spelled = {name_key(name): name for name in {way.name for way in ways} - {*replaced(ways)}}
     names = {name: spelled[name_key(name)] for name in BUILT_IN if name_key(name) in spelled}
     if not names:
         return found

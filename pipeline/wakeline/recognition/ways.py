@@ -12,6 +12,7 @@ from wakeline.recognition.activities.model import Activity, find_activities
 from wakeline.recognition.activities.telling import show_activity
 from wakeline.recognition.calibration import averaged, learn_template
 from wakeline.recognition.clustering import aligned_clusters
+from wakeline.recognition.decks import glide_path, with_decks
 from wakeline.recognition.examples import LEAST_REPORTS, Example, Shown, comes_after, find_figures
 from wakeline.recognition.matches import BOUNDARY, ExampleSpan, Match, best_account, rivals
 from wakeline.recognition.scene import Scene
@@ -42,16 +43,18 @@ def learn_maneuver(
     if form == "activity" and examples[0].target >= 0:
         raise WakelineError(f"{examples[0].place}an activity has no target. Empty the target, or the form.")
     if form != "activity":
-        examples = with_threats(examples)
+        examples = with_decks(with_threats(examples))
     if form == "activity" or (form is None and examples[0].target < 0 and show_activity(examples)):
         return [*learn_activity(name, examples, [*others], mirror, family)]
     follows = tuple(its_name for other, its_name in others.items() if any(comes_after(it, other) for it in examples))
 
+    examples = [_heard_part(each) for each in examples]
+    path = glide_path(examples, mirror)
+
     def learned(alike: Sequence[Example]) -> Shown:
         way = learn_template(name, alike, [*others], mirror, family)
-        return replace(way, follows=follows, marked=tuple(each.marked for each in alike))
+        return replace(way, follows=follows, glide_path=path, marked=tuple(each.marked for each in alike))
 
-    examples = [_heard_part(each) for each in examples]
     ways = [learned(alike) for alike in _clusters(examples, mirror)]
     for example in examples:
         if not _matches_itself(example, ways):  # the average does not stand for it

@@ -13,7 +13,7 @@ from wakeline.progress import say
 from wakeline.recognition.corrections import corrected
 from wakeline.recognition.labels import FAMILIES, label_scene
 from wakeline.recognition.matches import DTYPES, Match, best_first, matches_table, name_key
-from wakeline.recognition.namesakes import REDRAWN, with_namesakes
+from wakeline.recognition.namesakes import replaced, with_namesakes
 from wakeline.recognition.scenes import Scenes, scene_of
 from wakeline.recognition.ways import Way, find_shown
 from wakeline.selection.marked_spans import read_corrections, read_examples
@@ -42,8 +42,8 @@ def find_matches(
     overrides = {} if corrections is None else read_corrections(corrections, scenes, families)
     # A manoeuvre's whole family is looked for, so that asking for one name does not change what it finds.
     shown = [each for each in shown if each.family in {families[name] for name in names}]
-    for name in dict.fromkeys(each.name for each in shown if name_key(each.name) in REDRAWN):
-        say(f"{name!r} is matched against your examples, in place of the built-in figure. Rename them to have both.")
+    for name in replaced(shown):
+        say(f"{name!r} is matched against your examples, in place of the built-in one. Rename them to have both.")
     units = [(piece, overrides.get(name, [])) for name, piece in shelf.pieces.items()]
     return best_first(work.table(partial(_matches, shown, names, bool(maneuver)), units, "Recognizing", DTYPES))
 
@@ -52,7 +52,7 @@ def _matches(shown: list[Way], names: list[str], only_named: bool, unit: tuple[P
     piece, corrections = unit
     scene = scene_of(piece.recording())
     built_in = [name for name in names if name not in {each.name for each in shown}]
-    found = with_namesakes(scene, find_shown(scene, shown), {each.name for each in shown})
+    found = with_namesakes(scene, find_shown(scene, shown), shown)
     found += label_scene(scene, built_in) if built_in else []
     matches = corrected(found, corrections)
     return matches_table([(scene.recording, [match for match in matches if not only_named or match.maneuver in names])])

@@ -18,11 +18,15 @@ def group(study: Study) -> Iterator[str]:
 
 
 def recognize(study: Study) -> Iterator[str]:
+    from wakeline.evaluation.grading import graded
     from wakeline.selection.matches import find_matches
 
     with study.work("recognize") as work:
         matches = find_matches(
             study.shelf, work, study.root / layout.EXAMPLES, corrections=study.root / layout.CORRECTIONS
         )
+    matches, minded, notes = graded(matches, study.root / layout.RATINGS, study.shelf, study.root / layout.EXAMPLES)
     write_table(matches, study.root / layout.MATCHES)
+    write_table(minded, study.root / layout.GRADING)
+    yield from notes
     yield f"{len(matches)} matches, near misses included, in {layout.MATCHES}."

@@ -46,7 +46,7 @@ _UNEXPLAINED_SHARE = 0.2  # of the fixes just outside the spells. If more look l
 _NEGATIVE_WEIGHT, _MOST_RARITY, _INVERSE_PENALTY = 0.7, 8.0, 300.0
 
 
-class _Spell(NamedTuple):
+class _MarkedSpell(NamedTuple):
     fixes: Fixes
     marked: Ints
 
@@ -123,8 +123,8 @@ def _read(examples: Sequence[Example], sampling: Sampling) -> dict[Scene, Fixes]
     return read
 
 
-def _spells(examples: Sequence[Example], read: dict[Scene, Fixes]) -> list[_Spell]:
-    return [_Spell(read[it.scene], read[it.scene].between(it.entity, it.start_s, it.end_s)) for it in examples]
+def _spells(examples: Sequence[Example], read: dict[Scene, Fixes]) -> list[_MarkedSpell]:
+    return [_MarkedSpell(read[it.scene], read[it.scene].between(it.entity, it.start_s, it.end_s)) for it in examples]
 
 
 def _some(places: Ints, most: int) -> Ints:
@@ -135,7 +135,7 @@ def _distance(usual: Usual, values: Floats) -> Floats:
     return np.asarray(usual.deviations(values)[:, DEFINING].max(axis=1, initial=0))
 
 
-def _edges_unexplained(spells: Sequence[_Spell], usual: Usual) -> bool:
+def _edges_unexplained(spells: Sequence[_MarkedSpell], usual: Usual) -> bool:
     """Return whether the spells begin or end where the motion hardly changes.
 
     Shooting creels is much like steaming, and what marks it out is that a haul comes just before.
@@ -147,7 +147,7 @@ def _edges_unexplained(spells: Sequence[_Spell], usual: Usual) -> bool:
 
 
 def _negatives(
-    spells: Sequence[_Spell], others: Sequence[_Spell], usual: Usual, in_context: bool
+    spells: Sequence[_MarkedSpell], others: Sequence[_MarkedSpell], usual: Usual, in_context: bool
 ) -> list[tuple[Floats, float]]:
     """Return the deviations of the fixes beside the spells, and of those far from them, each with its total weight."""
     beside, far, count = [], [], 0

@@ -90,7 +90,7 @@ class Activity:
         return list(FEATURES.values())[feature].reason.format(reading, self.readings[feature])
 
 
-class _Reading(NamedTuple):
+class _Scored(NamedTuple):
     activity: Activity
     fixes: Fixes
     clock_s: Floats  # on which entities lie one after another, so that one interpolation serves them all
@@ -106,7 +106,7 @@ def find_activities(recording: Recording, activities: Sequence[Activity]) -> lis
         if len(fixes.time_s):
             clock_s = fixes.time_s - recording.time_s.min() + fixes.entity * (np.ptp(recording.time_s) + 1)
             log_odds = activity.log_odds(recording, fixes)
-            reading = _Reading(activity, fixes, clock_s, log_odds, activity.smoothed(fixes, log_odds))
+            reading = _Scored(activity, fixes, clock_s, log_odds, activity.smoothed(fixes, log_odds))
             rivals[activity.family, activity.sampling.kind].append(reading)
     for readings in rivals.values():
         for own in readings:

@@ -1,0 +1,59 @@
+"""Examples that are approaches to a ship's deck."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from wakeline.compiled import Bools, Floats, Numbers
+from wakeline.geometry.earth import distance_m
+from wakeline.geometry.kinds import AIR, SEA
+from wakeline.recognition.deviations import readings_at
+from wakeline.recognition.examples import Example
+from wakeline.recognition.glide_path import GlidePath
+from wakeline.recognition.matches import Match
+
+_CLOSES_TO, _DECK_M = 0.25, 300.0  # an approach ends within this share of its first range, and this near
+_STRAIGHT, _AGREEMENT_DEG = 0.95, 10.0  # way made good over way flown; between the examples' directions
+_LOOKS = 40
+
+
+def glide_path(examples: Sequence[Example], mirror: bool) -> GlidePath | None:
+    """Return the examples' mean path, if they are all straight approaches to a ship from one direction."""
+    if examples[0].kinds != (AIR, SEA):
+        return None
+    paths_m = np.array([_path_m(each) for each in examples])
+    legs_m = paths_m[:, -1] - paths_m[:, 0]
+    straight = np.abs(legs_m) > _STRAIGHT * np.abs(np.diff(paths_m)).sum(axis=1)
+    agreed = np.abs(np.angle(legs_m / legs_m[0], deg=True)) < _AGREEMENT_DEG
+    if not (straight & agreed & _arrives(np.abs(paths_m[:, 0]), np.abs(paths_m[:, -1]))).all():
+        return None
+    end_m, leg_m = paths_m[:, -1].mean(), legs_m.mean()
+    shown = [(it.scene.recording, Match("", it.start_s, it.end_s, 100.0, it.entity, it.target)) for it in examples]
+    return GlidePath.through(shown, complex(end_m), complex(leg_m), mirror)
+
+
+def with_decks(examples: Sequence[Example]) -> Sequence[Example]:
+    """Return the examples with targets, if each is of an aircraft that comes from afar and ends at a ship."""
+    if any(each.kinds != (AIR, -1) for each in examples):
+        return examples
+    landings = []
+    for each in examples:
+        recording, ends_s = each.scene.recording, np.array([each.start_s, each.end_s])
+        ships = np.flatnonzero(recording.kind == SEA)
+        own, theirs = recording.sample(each.entity, ends_s), recording.sample(ships[:, None], ends_s)
+        first_m, last_m = np.hypot(distance_m(own.lat, own.lon, theirs.lat, theirs.lon), own.alt_m - theirs.alt_m).T
+        if not len(reached := np.flatnonzero(_arrives(first_m, last_m))):
+            return examples
+        landings.append(replace(each, target=int(ships[reached[last_m[reached].argmin()]])))
+    return landings
+
+
+def _arrives(first_m: Floats, last_m: Floats) -> Bools:
+    return np.asarray(last_m < np.minimum(_CLOSES_TO * first_m, _DECK_M))
+
+
+def _path_m(example: Example) -> Numbers:
+    times_s = np.linspace(example.start_s, example.end_s, _LOOKS)[None]
+    readings = readings_at(example.scene.recording, np.array([example.entity]), np.array([example.target]), times_s)
+    return readings["ahead"][0] + 1j * readings["right"][0]
