@@ -8,6 +8,7 @@ from wakeline.formats.options import Reading
 from wakeline.formats.recordings import Sources
 from wakeline.formats.sheets import Table
 from wakeline.learning.rules import induce
+from wakeline.learning.tactics.arming import as_a_fighter
 from wakeline.runtime.actions.rules.action import Rules
 from wakeline.runtime.composing import rules_of, with_rules
 from wakeline.runtime.documents import validated
@@ -57,7 +58,7 @@ def induce_rules(
     )
     spec = induce.induce_rules(shown, mapping)
     spec = spec if mapping else induce.with_own_controls(spec, shown)
-    spec = with_rules(spec, rules_of(spec).model_copy(update=manner))
+    spec = as_a_fighter(with_rules(spec, rules_of(spec).model_copy(update=manner)), shown)
     if timeline is not None:
         from wakeline.report.pictures import save_picture
         from wakeline.report.situations import duel_timelines, timeline_picture

@@ -9,6 +9,7 @@ from wakeline.files import PathLike
 from wakeline.geometry.kinds import AIR, SEA
 from wakeline.learning.provenance import stamped
 from wakeline.runtime.actions.rules.action import OPPONENT
+from wakeline.runtime.actions.team.action import LEADER
 from wakeline.runtime.flight.mapping import ControlMapping
 from wakeline.runtime.spec import ControllerSpec
 from wakeline.traces.demonstration import Demonstration
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
     from wakeline.learning.knowledge.store import Base
 
 ROUTES, NETWORK, RULES, KNOWLEDGE = "routes", "behaviour network", "rules", "hit from the knowledge base"
-ORBIT, WORK = "orbit", "work in an area"
+ORBIT, WORK, TACTICS = "orbit", "work in an area", "tactics"
 
 _SHORT_S = {AIR: 120.0, SEA: 900.0}  # in all; more than this is enough to learn from without the knowledge base
 
@@ -105,6 +106,24 @@ def _rules(shown: Sequence[Demonstration], options: Options) -> ControllerSpec:
     return spec if options.controls else with_own_controls(spec, shown)
 
 
+def _has_an_opponent(shown: Sequence[Demonstration], options: Options) -> bool:
+    from wakeline.learning.tactics.engagements import hostiles
+
+    named = {role for each in shown for role in each.roles}
+    suits = shown[0].kind == AIR and not options.literal and named <= {OPPONENT, LEADER}
+    return suits and any(len(hostiles(each)) for each in shown)
+
+
+def _tactics(shown: Sequence[Demonstration], options: Options) -> ControllerSpec:
+    from wakeline.learning.rules.induce import with_own_controls
+    from wakeline.learning.tactics.learn import learn_tactics
+
+    spec = learn_tactics(shown)
+    if options.controls:
+        return spec.model_copy(update={"controls": options.controls.without_errors()})
+    return with_own_controls(spec, shown)
+
+
 def _is_short(shown: Sequence[Demonstration], options: Options) -> bool:
     return options.open_base is not None and sum(each.duration_s for each in shown) <= _SHORT_S.get(shown[0].kind, 0.0)
 
@@ -138,5 +157,6 @@ LEARNERS = {
     ROUTES: Learner(lambda shown, options: not any(OPPONENT in each.roles for each in shown), _routes, _routes_settle),
     NETWORK: Learner(lambda shown, options: True, _network),
     RULES: Learner(_may_be_a_duel, _rules),
+    TACTICS: Learner(_has_an_opponent, _tactics),
     KNOWLEDGE: Learner(_is_short, _best_hit),
 }

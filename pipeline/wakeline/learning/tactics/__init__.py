@@ -1,0 +1,1 @@
+"""Fighters at long range: their tactics as steps, when they shoot, and keeping clear."""

@@ -1,0 +1,106 @@
+"""What made a pilot change from one phase to another: a shot, a range or a time.
+
+A trigger is judged by how far its first firing lies from the change, over every visit to the phase. In a visit that
+ended in some other way, it must not have fired. Forward selection adds triggers while they pay for themselves.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from wakeline.compiled import Bools, Floats
+from wakeline.learning.tactics.engagements import STEP_S, Engagement
+from wakeline.learning.tactics.phases import Phase
+from wakeline.runtime.actions.rules.action import OPPONENT
+from wakeline.runtime.actions.team.action import LEADER
+from wakeline.runtime.parts import OWN, Evidence
+from wakeline.runtime.triggers import Trigger
+from wakeline.runtime.wording import trigger_words
+
+_TIMING_S = 3.0  # a pilot's reaction, and the doubt about when a turn began
+_REACTION = round(_TIMING_S / STEP_S)
+_WORST_S = 15.0  # a trigger that is further out than this had nothing to do with the change
+# Some range and some time fit any one change, but a shot at that very moment is no coincidence.
+_COSTS = {"shot": 0.5, "distance": 2.0, "lasted_s": 2.5}
+_LEADERS_COST = 0.25  # more for watching the leader than for the same thing about oneself
+_MOST_THRESHOLDS = 9
+
+
+class _Candidate(NamedTuple):
+    keys: dict[str, Any]
+    cost: float
+    fires: Floats  # by visit: the samples from its start to the first firing
+    values: Floats | None = None  # by visit: what a threshold is compared with, at its end
+
+
+def triggers_for(visits: Sequence[Phase], taken: Bools, leaders: Mapping[Engagement, int]) -> list[Trigger]:
+    """Return triggers, any of which ends these visits of one phase in the way that those marked as `taken` ended."""
+    lasted = np.array([visit.end - visit.first for visit in visits], dtype=np.float64)
+    candidates = list(_candidates(visits, taken, leaders))
+
+    def misfit(fires: Floats) -> float:
+        early_s = STEP_S * (lasted - fires)
+        return float(np.minimum(np.where(taken, np.abs(early_s), np.maximum(early_s, 0.0)), _WORST_S).sum() / _TIMING_S)
+
+    triggers: list[Trigger] = []
+    fires = np.full(len(visits), np.inf)
+    while True:
+        ranked = sorted(candidates, key=lambda each: each.cost + misfit(np.minimum(fires, each.fires)))
+        best, sooner = ranked[0], np.minimum(fires, ranked[0].fires)
+        # A further trigger must account for more than one change, which some range or time always would.
+        if triggers and best.cost + misfit(sooner) + _WORST_S / _TIMING_S >= misfit(fires):
+            return triggers
+        explained = taken & (best.fires < fires) & (STEP_S * np.abs(lasted - best.fires) < _WORST_S)
+        rival = next(each for each in ranked if each.keys.keys() != best.keys.keys())
+        triggers.append(_trigger(best, rival, explained, visits))
+        fires = sooner
+
+
+def _trigger(best: _Candidate, rival: _Candidate, explained: Bools, visits: Sequence[Phase]) -> Trigger:
+    spread = 0.0 if best.values is None or explained.sum() < 2 else round(float(np.std(best.values[explained], ddof=1)))
+    evidence = Evidence(
+        demonstrations=len({visit.engagement for visit, seen in zip(visits, explained, strict=True) if seen}),
+        of=len({visit.engagement for visit in visits}),
+        spread=f"±{spread:,.0f} {'s' if 'lasted_s' in best.keys else 'm'}" if spread else "",
+        runner_up=f"“{trigger_words(Trigger(**rival.keys))}”",
+    )
+    return Trigger(**best.keys, spread=spread, evidence=evidence)
+
+
+def _candidates(visits: Sequence[Phase], taken: Bools, leaders: Mapping[Engagement, int]) -> Iterator[_Candidate]:
+    engagements = dict.fromkeys(visit.engagement for visit in visits)
+    parties = {OWN: {each: each.shown.entity for each in engagements}} | ({LEADER: leaders} if leaders else {})
+    for role, entities in (parties | {OPPONENT: {each: each.opponent for each in engagements}}).items():
+        for party in ("at", "by"):
+            flying = {each: each.in_flight(party, entities[each]) for each in engagements}
+            seen = any(flying[visit.engagement][visit.first : visit.end + _REACTION].any() for visit in visits)
+            for over in (False, True) if seen else ():
+                keys = {"shot": {party: role, "over": over}}
+                fires = _first([flying[visit.engagement][visit.first :] != over for visit in visits])
+                yield _Candidate(keys, _COSTS["shot"] + _LEADERS_COST * (role != OWN), fires)
+    for role, entities in parties.items():
+        by_engagement = {each: each.range_from_m(entities[each]) for each in engagements}
+        ranges_m = [by_engagement[visit.engagement][visit.first :] for visit in visits]
+        ends_m = np.array([each[min(v.end - v.first, len(each) - 1)] for each, v in zip(ranges_m, visits, strict=True)])
+        for threshold_m in _thresholds(ends_m[taken], -2):
+            for key, sign in (("within_m", -1), ("beyond_m", 1)):
+                keys = {"distance": {"of": role, "to": OPPONENT, key: threshold_m}}
+                fires = _first([sign * (each - threshold_m) > 0 for each in ranges_m])
+                yield _Candidate(keys, _COSTS["distance"] + _LEADERS_COST * (role != OWN), fires, ends_m)
+    lasted_s = STEP_S * np.array([visit.end - visit.first for visit in visits])
+    for threshold_s in _thresholds(lasted_s[taken], 0):
+        fires = np.full(len(visits), threshold_s / STEP_S)
+        yield _Candidate({"lasted_s": threshold_s}, _COSTS["lasted_s"], fires, lasted_s)
+
+
+def _thresholds(values: Floats, digits: int) -> list[float]:
+    """Return the median first, so that it wins a tie."""
+    if not len(values := values[np.isfinite(values)]):
+        return []
+    quantiles = np.quantile(values, [0.5, *np.linspace(0, 1, _MOST_THRESHOLDS)])
+    return list(dict.fromkeys(np.round(quantiles, digits).tolist()))
+
+
+def _first(holds: Sequence[Bools]) -> Floats:
+    return np.array([each.argmax() if each.any() else np.inf for each in holds])
