@@ -7,11 +7,12 @@ from typing import Self
 import numpy as np
 
 from wakeline.compiled import Bools, Floats
-from wakeline.geometry.angles import right_ahead, wrap_180
-from wakeline.geometry.attitude import Axes, angles_of, axes_of, cross, rotation_between, unit
+from wakeline.geometry.angles import wrap_180
+from wakeline.geometry.attitude import angles_of, axes_of, cross, mix, unit
 from wakeline.geometry.earth import polar_turn_deg
-from wakeline.geometry.relative import dot, norm
+from wakeline.geometry.relative import dot
 from wakeline.geometry.units import GRAVITY_MPS2
+from wakeline.motion.attitude import rotation_at
 from wakeline.runtime.flight.air import density_ratio, pressure_ratio
 from wakeline.runtime.flight.inputs import pitch_load_g
 from wakeline.runtime.states import ATTITUDE
@@ -21,12 +22,13 @@ from wakeline.traces.schema import CONTROLS
 STEP_S = 0.1
 # From a control to its effect; the fit finds out which. Some logs write the stick late.
 DELAYS_S = dict.fromkeys(CONTROLS, (0.0, -0.25, -0.1, 0.15, 0.3)) | {"throttle": (0.0, 0.5, 1.0, 2.0, 3.0)}
-_WINDOW_STEPS = 5  # stick and motion are both means over this many steps
+_WINDOW_S = 0.6  # stick and motion are both means over this long
+_WINDOW_STEPS = 5  # a moving mean of no more steps adds nothing to that
 _THROTTLE_WINDOW_STEPS = 21
-_LONGEST_GAP_S = 1.5  # an attitude is not interpolated over more
 _MOST_ROWS = 10_000  # neighbouring rows say much the same
 _SLOWEST_MPS = 12.0
 _STALLED, _STALL_MARGIN = np.radians([32.0, 1.0])
+_STEEPEST = np.radians(85.0)  # beyond this pitch, the rate of the bank angle grows without bound
 _RUNWAY_BAND_M = 10.0
 
 
@@ -142,47 +144,38 @@ def _motion(
     # Near a pole north swings, and that swing is not the aircraft's.
     swung_deg = np.cumulative_sum(polar_turn_deg(lat[:-1], lon[:-1], lat[1:], lon[1:]), include_initial=True)
     body: Floats = np.array(axes_of(*_with_our_signs(alt_m, heading_deg - swung_deg, pitch_deg, roll_deg)))
-    turns = rotation_between(_as_axes(body[..., :-1]), _as_axes(body[..., 1:]))
-    # Sums of the turns between reports are continuous, so they can be interpolated through the vertical.
-    turned = _resampled(reported_s, np.cumulative_sum(np.array(turns), axis=1, include_initial=True), time_s)
-    rates = _mean(_slope(turned), _WINDOW_STEPS)
-    path = shown.sample(shown.start_s + time_s, (_WINDOW_STEPS + 1) * STEP_S)
-    east_mps, north_mps, climb_mps = path.velocity_mps
-    velocity = np.array([*right_ahead(east_mps, north_mps, np.interp(time_s, reported_s, swung_deg)), climb_mps])
-    velocity[:, np.isnan(rates[0])] = np.nan
-    axes = _as_axes(_mean(_resampled(reported_s, body, time_s), _WINDOW_STEPS))
-    speed_mps, forward = norm(tuple(velocity)), unit(tuple(velocity))
+    axes, rates, accelerations = rotation_at(reported_s, body, time_s, _WINDOW_S)
+    path = shown.sample(shown.start_s + time_s, _WINDOW_S)
+    course = np.radians(path.course_deg - np.interp(time_s, reported_s, swung_deg))
+    speed_mps = path.speed_mps
+    forward, level_right, level_up = axes_of(course, np.arctan2(path.climb_mps, path.level_speed_mps), 0.0 * course)
+    right_g, up_g = np.radians([path.turn_rate_dps, path.pitch_rate_dps]) * speed_mps / GRAVITY_MPS2
+    force = mix(right_g, level_right, up_g + level_up[2], level_up)  # across the path, gravity aside
     up = unit(cross(axes[1], forward))
-    east, north, rising = _slope(velocity) / GRAVITY_MPS2
-    force = (east, north, rising + 1.0)
     load_g, attack = dot(force, up), np.arctan2(-dot(forward, axes[2]), dot(forward, axes[0]))
     if path_steps > _WINDOW_STEPS:
         load_g = _quietened(load_g, attack * pressure_ratio(density_ratio(path.alt_m), speed_mps), path_steps)
     _, pitch, bank = angles_of(axes)
+    turning = rates[1] * np.sin(bank) + rates[2] * np.cos(bank)
     return {
         "alt_m": path.alt_m,
         "speed_mps": speed_mps,
-        "climb_mps": velocity[2],
-        "acceleration_mps2": _slope(speed_mps),
+        "climb_mps": path.climb_mps,
+        "acceleration_mps2": path.acceleration_mps2,
         "pitch": pitch,
         "bank": bank,
-        "pitch_change": _slope(pitch),
-        "bank_change": np.radians(wrap_180(np.degrees(_slope(bank) * 2 * STEP_S))) / (2 * STEP_S),
+        "pitch_change": rates[1] * np.cos(bank) - rates[2] * np.sin(bank),
+        "bank_change": rates[0] + turning * np.tan(pitch.clip(-_STEEPEST, _STEEPEST)),
         **dict(zip(("roll_rate", "pitch_rate", "yaw_rate"), rates, strict=True)),
-        **dict(zip(("roll_acceleration", "pitch_acceleration", "yaw_acceleration"), _slope(rates), strict=True)),
+        **dict(zip(("roll_acceleration", "pitch_acceleration", "yaw_acceleration"), accelerations, strict=True)),
         "attack": attack,
         "sideslip": dot(forward, axes[1]),
         "upright": up[2],
         "load_g": load_g,
         "side_g": dot(force, cross(forward, up)),
         "steady_load_g": _mean(load_g, _THROTTLE_WINDOW_STEPS),
-        "excess_g": _mean(dot(force, forward), _THROTTLE_WINDOW_STEPS),
+        "excess_g": _mean(path.acceleration_mps2 / GRAVITY_MPS2 + forward[2], _THROTTLE_WINDOW_STEPS),
     }
-
-
-def _as_axes(parts: Floats) -> Axes:
-    forward, right, up = (unit(tuple(axis)) for axis in parts)
-    return forward, right, up
 
 
 def _with_our_signs(alt_m: Floats, heading_deg: Floats, pitch_deg: Floats, roll_deg: Floats) -> Floats:
@@ -204,17 +197,6 @@ def _quietened(load_g: Floats, lifting: Floats, steps: int) -> Floats:
     return np.asarray(slow_g + spread[0, 1] / (spread[0, 0] + 1e-12) * (lifting - slow_lifting))
 
 
-def _resampled(reported_s: Floats, values: Floats, time_s: Floats) -> Floats:
-    """Return a smooth curve through the reported attitudes, and NaN in their gaps and at the breaks of the clock."""
-    from scipy.interpolate import CubicSpline
-
-    curve: Floats = CubicSpline(reported_s, values, axis=-1, extrapolate=False)(time_s)
-    after = np.searchsorted(reported_s, time_s).clip(1, len(reported_s) - 1)
-    broken = np.diff(time_s, prepend=time_s[0]) > 1.5 * STEP_S
-    curve[..., broken | (reported_s[after] - reported_s[after - 1] > _LONGEST_GAP_S)] = np.nan
-    return curve
-
-
 def _stick(shown: Demonstration, time_s: Floats) -> Floats:
     """Return each control's mean around each time less each delay. A control stays where it was last reported."""
     recording, rows = shown.recording, shown.recording.rows(shown.entity)
@@ -226,15 +208,11 @@ def _stick(shown: Demonstration, time_s: Floats) -> Floats:
             continue
         knots_s = np.append(recording.time_s[rows][known], recording.last_s[shown.entity] + STEP_S) - shown.start_s
         area = np.cumulative_sum(position[known] * np.diff(knots_s), include_initial=True)
-        half_s = (_THROTTLE_WINDOW_STEPS if name == "throttle" else _WINDOW_STEPS + 1) * STEP_S / 2
+        half_s = (_THROTTLE_WINDOW_STEPS * STEP_S if name == "throttle" else _WINDOW_S) / 2
         middle_s = time_s - np.array(DELAYS_S[name])[:, None]
         early, late = (np.interp(middle_s + lag_s, knots_s, area, np.nan, np.nan) for lag_s in (-half_s, half_s))
         delayed[:] = (late - early) / (2 * half_s)
     return stick
-
-
-def _slope(values: Floats) -> Floats:
-    return np.asarray(np.gradient(values, STEP_S, axis=-1))
 
 
 def _mean(values: Floats, steps: int) -> Floats:

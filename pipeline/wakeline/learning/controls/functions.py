@@ -21,6 +21,7 @@ from wakeline.runtime.flight.inputs import (
 from wakeline.runtime.flight.mapping import Control, Polynomial, Regime, Span
 
 _PAYS = 0.85  # a more elaborate function must cut the mean squared error to this share
+_EXACT_R2 = 0.999  # the error is then 3 % of the stick's spread, which the pilot's adapting takes up
 _SLOPE_RANGE = (0.4, 2.5)  # of the straight line's slope, outside which a curve would not fly
 _NEUTRAL = 1e-4
 _SURE_R2 = 0.85
@@ -96,7 +97,10 @@ def best_form(control: str, flying: Flying) -> Form:
     slopes = line.slopes(flying)
 
     def better(form: Form, other: Form) -> Form:
-        enough = _PAYS * form.score(flying).mse
+        score = form.score(flying)
+        if score.r2 > _EXACT_R2:
+            return form
+        enough = _PAYS * score.mse
         if other.score(flying).mse > enough or (other := _without_feedback(other, flying)).score(flying).mse > enough:
             return form
         least, most = np.percentile(other.slopes(flying) / slopes, (1.0, 99.0))
@@ -129,9 +133,11 @@ def _without_feedback(form: Form, flying: Flying) -> Form:
 
 def _travel(control: str, position: Floats) -> Span:
     """Return the range seen and as much again twice over, for adapting; but not past a stop or to a side never used."""
+    if control == "throttle":  # any engine takes idle and full power, whatever part of that was recorded
+        return 0.0, 1.0
     low, high = position.min(), position.max()
     spare = 2.0 * (high - low)
-    least = -1.0 if low < -_NEUTRAL and control != "throttle" else 0.0
+    least = -1.0 if low < -_NEUTRAL else 0.0
     return round(max(low - spare, least), 3), round(min(high + spare, 1.0 if high > _NEUTRAL else 0.0), 3)
 
 
