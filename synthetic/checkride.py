@@ -45,6 +45,11 @@ class Flight:
         """Return the time of the first such event, or NaN."""
         return next((event.time_s for event in self.events if event.event == name), np.nan)
 
+    @property
+    def owned_up(self):
+        """Whether the pilot said that it could not do all that it was asked."""
+        return any(np.isfinite(self.when(f"maneuver_{word}")) for word in ("limited", "eased", "declined"))
+
     def during(self, start_s, end_s):
         return (self.time_s >= start_s - 1e-6) & (self.time_s <= end_s + 1e-6)
 
@@ -63,16 +68,20 @@ def fly(vehicle, mapping, lists, alt_m, speed_mps, duration_s, override=None, gr
     return [Flight(run, row) for row in range(len(lists))]
 
 
-def checkride(vehicle, mapping, alt_m, speed_mps, is_jet=True, duration_s=150.0, override=None):
+def checkride(*arguments, **options):
+    return [measure for _, measures in rides(*arguments, **options) for measure in measures]
+
+
+def rides(vehicle, mapping, alt_m, speed_mps, is_jet=True, duration_s=150.0, override=None):
+    """Yield each flight of the check ride, with its measures."""
     lead_in = {"straight": LEAD_IN_S}
     lists = [[], *([lead_in, {side: TURN_S}] for side in ("turn_left", "turn_right")), *([lead_in, f] for f in FIGURES)]
     level, left, right, *figures = fly(vehicle, mapping, lists, alt_m, speed_mps, duration_s, override)
-    measures = straight(level, 0.0, 60.0)
+    yield level, straight(level, 0.0, 60.0)
     for name, flight, side in (("left turn", left, -1.0), ("right turn", right, 1.0)):
-        measures += turn(name, flight, vehicle, LEAD_IN_S, LEAD_IN_S + 5.0, LEAD_IN_S + TURN_S, side)
+        yield flight, turn(name, flight, vehicle, LEAD_IN_S, LEAD_IN_S + 5.0, LEAD_IN_S + TURN_S, side)
     for name, flight in zip(FIGURES, figures, strict=True):
-        measures += figure(name, flight, is_jet)
-    return measures
+        yield flight, figure(name, flight, is_jet)
 
 
 FAULTS = {

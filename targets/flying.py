@@ -4,7 +4,7 @@ import sys
 
 import numpy as np
 
-from synthetic.checkride import FAULTS, checkride, names_given, recovery
+from synthetic.checkride import FAULTS, checkride, names_given, recovery, rides
 from synthetic.paper_method import paper_stick
 from synthetic.rigging import Rigged
 from synthetic.sortie import BRIEFINGS, Briefing, mapping_from, sortie
@@ -20,10 +20,11 @@ DEVELOPED_ON = (
     *(f"jsbsim:{name}" for name in ("f16", "f15", "T38", "A4", "F80C", "p51d", "f104", "F4N", "f22")),
 )
 LEFT_OUT = ("jsbsim:T37", "jsbsim:t6texan2")
-# These have the check ride alone. Only the `c182`, `c310` and `dr1` played a part in development.
+# These have the check ride alone. Only the `c182`, `c310`, `dr1`, `DHC6` and `fokker100` played a part in development.
 _LIGHT = tuple(f"jsbsim:{name}" for name in ("c182", "c310", "dr1", "OV10", "pa28", "L17", "DHC6"))
 FURTHER = (*_LIGHT, *(f"jsbsim:{name}" for name in ("A320", "global5000", "fokker100", "MD11", "B747")))
 PROPELLERS = ("warbird", "jsbsim:p51d", "jsbsim:t6texan2", *_LIGHT)
+STAND_INS = ("fighter", "warbird", "jsbsim:f16", "jsbsim:A4", *LEFT_OUT)  # for the real logs' own simulators
 REAL_LOGS = (
     ("acmi/dcs_air_to_air_trainer.zip.acmi", "203"),
     ("acmi/dcs_air_to_air_trainer.zip.acmi", "9903"),
@@ -84,6 +85,17 @@ def real_logs(board):
             continue
         for name, control in mapping.controls().items():
             board.note(f"{file} {entity or ''}: {name} on blocks left out, R² {control.r2:.2f}, RMS", control.rmse)
+        for name in STAND_INS:
+            stand_in(board, f"{file} {entity or ''} in the {name}", name, mapping)
+
+
+def stand_in(board, what, name, mapping):
+    """Fly a mapping in an aircraft that it was not learned from. A flight keeps its limits, or says that it cannot."""
+    flown = list(rides(aircraft_named(name), mapping, *start_of(name), name not in PROPELLERS))
+    missed = [flight for flight, measures in flown if limits_missed(measures)]
+    judge(board, what, flown[0][1][:1])
+    board.note(f"{what}: flights of {len(flown)} that miss a limit", len(missed))
+    board.at_most(f"{what}: those with no event", sum(not flight.owned_up for flight in missed), 0)
 
 
 def main(names):

@@ -114,7 +114,7 @@ class ControllerSpec(Document):
 
     def sentences(self) -> list[str]:
         """Return what it does, in plain words."""
-        stick = ["It flies by stick and throttle."] if self.controls else []
+        stick = ["It flies by stick and throttle.", *self.controls.shortcomings()] if self.controls else []
         return [*sentences_of(self.steps, self.limits), *stick]
 
     def graph(self) -> Graph:

@@ -25,6 +25,7 @@ def envelope_of(flying: Flying) -> Envelope:
         load_g=(round(min(push_g.max(), 0.8), 2), round(max(pull_g.min(), 1.1), 2)),
         lift=rounded(max(lift, 0.1), 3),
         attack_deg=round(np.degrees(np.percentile(flying.attack, ends[1])), 1),
+        least_attack_deg=round(np.degrees(np.percentile(flying.attack, ends[0])), 1),
         roll_rate_dps=rounded(max(np.degrees(np.percentile(np.abs(flying.roll_rate), ends[1])), 0.01), 3),
     )
 

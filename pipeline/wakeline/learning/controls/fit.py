@@ -55,8 +55,6 @@ def fit_controls(demonstrations: Sequence[Demonstration]) -> ControlMapping:
         if name != "rudder" and np.median(slopes) < 0:
             notes.append(f"The {name} acts the other way round from usual, and the mapping keeps it so.")
     envelope = envelope_of(flying)
-    if 0.0 in controls["elevator"].travel:
-        notes.append("The stick was only ever moved one way from neutral, so the pilot will not move it the other way.")
     power = np.nan_to_num(forms.get("throttle", Form("throttle")).position(flying), nan=0.6)
     if "throttle" in forms and np.median(forms["throttle"].slopes(flying.rows(moved["throttle"]))) < 0:
         power = 1.0 - power

@@ -10,8 +10,11 @@ from wakeline.compiled import inner_kernel
 from wakeline.geometry.relative import dot
 from wakeline.geometry.units import GRAVITY_MPS2
 from wakeline.runtime.flight.air import density_ratio, drag_g, pressure_ratio
+from wakeline.runtime.flight.inputs import rate_scale
+from wakeline.runtime.flight.mapping import LEAST_FIGURE_G
 from wakeline.runtime.flight.memory import UNLIMITED_LIFT, clipped, vector
 from wakeline.runtime.flight.sensing import available_g
+from wakeline.runtime.flight.shortfalls import OFF_PLANE, PLANE, note
 from wakeline.runtime.flight.steering import (
     STRAIGHT_BANK,
     angle_for_climb,
@@ -28,16 +31,18 @@ from wakeline.runtime.flight.steering import (
 from wakeline.runtime.flight.tasks import IMMELMANN, LOOP, SPLIT_S
 from wakeline.runtime.records import Record
 
-DONE, JUDGING, PREPARING, ROLLING_IN, PULLING, ROLLING_OUT = range(6)
+DONE, JUDGING, PREPARING, LEVELLING, ROLLING_IN, PULLING, ROLLING_OUT = range(7)
 NO_NEWS, PREPARES, DECLINED, BEGUN, FINISHED, ABANDONED, PULLED_OUT, EASED = range(8)
-ALLOWED, TOO_SLOW, TOO_LOW, TOO_GENTLE = range(4)
+ALLOWED, TOO_SLOW, TOO_LOW, TOO_GENTLE, TOO_FAST = range(5)
 
 _UP_SHARE = 0.85  # of the available load, on the way up; the rest is in hand for closing the loop
-_LEAST_LOAD_G = 2.2
 _PREPARING_S = 90.0
 _RECOVERING_S = 45.0
 _MOST_TO_CLIMB_M = 1200.0
 _MOST_SAG = 1.8  # how far gravity may bend the path while it rolls upright; with more it falls off into a dive
+_NEARLY_TOP = 0.98  # of the top speed, which a dive only approaches
+_DIVING_SPEED = 1.25  # times the highest speed known, as an airliner's design diving speed is to its cruising speed
+_LEVEL = 0.03  # a path within this angle of the horizon
 _ARC_STEP = math.radians(15.0)
 
 
@@ -89,12 +94,34 @@ def _goes_over(me: Record, speed_mps: float, alt_m: float) -> bool:
 
 
 @inner_kernel
+def _has_elevator(me: Record, speed_mps: float, alt_m: float) -> bool:
+    """Tell whether full stick would still give 1 g over the top, where a tight, slow arc takes much of the elevator."""
+    top_mps, top_m = _arc(me, speed_mps, alt_m, 0.0, math.pi, _UP_SHARE)
+    density = density_ratio(top_m)
+    feel = pressure_ratio(density, top_mps) ** me.stick_power
+    per_g = me.stick_per_rate * rate_scale(feel, density**me.stick_power, top_mps) * GRAVITY_MPS2 / top_mps
+    return bool(me.stick_per_load / feel + 2.0 * per_g <= me.spare_stick)  # gravity adds 1 g to the pitch rate
+
+
+@inner_kernel
+def _gains_by_waiting(me: Record) -> bool:
+    """Tell whether more speed would leave elevator in hand over the top. A figure can be flown without that."""
+    if me.phase_s > _PREPARING_S / 2 or _has_elevator(me, me.speed_mps, me.alt_m):
+        return False
+    fastest_mps = _NEARLY_TOP * me.top_speed_mps
+    return _has_elevator(me, fastest_mps, me.alt_m) and _goes_over(me, fastest_mps, me.alt_m)
+
+
+@inner_kernel
 def _hindrance(me: Record) -> int:
-    if min(me.max_load_g, given(me.asked_load_g, math.inf)) < _LEAST_LOAD_G:
+    if min(me.max_load_g, given(me.asked_load_g, math.inf)) < LEAST_FIGURE_G:
         return TOO_GENTLE
     if me.task != SPLIT_S:
-        return ALLOWED if _goes_over(me, me.speed_mps, me.alt_m) else TOO_SLOW
-    me.needed_m = 1.1 * (me.alt_m - _arc(me, me.speed_mps, me.alt_m, math.pi, 2 * math.pi, 0.95)[1]) + me.speed_mps
+        return ALLOWED if _goes_over(me, me.speed_mps, me.alt_m) and not _gains_by_waiting(me) else TOO_SLOW
+    me.needed_mps, bottom_m = _arc(me, me.speed_mps, me.alt_m, math.pi, 2 * math.pi, 0.95)
+    me.needed_m = 1.1 * (me.alt_m - bottom_m) + me.speed_mps
+    if me.has_mapping and me.needed_mps > _DIVING_SPEED * max(me.max_speed_mps, me.speed_mps):
+        return TOO_FAST
     return TOO_LOW if me.alt_m - me.needed_m < me.floor_m else ALLOWED
 
 
@@ -103,7 +130,7 @@ def _can_prepare(me: Record) -> bool:
     if me.reason == TOO_LOW:
         return bool(me.floor_m + me.needed_m - me.alt_m < _MOST_TO_CLIMB_M)
     lowest_m = max(me.alt_m - 2500.0, min(me.floor_m + 300.0, me.alt_m))
-    return me.reason == TOO_SLOW and _goes_over(me, 0.98 * me.top_speed_mps, lowest_m)
+    return me.reason == TOO_SLOW and (_goes_over(me, _NEARLY_TOP * me.top_speed_mps, lowest_m) or _gains_by_waiting(me))
 
 
 @inner_kernel
@@ -117,6 +144,14 @@ def enter(me: Record, phase: int, news: int) -> None:
 def finish(me: Record) -> None:
     enter(me, DONE, FINISHED)
     me.reason = me.task
+
+
+@inner_kernel
+def _begin_if_level(me: Record) -> None:
+    """A dive for speed ends where the path is level again. That is the entry, to whose height a loop returns."""
+    if me.phase == LEVELLING and me.around > -_LEVEL:
+        enter(me, ROLLING_IN if me.task == SPLIT_S else PULLING, BEGUN)
+        me.held_alt_m = me.alt_m
 
 
 @inner_kernel
@@ -136,17 +171,18 @@ def _prepare(me: Record) -> None:
         climb_mps = 0.25 * me.speed_mps
     elif reason == TOO_SLOW and me.phase == PREPARING:
         me.wanted_speed_mps = math.inf
-        spent = me.phase_s > 6.0 and (me.excess_g < 0.04 or me.speed_mps > 0.98 * me.top_speed_mps)
+        spent = me.phase_s > 6.0 and (me.excess_g < 0.04 or me.speed_mps > _NEARLY_TOP * me.top_speed_mps)
         if spent or me.phase_s > 35.0:  # thrust alone will not do it
             me.held_alt_m = max(me.alt_m - 1.2 * me.speed_mps, min(me.floor_m + 300.0, me.alt_m))
         climb_mps = climb_to(me, me.held_alt_m, 0.3 * me.speed_mps)
     hold(me, held_bank(me), angle_for_climb(me, climb_mps))
     if reason == ALLOWED and (me.task == SPLIT_S or (abs(me.bank) < 0.25 and me.climb_angle > -0.3)):
-        enter(me, ROLLING_IN if me.task == SPLIT_S else PULLING, BEGUN)
+        enter(me, LEVELLING, NO_NEWS)
         me.held_course, me.held_alt_m, me.pull_share = me.course, me.alt_m, _UP_SHARE
         me.around = me.climb_angle
         if me.task == SPLIT_S:
             me.held_course, me.around = me.course + math.pi, math.pi - me.climb_angle
+        _begin_if_level(me)
 
 
 @inner_kernel
@@ -156,6 +192,7 @@ def _square_to_the_plane(me: Record, load_g: float) -> float:
     forward, aside = vector(me.forward), (north, -east, 0.0)
     along, rise = dot(forward, (east, north, 0.0)), forward[2]
     me.around += wrapped(math.atan2(rise, along) - me.around)
+    note(me, PLANE, me.has_mapping and abs(dot(forward, aside)) > math.sin(OFF_PLANE))
     inward = (-rise * east, -rise * north, along)
     lean = clipped(-0.6 * me.speed_mps / GRAVITY_MPS2 * dot(forward, aside) / max(load_g, 1.0), -0.45, 0.45)
     up, right = vector(me.up), vector(me.right)
@@ -177,6 +214,7 @@ def _closing_share(me: Record) -> float:
 @inner_kernel
 def _pull_around(me: Record) -> None:
     error = _square_to_the_plane(me, me.wanted_load_g)
+    _begin_if_level(me)
     me.wanted_speed_mps = math.inf
     if me.around > math.pi - 0.3 and me.task != IMMELMANN:
         # Power only for the speed that gravity will not bring, and none where more speed widens the pull-out.
@@ -218,7 +256,7 @@ def _roll_out(me: Record) -> None:
         angle_for_climb(me, climb_mps),
     )
     settled = abs(wrapped(me.held_course - me.course)) < 0.02 and abs(me.bank) < 0.15 and me.speed_mps > me.slowest_mps
-    if (settled and abs(me.climb_angle) < 0.03 + abs(climb_mps) / me.speed_mps) or me.phase_s > _RECOVERING_S:
+    if (settled and abs(me.climb_angle) < _LEVEL + abs(climb_mps) / me.speed_mps) or me.phase_s > _RECOVERING_S:
         finish(me)
         if me.task != LOOP:
             me.held_alt_m = math.nan

@@ -8,6 +8,7 @@ from wakeline.compiled import inner_kernel
 from wakeline.runtime.flight.aerobatics import EASED, fly_figure
 from wakeline.runtime.flight.air import drag_g
 from wakeline.runtime.flight.memory import clipped
+from wakeline.runtime.flight.shortfalls import DIVE, note
 from wakeline.runtime.flight.steering import (
     angle_for_climb,
     bank_error,
@@ -26,15 +27,16 @@ from wakeline.runtime.flight.tasks import (
     GOING_DOWN,
     STRAIGHT_UP,
     TASKS,
+    TURN_BANK,
     TURN_RIGHT,
 )
 from wakeline.runtime.records import Record
 
-TURN_BANK = math.radians(78.0)
 EXTREME_BANK = math.radians(85.0)
 _SLOPE = math.radians(15.0)  # of straight_up and straight_down
 _DIVE = math.radians(50.0)  # of going_down, and the steepest that an extreme turn gets
 _ROLLING_IN = math.radians(50.0)  # a second; a quicker roll into a turn slips, which costs speed
+_NEARLY = 0.9  # a dive this near the top speed, and short of this share of its rate, is being held back
 _EASED, _EASED_S = math.radians(2.0), 2.0  # a turn that gives up this much bank for this long says so
 
 
@@ -48,6 +50,8 @@ def _fly_slope(me: Record) -> None:
     me.held_alt_m = math.nan
     climb_mps = abs(given(me.asked_climb_mps, me.speed_mps * math.sin(_DIVE if me.task == GOING_DOWN else _SLOPE)))
     hold(me, held_bank(me), angle_for_climb(me, climb_mps if me.task == STRAIGHT_UP else -climb_mps))
+    flattened = me.speed_mps > _NEARLY * me.top_speed_mps and -me.speed_mps * me.forward[2] < _NEARLY * climb_mps
+    note(me, DIVE, me.has_mapping and me.task != STRAIGHT_UP and flattened)
 
 
 @inner_kernel

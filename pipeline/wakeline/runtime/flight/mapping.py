@@ -1,5 +1,6 @@
 """A control mapping: polynomials from the wanted motion to the stick, and the envelope in which they hold."""
 
+import math
 from typing import Literal, Self
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
@@ -8,9 +9,14 @@ from wakeline.errors import WakelineError
 from wakeline.files import PathLike, write_json
 from wakeline.runtime.documents import Document, read_json, validated
 from wakeline.runtime.flight.inputs import INPUTS, MAX_DEGREE
+from wakeline.runtime.flight.tasks import TURN_BANK
 
 FORMAT_VERSION = 1
 _HIGHEST_M = 1e6
+MOST_TRIM = 0.5  # of a control's travel, by feel alone
+LEAST_FIGURE_G = 2.2  # with less, a loop does not close
+LEAST_PUSH_G = 0.6  # a pilot who cannot unload below this rolls inverted sooner, to pull the nose down
+_SLOW_ROLL_DPS = 30.0
 Span = tuple[float, float]
 
 
@@ -41,7 +47,7 @@ class Control(Document):
     fitted_over: Span = (0.0, 0.0)
     """The range of the first input. Its higher powers are held at these ends."""
     travel: Span = (-1.0, 1.0)
-    """How far the pilot may move the control."""
+    """How far the pilot may move the control. An elevator or aileron whose travel ends at 0 may pass that by feel."""
     delay_s: float = Field(default=0.0, ge=-5, le=5)
     """From the recorded stick to its effect. The pilot waits as long before judging what the stick did."""
     rmse: NonNegativeFloat | None = None
@@ -66,6 +72,8 @@ class Envelope(Document):
     """The highest load per unit of dynamic pressure: the g that it would give at 200 m/s at sea level."""
     attack_deg: float = 30.0
     """The highest angle of attack."""
+    least_attack_deg: float = -10.0
+    """The lowest."""
     roll_rate_dps: PositiveFloat
 
 
@@ -130,7 +138,28 @@ class ControlMapping(Document):
             f"The envelope is {slow:.0f} to {fast:.0f} m/s, {low:,.0f} to {high:,.0f} m, {push:.1f} to {pull:.1f} g, "
             f"and rolls of up to {self.envelope.roll_rate_dps:.0f}°/s.",
             *self.notes,
+            *self.shortcomings(),
         ]
+
+    def shortcomings(self) -> list[str]:
+        """Return what the recording did not show, and what that means in flight."""
+        (push_g, pull_g), roll_dps = self.envelope.load_g, self.envelope.roll_rate_dps
+        found = [
+            f"The recording only ever moved the {name} one way from neutral. Where the aircraft needs the other way, "
+            f"the pilot uses up to {MOST_TRIM:.0%} of it by feel."
+            for name, control in (("elevator", self.elevator), ("aileron", self.aileron))
+            if 0.0 in control.travel
+        ]
+        if push_g >= LEAST_PUSH_G:
+            found.append(f"The pilot never unloads below {push_g:.1f} g, and so is slow to lower the nose.")
+        if pull_g < LEAST_FIGURE_G:
+            found.append(f"With {pull_g:.1f} g the pilot declines any loop, split-S or Immelmann.")
+        if pull_g < 1.0 / math.cos(TURN_BANK):
+            bank_deg = math.degrees(math.acos(1.0 / pull_g))
+            found.append(f"A level turn can have no more than {bank_deg:.0f}° of bank.")
+        if roll_dps < _SLOW_ROLL_DPS:
+            found.append(f"Rolling inverted takes {180.0 / roll_dps:.0f} s, so a split-S or an Immelmann may stray.")
+        return found
 
 
 def _described(name: str, control: Control) -> str:

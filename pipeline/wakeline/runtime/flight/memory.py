@@ -7,8 +7,8 @@ import numpy as np
 from wakeline.compiled import inner_kernel
 from wakeline.geometry.units import GRAVITY_MPS2
 from wakeline.runtime.flight.air import REFERENCE_SPEED_MPS, density_ratio, pressure_ratio
-from wakeline.runtime.flight.inputs import INPUTS, MAX_DEGREE, RUDDER
-from wakeline.runtime.flight.mapping import Control, ControlMapping, Performance
+from wakeline.runtime.flight.inputs import AILERON, ELEVATOR, INPUTS, MAX_DEGREE, RUDDER
+from wakeline.runtime.flight.mapping import MOST_TRIM, Control, ControlMapping, Performance
 from wakeline.runtime.limits import Limits
 from wakeline.runtime.records import Record, Table
 
@@ -16,6 +16,7 @@ UNLIMITED_LIFT = 1e6
 _LAG_S, QUICK_S = 0.5, 0.05  # from wanting a load to having it: with wings, and as a point mass
 _OVERSPEED = 1.15  # past the envelope's highest speed, allowed in a dive, before a figure, or if it began that fast
 NO_REGIME, BY_PRESSURE, BY_BANK = range(3)
+SHORTFALLS = 10  # the causes that `shortfalls.py` names
 TERMS = 4 + MAX_DEGREE  # a constant, the four inputs, and the higher powers of the first
 
 
@@ -34,7 +35,8 @@ def record_type(floats: str, integers: str = "", **vectors: int | tuple[int, ...
 MEMORY = record_type(
     # What the aircraft can do
     "min_speed_mps max_speed_mps min_load_g max_load_g max_lift max_roll_rate max_turn_rate max_climb_mps "
-    "max_attack top_speed_mps thrust parasitic_drag induced_drag lift_slope least_pressure lag_s reach_lift "
+    "min_attack max_attack top_speed_mps thrust parasitic_drag induced_drag lift_slope least_pressure lag_s reach_lift "
+    "stick_power spare_stick stick_per_load stick_per_rate "
     # What it is doing. Bank, load and the axes are those of the flight path.
     "time_s step_s lat lon alt_m speed_mps course climb_angle bank roll pitch density pressure load_g lift_g "
     "available_g roll_rate pitch_rate yaw_rate roll_acceleration pitch_acceleration yaw_acceleration "
@@ -42,10 +44,12 @@ MEMORY = record_type(
     # What it is asked
     "asked_course asked_speed_mps asked_alt_m asked_turn_rate asked_climb_mps asked_roll_rate asked_load_g "
     # What it holds on to
-    "held_course held_alt_m held_speed_mps phase_s around pull_share needed_g needed_m "
+    "held_course held_alt_m held_speed_mps phase_s around pull_share needed_g needed_m needed_mps "
     # What it wants
     "eased_load_g roll_boldness wanted_roll_rate wanted_load_g wanted_speed_mps",
-    "has_mapping task phase recovering news reason",
+    "has_mapping task phase recovering news reason holds_height shortfalls",
+    lasted_s=SHORTFALLS,
+    quiet_until_s=SHORTFALLS,
     forward=3,
     right=3,
     up=3,
@@ -55,7 +59,7 @@ MEMORY = record_type(
 )
 CONTROL = record_type(
     "pressure_power regime_from regime_to first_low first_high low high position earlier offset "
-    "acceleration chatter swinging jerking damped delay_s applied",
+    "acceleration chatter swinging jerking damped delay_s applied unseen_side",
     "used regime trimmed",
     coefficients=(2, TERMS),
 )
@@ -114,16 +118,41 @@ def fresh_memory(limits: Limits, mapping: ControlMapping | None) -> tuple[Table,
         ):
             known[name] = min(known[name], most)
         known["least_pressure"] = pressure_ratio(density_ratio(envelope.alt_m[1]), max(envelope.speed_mps[0], 1.0))
-        known["max_attack"] = np.radians(envelope.attack_deg)
+        known["min_attack"], known["max_attack"] = np.radians([envelope.least_attack_deg, envelope.attack_deg])
+        known |= _elevator_authority(mapping.elevator)
         controls[RUDDER]["trimmed"] = mapping.pulls_aside
         for name, control in mapping.controls().items():
             _pack(controls[list(INPUTS).index(name)], control, INPUTS[name])
+        for place in (ELEVATOR, AILERON):
+            _open_unseen_side(controls[place])
     known["top_speed_mps"] = min(known["max_speed_mps"] * _OVERSPEED, limits.max_speed_mps)
     known |= performance.model_dump(exclude={"lift_per_deg"})
     known |= {"lift_slope": np.degrees(performance.lift_per_deg), "reach_lift": known["max_lift"], "roll_boldness": 1}
-    for name, value in {**known, "has_mapping": mapping is not None, "time_s": np.nan, "task": -1}.items():
+    known |= {"has_mapping": mapping is not None, "time_s": np.nan, "task": -1, "quiet_until_s": -np.inf}
+    for name, value in known.items():
         memory[name] = value
     return memory, controls
+
+
+def _elevator_authority(elevator: Control) -> dict[str, float]:
+    """Return the elevator's function for slow or level flight as a straight line, signed so that more is a pull."""
+    constant, first, per_rate, _, _, *higher = elevator.function.coefficients(INPUTS["elevator"])
+    low, high = elevator.fitted_over
+    curve = np.polynomial.Polynomial([constant, first, *higher])
+    per_load = (curve(high) - curve(low)) / (high - low) if high > low else first
+    side = np.sign(per_load)
+    return {
+        "stick_power": elevator.pressure_power,
+        "spare_stick": side * (elevator.travel[int(side > 0)] - curve(low) + per_load * low),
+        "stick_per_load": abs(per_load),
+        "stick_per_rate": max(side * per_rate, 0.0),
+    }
+
+
+def _open_unseen_side(packed: Record) -> None:
+    """A travel that ends at neutral is the recorded pilot's habit, and no stop. Level flight may lie beyond it."""
+    packed["unseen_side"] = float(packed["high"] == 0.0) - float(packed["low"] == 0.0)
+    packed["low"], packed["high"] = packed["low"] or -MOST_TRIM, packed["high"] or MOST_TRIM
 
 
 def _pack(packed: Record, control: Control, names: tuple[str, ...]) -> None:

@@ -10,10 +10,11 @@ from wakeline.runtime.command import FIELDS, Command, Event
 from wakeline.runtime.flight import aerobatics
 from wakeline.runtime.flight.aerobatics import DONE, NO_NEWS
 from wakeline.runtime.flight.guidance import guide, take_up
-from wakeline.runtime.flight.maneuvers import NAMES
+from wakeline.runtime.flight.maneuvers import FLOWN, NAMES
 from wakeline.runtime.flight.mapping import ControlMapping
-from wakeline.runtime.flight.memory import fresh_memory
+from wakeline.runtime.flight.memory import SHORTFALLS, fresh_memory
 from wakeline.runtime.flight.sensing import follow_north, sense
+from wakeline.runtime.flight.shortfalls import watch, worded
 from wakeline.runtime.flight.stick import move_controls
 from wakeline.runtime.flight.tasks import HANDS_OFF, STRAIGHT
 from wakeline.runtime.limits import Limits
@@ -81,11 +82,18 @@ class Pilot:
         self.memory["task"][places] = STRAIGHT
 
     def _events(self, observation: Observation) -> list[Event]:
-        return [
-            Event(observation.time_s, int(observation.own[place]), _EVENTS[news], detail=self._detail(place, news))
-            for place in np.flatnonzero(self.memory["news"]).tolist()
-            for news in [int(self.memory["news"][place])]
-        ]
+        events = []
+        for place in np.flatnonzero(self.memory["news"] | self.memory["shortfalls"]).tolist():
+            me, row = self.memory[place], int(observation.own[place])
+            if news := int(me["news"]):
+                events.append(Event(observation.time_s, row, _EVENTS[news], detail=self._detail(place, news)))
+            name = NAMES[me["task"]] if NAMES[me["task"]] in FLOWN else "fly"
+            events += [
+                Event(observation.time_s, row, "maneuver_limited", detail=f"{name}: {worded(me, cause)}")
+                for cause in range(SHORTFALLS)
+                if me["shortfalls"] >> cause & 1
+            ]
+        return events
 
     def _detail(self, place: int, news: int) -> str:
         me = self.memory[place]
@@ -98,6 +106,9 @@ class Pilot:
             return name
         if me["reason"] == aerobatics.TOO_GENTLE:
             return f"{name}: {np.fmin(me['max_load_g'], me['asked_load_g']):.1f} g is too little to fly it with"
+        if me["reason"] == aerobatics.TOO_FAST:
+            known = f"the mapping knows {me['max_speed_mps']:.0f} m/s"
+            return f"{name}: it would reach {me['needed_mps']:.0f} m/s, and {known}"
         if me["reason"] == aerobatics.TOO_LOW:
             lack = f"it needs {me['needed_m']:,.0f} m above the floor and has {me['alt_m'] - me['floor_m']:,.0f} m"
             return f"{name}: {lack}" + (", so it climbs first" if news == aerobatics.PREPARES else "")
@@ -125,7 +136,7 @@ def _fly(
     has_news = False
     for place in range(len(own)):
         me, row = memory[place], own[place]
-        me.news = NO_NEWS
+        me.news, me.shortfalls, me.holds_height = NO_NEWS, 0, False
         if task[place] == HANDS_OFF or math.isnan(motion[2, row] + motion[3, row] + motion[4, row] + motion[5, row]):
             me.task = -1
             for field in range(len(command)):
@@ -146,8 +157,9 @@ def _fly(
         command[SPEED, place] = me.wanted_speed_mps
         if me.has_mapping:
             move_controls(me, controls[place])
+            watch(me, controls[place])
             for control in range(4):
                 command[FIRST_STICK + control, place] = controls[place, control].position
         busy[place] = me.phase != DONE
-        has_news |= me.news != NO_NEWS
+        has_news |= me.news != NO_NEWS or me.shortfalls != 0
     return has_news

@@ -6,6 +6,7 @@ from wakeline.compiled import inner_kernel
 from wakeline.geometry.angles import wrap_180
 from wakeline.geometry.relative import Vector, dot
 from wakeline.geometry.units import GRAVITY_MPS2
+from wakeline.runtime.flight.mapping import LEAST_PUSH_G
 from wakeline.runtime.flight.memory import QUICK_S, UNLIMITED_LIFT, clipped, vector
 from wakeline.runtime.records import Record
 
@@ -112,6 +113,7 @@ def held_climb_mps(me: Record) -> float:
     if abs(me.held_alt_m - me.alt_m) > 400.0:  # it could not be kept
         me.held_alt_m = math.nan
         return 0.0
+    me.holds_height = True
     return climb_to(me, me.held_alt_m, 0.12 * me.speed_mps)
 
 
@@ -148,7 +150,7 @@ def hold(me: Record, bank: float, climb_angle: float) -> None:
 @inner_kernel
 def _pulling_down_is_quicker(me: Record, too_high: float) -> bool:
     """Tell whether rolling inverted beats pushing over. It does so sooner if already inverted, or unable to push."""
-    far = 0.25 if abs(me.bank) > _INVERTED else 0.7 if me.min_load_g < 0.6 else 0.4
+    far = 0.25 if abs(me.bank) > _INVERTED else 0.7 if me.min_load_g < LEAST_PUSH_G else 0.4
     return bool(too_high > far and me.available_g > 1.5 and me.max_load_g > me.min_load_g + 1.5)
 
 

@@ -21,6 +21,7 @@ from wakeline.runtime.flight.inputs import (
     rate_scale,
     throttle_inputs,
 )
+from wakeline.runtime.flight.mapping import MOST_TRIM
 from wakeline.runtime.flight.memory import BY_PRESSURE, NO_REGIME, clipped
 from wakeline.runtime.records import Record, Table
 
@@ -35,14 +36,13 @@ _CHATTER_S, _CHATTER_PER_S = 2.5, 0.7
 _QUICK_SWING = 4.0  # radians per second
 _ONSET_G_PER_S = 5.0  # a snatch would set the nose nodding
 _STALL_MARGIN = math.radians(2.0)
-_EARLIEST_STALL = math.radians(12.0)
+_EARLIEST_STALL, _EARLIEST_NEGATIVE_STALL = math.radians(12.0), math.radians(-5.0)
 _PITCH_ADAPTING = 1.5
 _ROLL_ADAPTING = 1.2
 _YAW_ADAPTING = 0.4
 _THROTTLE_ADAPTING = 0.2
 _TRIMMING, _CENTRED_G = 0.6, 0.005  # rudder a second for each g to the side, beyond this much
 _UPRIGHT, _STEADY_ROLL = 0.94, math.radians(5.0)
-_MOST_TRIM = 0.5
 
 
 @inner_kernel
@@ -88,6 +88,12 @@ def _calm_down(control: Record, me: Record, acceleration: float) -> None:
 
 
 @inner_kernel
+def _boldness(control: Record, me: Record) -> float:
+    """Return the share of the slower feedback to use. Chatter shows that the mapping asks for too much stick."""
+    return float(1.0 - 0.7 * (control.damped - 1.0 + me.pace))
+
+
+@inner_kernel
 def _move(control: Record, me: Record, wanted: Inputs, actual: Inputs, adapting: float) -> None:
     quickest = 1.0 - control.damped
     if me.step_s > 0.0:
@@ -107,18 +113,21 @@ def _move_elevator(control: Record, me: Record) -> None:
     per_g, upright = GRAVITY_MPS2 / me.speed_mps, me.up[2]
     per_attack_g = me.lift_slope * me.pressure
     # Past the stall a higher nose gives less load, so chasing the load would hold the stick back down to the ground.
-    spare = max(me.max_attack + 2.0 * _STALL_MARGIN, _EARLIEST_STALL) - me.attack
+    # Likewise a lower nose may shed no more load, and chasing that would tuck it under.
+    stalling_g = me.load_g + per_attack_g * (max(me.max_attack + 2.0 * _STALL_MARGIN, _EARLIEST_STALL) - me.attack)
+    tucking_g = me.load_g + per_attack_g * (min(me.min_attack - _STALL_MARGIN, _EARLIEST_NEGATIVE_STALL) - me.attack)
     before_g, most_g = me.eased_load_g if me.step_s > 0.0 else me.load_g, _ONSET_G_PER_S * me.step_s
     me.eased_load_g = clipped(me.wanted_load_g, before_g - most_g, before_g + most_g)
-    load_g = min(me.eased_load_g, max(me.load_g + per_attack_g * spare, me.min_load_g))
-    raising = _LOAD_GAIN * me.briskness * (load_g - me.load_g) / per_attack_g  # of the angle of attack
+    load_g = clipped(me.eased_load_g, min(tucking_g, me.available_g), max(stalling_g, me.min_load_g))
+    briskness = me.briskness * _boldness(control, me)
+    raising = _LOAD_GAIN * briskness * (load_g - me.load_g) / per_attack_g  # of the angle of attack
     rate = (load_g - upright) * per_g + clipped(raising, -0.25, 0.25)
     settled_g = pitch_load_g(rate, me.speed_mps, upright)
     wanted = elevator_inputs(feel, scale, settled_g, load_g, rate, _PITCH_GAIN * (rate - me.pitch_rate))
     settled_g = pitch_load_g(me.pitch_rate, me.speed_mps, upright)
     actual = elevator_inputs(feel, scale, settled_g, me.load_g, me.pitch_rate, me.pitch_acceleration)
     _calm_down(control, me, me.pitch_acceleration)
-    _move(control, me, wanted, actual, _PITCH_ADAPTING * me.briskness)
+    _move(control, me, wanted, actual, _PITCH_ADAPTING * briskness)
     # Too high a nose, or full stick without the load, shows that there is less to be had than the envelope says.
     at_stop = not control.low < control.position < control.high
     if me.attack > me.max_attack + _STALL_MARGIN:
@@ -133,7 +142,7 @@ def _move_elevator(control: Record, me: Record) -> None:
 def _judge_rolling(control: Record, me: Record) -> None:
     """Roll more gently in chatter, and below the recorded pressures. Ailerons that lag would else rock it over."""
     control.damped = max(control.damped, min(1.0 - me.pressure / me.least_pressure, 0.8))
-    me.roll_boldness = 1.0 - 0.7 * (control.damped - 1.0 + me.pace)
+    me.roll_boldness = _boldness(control, me)
 
 
 @inner_kernel
@@ -174,7 +183,7 @@ def _trim_rudder(control: Record, me: Record) -> None:
     """Centre the ball in straight flight, or the push of a propeller would take a low wing to hold a course against."""
     if me.up[2] > _UPRIGHT and abs(me.roll_rate) < _STEADY_ROLL:
         control.offset -= _TRIMMING * (me.side_g - clipped(me.side_g, -_CENTRED_G, _CENTRED_G)) * me.step_s
-    if abs(control.offset) > _MOST_TRIM:  # it does not help, so this rudder may act the other way
+    if abs(control.offset) > MOST_TRIM:  # it does not help, so this rudder may act the other way
         control.trimmed, control.offset = 0, 0.0
 
 

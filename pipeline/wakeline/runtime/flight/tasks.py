@@ -1,5 +1,9 @@
 """What a pilot can be asked to fly. Arrays hold a task as its code: its place in `TASKS`."""
 
+import math
+
+TURN_BANK = math.radians(78.0)  # of a plain turn
+
 # The eleven that rules choose between and the recogniser names. `maneuvers.py` flies them, and may add others.
 MANEUVERS = (
     "straight",
