@@ -106,7 +106,7 @@ def _wait_remark(waits_s: Sequence[float], departures: Sequence[Departure]) -> s
     if not departures:
         return "The routine ends here."
     spread = f"From {duration(waits_s[0])} to {duration(waits_s[-1])}. " if waits_s[0] < waits_s[-1] else ""
-    return spread + "A timetable moves it to the nearest departure." * any(each.timetable for each in departures)
+    return spread + "Leaves by a timetable." * any(each.timetable for each in departures)
 
 
 def _way(routine: Routine, way: LaneBranch | Departure) -> dict[str, str | None]:

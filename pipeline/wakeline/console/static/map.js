@@ -71,7 +71,6 @@ const toggle = button("Graphs", "Graphs", () => {
   viewer.rebuild();
 });
 viewer.graphs.element.hidden = true;
-viewer.timeline.mostLanes = 3;
 viewer.chart.tools.prepend(toggle);
 viewer.chart.fitButton.onclick = fit;
 addEventListener("keydown", ({ key }) => key === "Escape" && picked?.(null));

@@ -18,7 +18,8 @@ export const reviewed = {
   },
 };
 let [recorded, added, whole, settling] = [[], [], true];
-const turns = { open: 0, tracks: 0, timeline: 0 }; // so that a late answer to an earlier question is dropped
+let opening = Promise.resolve();
+const turns = { tracks: 0, timeline: 0 }; // so that a late answer to an earlier question is dropped
 
 export function switchTo(reviewing) {
   live.shown = !reviewing;
@@ -95,28 +96,34 @@ function barOf(source) {
 export async function loadTimeline() {
   const [{ entity }, turn] = [reviewed, ++turns.timeline];
   if (!entity) return;
-  const show = (bars, note) => turn === turns.timeline && [viewer.timeline.show(bars, note), markSpan()];
+  const list = (bars, note) => turn === turns.timeline && [viewer.timeline.show(bars, note), markSpan()];
   let bars = viewer.timeline.bars;
   try {
-    show(bars, "Finding groups and manoeuvres…");
+    list(bars, "Finding groups and manoeuvres…");
     const events = eventBars(await ask("review_events", { entity }), viewer);
-    show((bars = bars.length ? bars : events), "Finding groups and manoeuvres…");
+    list((bars = bars.length ? bars : events), "Finding groups and manoeuvres…");
     const found = await ask("timeline", { entity });
     const labels = Object.keys(ROWS).flatMap((row) => found.bars.filter((bar) => bar.row === row).map(barOf));
-    show([...events, ...labels], [...(labels.length ? [] : [`No group or manoeuvre was found for ${entity}.`]), ...found.notes].join(" "));
+    list([...events, ...labels], [...(labels.length ? [] : [`No group or manoeuvre was found for ${entity}.`]), ...found.notes].join(" "));
   } catch (error) {
-    show(bars, error.message);
+    list(bars, error.message);
   }
 }
 
-export async function open(file, recording, entity, time_s) {
-  const turn = ++turns.open;
+/** Files are opened in turn, so that the one on the page is always the one that the server holds and labels. */
+export function open(...which) {
+  const opened = opening.then(() => show(...which));
+  opening = opened.catch(() => (find("#review-files").value = reviewed.file ?? ""));
+  return opened;
+}
+
+async function show(file, recording, entity, time_s) {
+  clearTimeout(settling);
   say(`Reading ${file}…`, { lasting: true });
   const opened = await ask("open_review", { file, recording });
   const ids = opened.entities.map(({ id }) => id);
   const selected = ids.includes(entity) ? entity : opened.liveliest;
   const found = await ask("review_tracks", { window_s: opened.span_s, featured: [selected] });
-  if (turn !== turns.open) return;
   say("");
   turns.tracks++;
   [recorded, added, whole] = [labelled(opened.entities).map((each, at) => ({ ...each, ...found.tracks[at] })), [], found.whole];
@@ -152,6 +159,7 @@ viewer.timeline.onBar = ({ source }) => {
   if (source.target) measureTo(source.target);
 };
 searchable(find("#review-search"), find("#review-entity"), viewer, goTo);
+on(window, "keydown", (event) => !live.shown && reviewed.file && event.target === document.body && viewer.press(event));
 on("#to-exercise", "click", () => switchTo(false));
 on("#to-review", "click", () => Promise.all([switchTo(true), loadTimeline(), refreshFiles()]));
 on("#review-files", "change", ({ target }) => target.value && open(target.value));

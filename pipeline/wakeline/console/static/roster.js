@@ -17,7 +17,7 @@ export function labelled(entities) {
 }
 
 const groupOf = ({ kind, moves }) => ({ air: 0, sea: moves === false ? 2 : 1, ground: 3 })[kind] ?? 4;
-const wordsOf = ({ id, label, type, side }) => [label.includes(id) ? label : `${label} (${id})`, type, side].filter(Boolean).join(" · ");
+const wordsOf = ({ id, label, type, side }) => [label.includes(id) ? label : `${label} (${id})`, type, side !== label && side].filter(Boolean).join(" · ");
 
 /** Fill a select with entities, vehicles first, and keep its choice. Only those with every word of `search` are listed. */
 export function listEntities(select, entities, { search = "", blank, chosen = select.value } = {}) {
@@ -46,11 +46,13 @@ export function searchable(input, select, viewer, choose, blank) {
   });
 }
 
-/** Turn a run's events into instants for the timeline. Those of another entity than the selected one say whose they are. */
+/** Turn a run's events into instants for the timeline. A grave one is marked on the chart where its victim is. */
 export function eventBars(events, viewer) {
   const nameOf = (id) => viewer.entity(id)?.label ?? id;
-  return events.map(({ time_s, entity, event, other, detail, grave, minor }) => {
-    const words = [entity !== viewer.selected?.id && entity && `${nameOf(entity)}:`, event.replaceAll("_", " "), other ? nameOf(other) : !minor && detail];
-    return { row: "Events", className: "event", label: words.filter(Boolean).join(" "), title: detail, start_s: time_s, end_s: time_s, entity, grave, minor };
+  return events.map(({ time_s, entity, words, other, detail, grave, minor }) => {
+    const parts = { entity: nameOf(entity), other: nameOf(other), detail };
+    const label = words.replace(/{(\w+)}/g, (_, part) => parts[part]);
+    const title = label.includes(detail) ? "" : detail;
+    return { row: "Events", className: "event", label, title, start_s: time_s, end_s: time_s, victim: other || entity, grave, minor };
   });
 }

@@ -21,7 +21,7 @@ function show(figure) {
     write(figure.querySelector("figcaption output"), `${words} at ${viewer.timeWords(viewer.time_s)}`);
   };
   viewer.show({ entities, selected: "controller", other: "reference", land, bars, play_s: PLAY_S });
-  viewer.seek(Infinity);
+  viewer.seek(time_s.findLast((_, at) => entities.every(({ path }) => path[at])) ?? Infinity);
   return viewer;
 }
 

@@ -12,6 +12,8 @@ const CROWD = 250; // with more in view, symbols shrink and only the chosen ones
 const MOST_LABELS = 24;
 const MARGIN = 0.25; // of the view, drawn on each side of the lower canvas
 const GROUND_MS = 250;
+const TOOLS_PX = 30; // the buttons cover the top of the chart
+const NARROW_PX = 450; // on a narrower chart a label is a name alone, and the graphs have the readings
 const PICK_PX = 25;
 const LEAST_EXTENT_M = 300;
 
@@ -144,7 +146,8 @@ export class Chart {
     const { view, viewer } = this;
     if (this.#fitted) {
       const [east_m, north_m] = this.#fitted.extent_m.map((extent) => Math.max(extent, LEAST_EXTENT_M));
-      Object.assign(view, { centre: this.#fitted.centre, metresPerPixel: 1.25 * Math.max(east_m / width, north_m / height) });
+      view.metresPerPixel = 1.25 * Math.max(east_m / width, north_m / (height - TOOLS_PX));
+      view.centre = [this.#fitted.centre[0], this.#fitted.centre[1] + (TOOLS_PX / 2) * view.metresPerPixel];
     }
     if (!this.following || !viewer.selected) return;
     const { track, kind } = viewer.selected;
@@ -195,7 +198,7 @@ export class Chart {
   #label({ entity, state, x, y }, bold) {
     const readings = [entity.kind === "air" && heightWords(state.point[2]), speedWords(state.speed_mps)].filter(Boolean).join(" · ");
     const detail = bold ? [entity.type, readings].filter(Boolean).join(" · ") : entity.kind === "air" ? readings : entity.type;
-    return { x, y, lines: [entity.label, detail].filter((line, at) => line || !at), colour: this.viewer.colourOf(entity), bold, owner: entity };
+    return { x, y, lines: [entity.label, detail].filter((line, at) => !at || (line && this.view.width > NARROW_PX)), colour: this.viewer.colourOf(entity), bold, owner: entity };
   }
 
   /** A trail fades in three parts. */
@@ -240,8 +243,8 @@ export class Chart {
     const { view, viewer } = this;
     const own = viewer.scene.selectable && this.seen.find(({ entity }) => entity === viewer.selected);
     if (own) view.stroke(viewer.colourOf(own.entity), 1.2, 0.8, (pen) => pen.arc(own.x, own.y, 15, 0, 2 * Math.PI));
-    for (const { start_s, entity } of viewer.timeline.bars.filter(({ grave, start_s }) => grave && start_s <= viewer.time_s)) {
-      const [point] = (viewer.entity(entity) ?? viewer.selected)?.track.points(start_s, start_s) ?? [];
+    for (const { start_s, victim } of viewer.timeline.bars.filter(({ grave, start_s }) => grave && start_s <= viewer.time_s)) {
+      const [point] = (viewer.entity(victim) ?? viewer.selected)?.track.points(start_s, start_s) ?? [];
       const [x, y] = point ? view.toScreen(point) : [];
       if (point) view.stroke("#b3261e", 2, 1, (pen) => [5, -5].forEach((dy) => polyline(pen, [[x - 5, y - dy], [x + 5, y + dy]], (each) => each)));
     }
@@ -286,9 +289,13 @@ export class Chart {
         if (String(rings[0][0]) === String(rings[0].at(-1))) pen.fill("evenodd");
       });
     }
-    for (const entity of viewer.scene.live ? [] : viewer.entities.filter(isVehicle)) {
-      const isFeatured = viewer.featured.includes(entity);
-      ground.stroke(viewer.colourOf(entity), isFeatured ? 1.3 : 1, isFeatured ? 0.5 : 0.14, (pen) => entity.track.trace(pen, ground, ...viewer.window_s));
+    // The longer the window, the fainter each track, or a day's traffic would black out the channels and any lanes.
+    const hours = (viewer.window_s[1] - viewer.window_s[0]) / 3600;
+    const faint = Math.max(0.16 / Math.sqrt(Math.max(hours, 1)), 0.03) / (viewer.routines.length ? 2 : 1);
+    const drawTrack = (entity, width, alpha) => ground.stroke(viewer.colourOf(entity), width, alpha, (pen) => entity.track.trace(pen, ground, ...viewer.window_s));
+    if (!viewer.scene.live) {
+      for (const entity of viewer.entities.filter(isVehicle)) drawTrack(entity, 1, faint);
+      for (const entity of viewer.featured.toReversed()) drawTrack(entity, 1.4, (viewer.scene.selectable ? 2.5 : 4) * faint);
     }
     for (const routine of viewer.routines.filter(({ target }) => !target)) {
       routine.labels = drawRoutine(ground.pen, routine, ground.toScreen).map((label) => ({ ...label, point: ground.toPoint(label.x, label.y) }));

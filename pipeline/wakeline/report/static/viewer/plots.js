@@ -1,14 +1,15 @@
 // Height, speed and range against time, and the time axis that they share with the timeline. uPlot draws them.
-import { DAY_S, FOOT_M, KNOT_MPS, clock, day, elapsed, heightWords, lengthUnit, lengthWords, make, speedWords, write } from "viewer/format";
+import { DAY_S, FOOT_M, KNOT_MPS, clock, elapsed, heightWords, lengthUnit, lengthWords, make, speedWords, write } from "viewer/format";
 import { apart } from "viewer/track";
 
 const SAMPLES = 800;
 const TICKS_S = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200, ...[1, 2, 7, 14, 30, 90, 365, 3650].map((days) => days * DAY_S)];
 const AXIS = { font: "11px system-ui, sans-serif", stroke: "#5a6876", grid: { stroke: "#e6ebf0", width: 1 }, ticks: { show: false }, gap: 2 };
+const DATES = new Intl.DateTimeFormat("en-GB", { day: "numeric", month: "short", timeZone: "UTC" });
 
 function tickWords(time_s, step_s, dated) {
   if (!dated) return elapsed(time_s);
-  return step_s >= 3600 && time_s % DAY_S === 0 ? day(time_s).slice(5) : clock(time_s).slice(0, step_s < 60 ? 8 : 5);
+  return step_s >= 3600 && time_s % DAY_S === 0 ? DATES.format(1000 * time_s) : clock(time_s).slice(0, step_s < 300 ? 8 : 5);
 }
 
 export const timeAxis = (viewer) => ({
@@ -65,14 +66,14 @@ export class Graphs {
     const { viewer } = this;
     const [from_s, to_s] = viewer.window_s;
     const times = Array.from({ length: SAMPLES + 1 }, (_, at) => from_s + ((to_s - from_s) * at) / SAMPLES);
-    const values = lines.map(({ at }) => times.map((time_s) => (time_s > viewer.time_s && viewer.scene.live ? null : (at(time_s) ?? null))));
+    const values = lines.toReversed().map(({ at }) => times.map((time_s) => (time_s > viewer.time_s && viewer.scene.live ? null : (at(time_s) ?? null))));
     const known = values.flat().filter((value) => value !== null).sort((one, other) => one - other);
     const { name, size } = unitFor(known[known.length >> 1] ?? 0);
     heading.append(title, make("small", {}, `, ${name}`));
     // Speed and range start at zero, and height spans 500 ft at least, so that a receiver's noise looks as small as it is.
     const range = (plot, low, high) => (floats ? uPlot.rangeNum(Math.min(low, (low + high) / 2 - 250), Math.max(high, (low + high) / 2 + 250), 0.08, true) : [0, 1.1 * high || 1]);
-    const series = lines.map(({ entity }) => ({ stroke: viewer.colourOf(entity), width: entity === viewer.selected ? 2 : 1.3, points: { show: false } }));
-    const axes = [{ ...timeAxis(viewer), show: area.clientHeight > 75 }, { ...AXIS, size: 48, space: 22, values: (plot, ticks) => ticks.map((tick) => tick.toLocaleString("en")) }];
+    const series = lines.toReversed().map(({ entity }) => ({ stroke: viewer.colourOf(entity), width: entity === viewer.selected ? 1.8 : 1.2, points: { show: false } }));
+    const axes = [{ ...timeAxis(viewer), show: area.clientHeight > 75 }, { ...AXIS, size: 48, space: area.clientHeight > 75 ? 24 : 13, values: (plot, ticks) => ticks.map((tick) => tick.toLocaleString("en")) }];
     const data = [times, ...values.map((line) => line.map((value) => value && value / size))];
     const plot = plotIn(area, { padding: [6, 12, axes[0].show ? 0 : 6, 0], scales: { y: { range } }, axes, series: [{}, ...series] }, data);
     plot.over.append(head);

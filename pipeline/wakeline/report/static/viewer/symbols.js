@@ -41,9 +41,10 @@ function haloed(pen, text, x, y, colour, font = FONT) {
 export function drawLabels(pen, labels, { width, height }, most) {
   const taken = labels.filter(({ bold }) => bold).map(({ x, y }) => [x - 8, y - 8, x + 8, y + 8]);
   for (const { x, y, lines, colour, bold, owner } of labels) {
-    const [wide, high, gap] = [Math.max(...lines.map(textWidth)) * (bold ? 1.08 : 1), LINE_PX * lines.length, bold ? 13 : 8];
-    const boxes = [[x + gap, y - high - 3], [x - gap - wide, y - high - 3], [x + gap, y + 3], [x - gap - wide, y + 3]].map(([left, top]) => [left, top, left + wide, top + high]);
-    const inside = [owner.corner ?? 0, 0, 1, 2, 3].filter((at) => boxes[at][0] > 0 && boxes[at][1] > 0 && boxes[at][2] < width && boxes[at][3] < height);
+    const [wide, high, gap] = [Math.max(...lines.map(textWidth)) * (bold ? 1.08 : 1), LINE_PX * lines.length, bold ? 16 : 8];
+    const tops = bold ? [y - high - 3, y + 3, y - 2 * high - 5, y + high + 5] : [y - high - 3, y + 3];
+    const boxes = tops.flatMap((top) => [x + gap, x - gap - wide].map((left) => [left, top, left + wide, top + high]));
+    const inside = [owner.corner, ...boxes.keys()].filter((at) => boxes[at] && boxes[at][0] > 0 && boxes[at][1] > 0 && boxes[at][2] < width && boxes[at][3] < height);
     const isFree = ([left, top, right, bottom]) => taken.every((box) => left > box[2] || right < box[0] || top > box[3] || bottom < box[1]);
     owner.corner = inside.find((at) => isFree(boxes[at])) ?? (bold ? inside[0] : undefined);
     if (owner.corner === undefined) continue;

@@ -3,6 +3,8 @@ import { clamp, make, textWidth, write } from "viewer/format";
 import { listen } from "viewer/gestures";
 import { plotIn, timeAxis } from "viewer/plots";
 
+// Lanes of named bars in a row. The other bars stand unnamed in a strip below, until zooming makes room.
+const MOST_LANES = { Labels: 5, Groups: 2, usual: 3 };
 const LEAST_BAR_PX = 4;
 const INSTANT_PX = 10;
 const PADDING_PX = 10;
@@ -33,8 +35,6 @@ export class Timeline {
   /** The marked stretch, {start_s, end_s}, and the bar that was clicked. */
   span = null;
   chosen = null;
-  /** Of named bars in a row. The others stand unnamed in a strip below, until zooming makes room. */
-  mostLanes = 5;
   onBar() {}
   onSpan = null;
   #axis = make("div", { className: "axis" });
@@ -47,13 +47,7 @@ export class Timeline {
   constructor(viewer, scrolls) {
     this.viewer = viewer;
     this.slider = make("input", { type: "range", step: "any", ariaLabel: "Time", oninput: () => viewer.seek(Number(this.slider.value)) });
-    this.slider.onkeydown = (event) => {
-      const steps = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
-      if (steps) viewer.step(steps);
-      else if (event.key === " ") viewer.playing ? viewer.pause() : viewer.play();
-      else return;
-      event.preventDefault();
-    };
+    this.slider.onkeydown = (event) => viewer.press(event);
     const over = make("div", { className: "over" }, this.#shade, this.#head);
     this.element = make("div", { className: "timeline" }, make("div", { className: "ruler" }, this.#axis, this.slider), this.#rows, over);
     const timeAt = (x) => {
@@ -94,7 +88,7 @@ export class Timeline {
     this.element.classList.toggle("bare", !this.viewer.scene.selectable && !this.bars.length);
     const width = this.#axis.clientWidth;
     const rows = [...Map.groupBy(shown, ({ row }) => row)].map(([row, bars]) => {
-      const lanes = packed(bars, (time_s) => width * this.#share(time_s), width, this.mostLanes);
+      const lanes = packed(bars, (time_s) => width * this.#share(time_s), width, MOST_LANES[row] ?? MOST_LANES.usual);
       return make("div", { className: "row-of-bars" }, make("span", {}, row), ...lanes.map((lane) => make("div", { className: "lane" }, ...lane.map((each) => this.#bar(each)))));
     });
     this.#rows.replaceChildren(...rows, this.#note);

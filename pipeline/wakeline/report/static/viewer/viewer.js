@@ -146,6 +146,15 @@ export class Viewer {
     this.seek(this.time_s + count * (STEP_S[this.selected?.kind] ?? 1));
   }
 
+  /** Space plays and pauses, and the arrow keys step. */
+  press(event) {
+    const steps = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
+    if (!steps && event.key !== " ") return;
+    steps ? this.step(steps) : this.playButton.click();
+    event.preventDefault();
+    event.stopPropagation();
+  }
+
   /** Move the playhead. The timeline turns the page when it leaves. */
   seek(time_s) {
     if (this.scene.live) return;
