@@ -87,7 +87,7 @@ def late(session, tmp_path):
 def test_an_entity_is_neither_drawn_nor_recorded_before_it_enters(late):
     def drawn():
         frame = views.frame(Visitor(late), "boat", "tug")
-        east_m = np.frombuffer(base64.b64decode(frame["motion"]), "<f4")[::4]
+        east_m = np.frombuffer(base64.b64decode(frame["motion"]), "<f4")[::6]
         return np.isfinite(east_m).tolist(), "range_m" in frame["panel"]["readings"]
 
     assert drawn() == ([True, False], False)

@@ -73,9 +73,9 @@ def flat_outlines(shapes: Any, lat: float, lon: float, most_points: int) -> list
     """
     flat = shapely.transform(shapes, lambda points: np.transpose(offset_m(lat, lon, points[:, 1], points[:, 0])))
     tolerance_m = 1.0
-    while shapely.get_num_coordinates(flat := shapely.simplify(flat, tolerance_m, False)).sum() > most_points:
+    while tolerance_m == 1 or shapely.get_num_coordinates(flat).sum() > most_points:
+        flat = shapely.simplify(flat[shapely.length(flat) > tolerance_m], tolerance_m, preserve_topology=False)
         tolerance_m *= 2
-        flat = flat[shapely.length(flat) > tolerance_m]
     parts = shapely.get_parts(flat[~shapely.is_empty(flat)])
     outlines = [shapely.get_rings(part) if part.geom_type == "Polygon" else [part] for part in parts]
     return [[np.rint(shapely.get_coordinates(ring)).astype(int).tolist() for ring in rings] for rings in outlines]
