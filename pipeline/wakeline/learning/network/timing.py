@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wakeline.compiled import Floats, Numbers
+from wakeline.compiled import Floats, Ints, Numbers
 from wakeline.geometry.plane import Place, shifted, vector_m
 from wakeline.learning.network.goals import distances_to_goal_m, tolerance_m
 from wakeline.learning.network.likelihood import DEGREES_OF_FREEDOM, Intervals, has_goal
@@ -24,7 +24,7 @@ _TICKS_AN_INTERVAL = 4  # of the shortest interval
 _MOST_UNEXPLAINED = 5  # intervals between two steps that are simulated
 # Sparse reports show little of a vehicle's limits, so these multiples of its turn rate and acceleration are all tried.
 _AGILITY = np.array([(turn, gain) for turn in (0.5, 0.75, 1.1) for gain in (0.7, 1.4)]).T[:, :, None]
-_NEARLY_AND_PLAINLY = (1.7, 0.8)  # as shares of the tolerance
+_NEARLY, _PLAINLY = 2.5, 0.8  # at the goal, as multiples of the tolerance
 _DRIFT = 0.03  # of the distance run: how far a simulated path strays from a real one
 
 
@@ -54,7 +54,7 @@ def visits_of(intervals: Intervals, steps: Sequence[Found]) -> list[list[StepVis
         helm, start_s, arrival_s = _Helm(intervals, number), around.shown.start_s, None
         for place, following in zip(seen, [*seen[1:], None], strict=False):
             step = steps[place]
-            reached_s = helm.arrival_s(step, tolerances_m[place], start_s, arrival_s)
+            reached_s, arriving_s = helm.arrival(step, tolerances_m[place], start_s, arrival_s)
             if following is None:
                 visits[place].append(StepVisit(number, start_s, reached_s, around.shown.end_s, 0.0))
                 break
@@ -62,11 +62,7 @@ def visits_of(intervals: Intervals, steps: Sequence[Found]) -> list[list[StepVis
             end_s = max(end_s, start_s)
             if reached_s is not None:
                 reached_s = end_s if step.candidate.law.ends_at_goal else min(reached_s, end_s)
-            visits[place].append(
-                StepVisit(
-                    number, start_s, reached_s, end_s, doubt_s, helm.arriving_s(step, tolerances_m[place]), staying
-                )
-            )
+            visits[place].append(StepVisit(number, start_s, reached_s, end_s, doubt_s, arriving_s, staying))
             start_s = end_s
     return visits
 
@@ -79,38 +75,37 @@ class _Helm:
         self.around: Surroundings = intervals.everywhere[number]
         self.first = int(intervals.firsts[number])
 
-    def arrival_s(self, step: Found, near_m: float, start_s: float, foreseen_s: float | None) -> float | None:
-        """Return when the goal was reached. `foreseen_s` is when it was in the simulation of the change before."""
+    def arrival(
+        self, step: Found, near_m: float, start_s: float, foreseen_s: float | None
+    ) -> tuple[float | None, float]:
+        """Return when the goal was reached, and the doubt: half the time from being nearly there to being plainly so.
+
+        `foreseen_s` is when it was reached in the simulation of the change before.
+        """
         law, time_s = step.candidate.law, self.around.time_s
         if not has_goal(law, self.intervals.scale):
-            return None
+            return None, 0.0
         first, stop = step.spans[self.number] - self.first
-        there = np.flatnonzero(
-            distances_to_goal_m(self.intervals, step.candidate, self.number, step.spans[self.number]) < near_m
-        )
-        if law.ends_at_goal or not len(there):
-            if not step.arrived[self.number]:
-                return None
-            there = np.array([stop - first])
-        report = first + int(there[0])
-        if report == 0 or time_s[report - 1] < start_s:
-            return max(start_s, min(foreseen_s or start_s, time_s[report]))
-        ticks_s, _, (to_goal_m,) = self._run([step], report - 1, report, np.array([np.inf]))
-        return float(ticks_s[np.argmax(np.append(np.median(to_goal_m[:-1, :, 0], axis=1) < near_m, True))])
-
-    def arriving_s(self, step: Found, near_m: float) -> float:
-        """Return the doubt in an arrival: half the time from being nearly there to being plainly there."""
-        if step.candidate.law.ends_at_goal or not has_goal(step.candidate.law, self.intervals.scale):
-            return 0.0
-        span = step.spans[self.number]
-        distances_m = distances_to_goal_m(self.intervals, step.candidate, self.number, span)
-        nearly, plainly = (np.argmax(np.append(distances_m < share * near_m, True)) for share in _NEARLY_AND_PLAINLY)
-        return (
-            float(
-                self.around.time_s[span[0] - self.first + plainly] - self.around.time_s[span[0] - self.first + nearly]
-            )
-            / 2
-        )
+        distances_m = distances_to_goal_m(self.intervals, step.candidate, self.number, step.spans[self.number])
+        nearly, there = first + _first_within(distances_m, near_m * np.array([_NEARLY, 1.0]))
+        if law.ends_at_goal:
+            nearly = there = stop
+        if there == stop and not step.arrived[self.number]:
+            return None, 0.0
+        # A helm that wanders may reach its goal and leave it again between two reports, so each interval is simulated.
+        ticks_s, to_goal_m = np.array([start_s]), np.array([np.inf])
+        for report in range(nearly, there + 1):
+            if report > 0 and time_s[report - 1] >= start_s:
+                more_s, _, (more_m,) = self._run([step], report - 1, report, np.array([np.inf]))
+                ticks_s, to_goal_m = (
+                    np.append(ticks_s, more_s),
+                    np.append(to_goal_m, np.median(more_m[:, :, 0], axis=1)),
+                )
+            elif report == there or (foreseen_s or np.inf) < time_s[report]:
+                return max(start_s, min(foreseen_s or start_s, time_s[report])), 0.0
+        places = _first_within(to_goal_m[:-1], near_m * np.array([_NEARLY, 1.0, _PLAINLY]))
+        nearly_s, there_s, plainly_s = ticks_s[places].tolist()
+        return there_s, 0.0 if law.ends_at_goal else (plainly_s - nearly_s) / 2
 
     def change(
         self, step: Found, following: Found, near_m: float
@@ -197,6 +192,11 @@ class _Helm:
             if tick < count:
                 path_m[tick + 1] = path_m[tick] + (before_mps + speed_mps * np.exp(1j * course)) * (tick_s / 2)
         return ticks_s, path_m, to_goal_m
+
+
+def _first_within(distances_m: Floats, limits_m: Floats) -> Ints:
+    """Return the place of the first distance under each limit, or the number of distances if there is none."""
+    return np.asarray(np.argmax(np.append(distances_m, 0.0) < limits_m[:, None], axis=1))
 
 
 def _at(by_tick: Numbers, ticks_s: Floats, times_s: Floats) -> Numbers:
