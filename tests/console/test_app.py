@@ -49,7 +49,7 @@ def test_a_bad_action_is_refused_and_changes_nothing(address):
         for name, arguments, cause in (
             ("place", BOAT, "already an entity 'boat'"),
             ("place", BOAT | {"entity": "b", "vehicle": "rib"}, "Did you mean 'rhib'"),
-            ("pace", {"rate": -1}, "greater than 0"),
+            ("pace", {"rate": -1}, "The rate must be more than 0."),
             ("steer", {"entity": "nobody"}, "no entity 'nobody'"),
             ("start_behavior", {"entity": "boat", "what": "ram", "keys": {"target": "x"}}, "unknown role or entity"),
             ("__init__", {}, "no action"),

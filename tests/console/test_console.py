@@ -15,7 +15,8 @@ from tests.console.desk import CONVOY, RAMMED, SCENARIOS, SLOW_MS
 
 
 def under(trigger, miles):
-    return f"parseFloat(document.querySelectorAll('#triggers output')[{trigger}].value) < {miles}"
+    shown = f"document.querySelectorAll('#triggers output')[{trigger}].value"
+    return f"{shown}.endsWith(' m') && parseFloat({shown}.replace(',', '')) < {miles * 1852}"
 
 
 def test_the_sneak_attack_is_authored_by_clicks_and_runs_from_other_starts(console, tmp_path):
@@ -39,11 +40,11 @@ def test_the_sneak_attack_is_authored_by_clicks_and_runs_from_other_starts(conso
         desk.see("#triggers label", f"{of} to {to}")
     page.get_by_label("Controller's name").fill("sneak")
     desk.press("Record")
-    desk.start("Maintain station", target="cover", range_m=0.05, bearing_deg=90)
+    desk.start("Maintain station", target="cover", range_m=93, bearing_deg=90)
     desk.advance_until(under(0, 1.4), 60)
     desk.advance_until(under(0, 0.95), 10)
     desk.juncture("cover to victim")
-    desk.start("Maintain station", target="victim", range_m=0.09, bearing_deg=0)
+    desk.start("Maintain station", target="victim", range_m=167, bearing_deg=0)
     desk.advance_until(under(1, 0.3), 10)
     desk.juncture("attacker to victim")
     desk.start("Ram", target="victim")
@@ -140,7 +141,7 @@ def test_a_flag_and_a_changed_parameter_act_on_the_running_step(console, tmp_pat
     desk.advance(1)
     desk.see(".box.active", "70 m")
     desk.page.get_by_text("Parameters").click()
-    desk.page.get_by_label("step 1: range, NM").fill("0.108")
+    desk.page.get_by_label("step 1: range, m").fill("200")
     desk.page.keyboard.press("Enter")
     desk.see(".box.active", "200 m")
     desk.press("Save scenario")
@@ -174,7 +175,7 @@ def test_a_label_is_corrected_and_an_example_marked_in_the_studys_tables(console
 def test_an_aircraft_rolls_while_the_key_is_held(console):
     desk, _ = console([{"id": "jet", "vehicle": "fighter", "start": {"lat": 55, "lon": 11, "alt_m": 3048}}])
     desk.select("jet")
-    desk.see("#readings", "10000 ft")
+    desk.see("#readings", "10,000 ft")
     desk.press("Take over")
     desk.see("#keys", "to roll")
     desk.page.keyboard.down("ArrowRight")

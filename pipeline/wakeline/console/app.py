@@ -13,6 +13,7 @@ from pydantic import BaseModel, ValidationError
 from wakeline.console import (  # noqa: F401  each offers its functions on import
     correcting,
     labels,
+    lists,
     reviewing,
     routines,
     running,
@@ -26,7 +27,8 @@ from wakeline.console import (  # noqa: F401  each offers its functions on impor
 )
 from wakeline.console.dispatch import NeedsConsentError, Visitor, dispatch, is_action
 from wakeline.console.server import new_app
-from wakeline.console.session import Session, cause_of
+from wakeline.console.session import Session
+from wakeline.console.wording import cause_of
 from wakeline.report.pages import render
 
 _MOST_PENDING = 16
@@ -73,6 +75,7 @@ async def _answer(socket: WebSocket, visitor: Visitor, message: Message) -> None
         text = json.dumps({"id": message.id, "result": result}, allow_nan=False)
     except Exception as error:  # the page must hear of it, or it would wait for ever
         question = isinstance(error, NeedsConsentError)
-        text = json.dumps({"id": message.id, "error": cause_of(error), "question": question})
+        cause = cause_of(error, visitor.session.workspace)
+        text = json.dumps({"id": message.id, "error": cause, "question": question})
     with suppress(WebSocketDisconnect, RuntimeError):  # the page has gone
         await socket.send_text(text)

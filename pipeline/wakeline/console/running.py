@@ -6,7 +6,6 @@ from pydantic import Field
 
 from wakeline.console.dispatch import Name, action
 from wakeline.console.session import Session
-from wakeline.runtime.command import Event
 
 
 @action
@@ -33,6 +32,4 @@ def restart(session: Session) -> None:
 
 @action
 def raise_flag(session: Session, name: Name) -> None:
-    world = session.exercise.world
-    world.flags.add(name)
-    world.events.append(Event(world.time_s, -1, "flag", detail=name))
+    session.raise_flag(name)

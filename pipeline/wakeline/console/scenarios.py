@@ -4,6 +4,7 @@ from wakeline.console.dispatch import Name, NeedsConsentError, Offset, action
 from wakeline.console.session import Session
 from wakeline.console.takes import hand_back
 from wakeline.errors import WakelineError
+from wakeline.selection.entities import some
 from wakeline.simulation.live.exercise import EMPTY, scenario_text
 from wakeline.simulation.world_coast import WORLD
 from wakeline.study import layout
@@ -21,7 +22,8 @@ def new_scenario(session: Session) -> None:
 
 @action
 def open_scenario(session: Session, file: Name) -> str:
-    return session.open(session.workspace.inside(file))
+    remark = session.open(session.workspace.inside(file))
+    return f"{file} has unsaved changes. Revert goes back to the file." if session.file.unsaved else remark
 
 
 @action
@@ -42,7 +44,7 @@ def save_scenario(session: Session, name: Name, confirmed: bool = False) -> str:
 @action
 def revert_scenario(session: Session) -> str:
     file = session.file
-    if file.untitled or not file.draft.exists():
+    if not file.unsaved:
         raise WakelineError("This scenario has no saved version to go back to, or no unsaved changes.")
     with session.change(f"Went back to the saved {file.name}") as change:
         file.drop_draft(change)
@@ -83,8 +85,23 @@ def place(
 @action
 def remove(session: Session, entity: Name) -> None:
     with session.change(f"Removed {entity}"):
-        session.exercise.remove(entity)
+        try:
+            session.exercise.remove(entity)
+        except WakelineError:
+            others = [each["id"] for each in session.exercise.keys["entities"] if _refers(each, entity)]
+            if not others:
+                raise
+            raise WakelineError(
+                f"{entity} is needed by {some(others)}. Stop the behaviours that name it, or assign other roles."
+            ) from None
         session.restarted()
+
+
+def _refers(part: object, entity: str) -> bool:
+    """Return whether an entity's keys name another entity."""
+    if isinstance(part, dict):
+        return any(_refers(value, entity) for key, value in part.items() if key not in ("id", "vehicle", "name"))
+    return any(_refers(each, entity) for each in part) if isinstance(part, list) else part == entity
 
 
 @action

@@ -1,6 +1,5 @@
 """The one exercise that every open page shares. It runs and saves on threads of its own, whatever the pages do."""
 
-import logging
 import threading
 import time
 from collections.abc import Iterator
@@ -8,14 +7,16 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from wakeline.console.plane import Plane
+from wakeline.console.wording import cause_of
 from wakeline.errors import WakelineError
+from wakeline.runtime.command import Event
 from wakeline.selection.demonstrations import DRAFT
 from wakeline.simulation.live.exercise import EMPTY, Exercise, Keys
 from wakeline.simulation.live.recorder import Recorder, TakeoverRecorder
 from wakeline.simulation.world_coast import WORLD
 from wakeline.study import layout
 from wakeline.study.history import Change, Entry, How
-from wakeline.study.place import last_place, remember
+from wakeline.study.place import Place, last_place, remember
 from wakeline.study.scenario_files import ScenarioFile
 from wakeline.study.workspace import Workspace
 
@@ -29,7 +30,7 @@ class Session:
 
     def __init__(self, workspace: Workspace, scenario: Path | None) -> None:
         self.workspace, self.lock = workspace, threading.RLock()
-        self.running, self.rate, self.revision = False, 1.0, 0
+        self.running, self.rate, self.revision = False, 1.0, time.time_ns() // 10**6  # new to a page left open
         self._run_fault = self._save_fault = ""
         self.lesson: Recorder | None = None  # begun by Record
         self.triggers: list[Keys] = []
@@ -41,7 +42,16 @@ class Session:
         self._kept = self.exercise.keys  # the scenario as its file or its draft has it
         self.own_copies: set[Path] = set()  # of controllers, made by tuning since the scenario was opened or saved
         self._file_stamp: int | None = None  # when its file had last been written, as of opening or saving it
-        self.remark = self.open(scenario) if scenario else self._open_last()  # for the first page that connects
+        self._raised: dict[str, float] = {}  # the flags raised by hand in this run, and when
+        self.resuming: Place | None = None  # while the run catches up with where it was before a restart
+        last = last_place(workspace)
+        # For the first page that connects.
+        self.remark = self.open(scenario) if scenario else self._open_last(last.scenario)
+        if not self.remark and self.file.name == last.scenario and last.time_s and self.exercise.stage:
+            self.resuming = last
+            self.remark = "The scenario is run again up to the time at which you left it, without what you steered."
+        if self.file.unsaved:
+            self.remark = f"{self.file.name} has unsaved changes. {self.remark}".strip()
 
     @property
     def name(self) -> str:
@@ -67,7 +77,7 @@ class Session:
                     if self.exercise.keys is not self._kept:
                         self.file.write_draft(self.exercise.keys, change)
                     if self.exercise.keys is not keys or self.file != file:
-                        change.entry.scenarios = file.name, self.file.name
+                        change.entry.scenarios = change.entry.scenarios or (file.name, self.file.name)
             except Exception:
                 if not self.exercise.redirect(keys, self.exercise.keys):
                     self.restart(keys)
@@ -83,7 +93,7 @@ class Session:
         file = ScenarioFile.named(self.workspace, entry.scenarios[0]) if entry.scenarios else self.file
         with self.change(words) as change:
             before = self.file.read() if entry.scenarios and file == self.file else self.exercise.keys
-            change.entry.how = how
+            change.entry.how, change.entry.scenarios = how, entry.scenarios and entry.scenarios[::-1]
             self.workspace.history.revert(entry, change)
             if entry.scenarios and file.draft.exists():
                 file.draft.touch()  # these changes are wanted, however new the file is
@@ -106,9 +116,10 @@ class Session:
             except WakelineError as error:
                 if file.untitled or not file.draft.exists():
                     raise
-                why = f"they cannot be opened ({error})"
+                why = f"they cannot be opened ({cause_of(error, self.workspace)})"
         with self.change(f"Put aside the unsaved changes to {file.name}") as change:
             file.drop_draft(change)
+            change.entry.scenarios = file.name, file.name
             self.show(file)
         return f"{file.name} is open without its unsaved changes, as {why}. They are kept under Earlier versions."
 
@@ -135,23 +146,30 @@ class Session:
         """Note that this file, with its draft if it has one, holds the scenario as it stands."""
         self.file, self._kept, self._file_stamp = file, self.exercise.keys, _stamp(file.path)
         self.own_copies.clear()
-        remember(self.workspace, scenario=file.name)
+        if last_place(self.workspace).scenario != file.name:
+            remember(self.workspace, scenario=file.name, time_s=0.0, flags={})
 
     def is_own_file(self, path: Path) -> bool:
         """Return whether this is the open scenario's file, and nobody else has written it since."""
         return path == self.file.path and _stamp(path) == self._file_stamp
 
-    def check_not_recording(self) -> None:
-        if recorders := self._recorders():
+    def check_not_recording(self, name: str | None = None) -> None:
+        """Refuse while a recording, or the one of this name, is being made."""
+        if recorders := [each for each in self._recorders() if name in (None, each.name)]:
             raise WakelineError(f"{recorders[0].entity_id} is being recorded. Press Stop or Hand back first.")
 
-    def _open_last(self) -> str:
+    def raise_flag(self, name: str) -> None:
+        world = self.exercise.world
+        world.flags.add(name)
+        world.events.append(Event(world.time_s, -1, "flag", detail=name))
+        self._raised.setdefault(name, world.time_s)
+
+    def _open_last(self, name: str) -> str:
         """Open the scenario that was open last. One that no longer opens must not keep the console from starting."""
-        name = last_place(self.workspace).scenario
         try:
             return self.open(self.workspace.inside(name))
         except (WakelineError, OSError) as error:
-            remark = f"The last scenario could not be opened. {error}"
+            remark = f"The last scenario could not be opened. {cause_of(error, self.workspace)}"
         if name != layout.UNTITLED.as_posix():
             with suppress(WakelineError):
                 return self.open(self.file.path) or remark
@@ -168,9 +186,11 @@ class Session:
         self._closed += self._recorders()
         self.lesson, self.corrections, self.running = None, {}, False
         self.revision, self._run_fault = self.revision + 1, ""
+        self.resuming, self._raised = None, {}
 
     def begin_recording(self, row: int, controller: str, use: str) -> Recorder:
         assert self.exercise.stage
+        self.resuming = None
         name = self.workspace.new_recording_name(controller)
         recorder = (TakeoverRecorder if use == DRAFT else Recorder)(self.exercise.stage, row, name, controller, use)
         self.exercise.world.hooks.append(recorder)
@@ -187,6 +207,9 @@ class Session:
                 self._keep_changes()
                 closed = self._closed[:]
                 recorders = closed + self._recorders()
+                if not self.resuming:
+                    time_s = self.exercise.world.time_s if self.exercise.stage else 0.0
+                    remember(self.workspace, time_s=time_s, flags=dict(self._raised))
             for recorder in recorders:
                 self.workspace.store(recorder)
             with self.lock:
@@ -210,7 +233,7 @@ class Session:
                 self.save()
                 self._save_fault = ""
             except Exception as error:  # whatever it was, the page must hear of it, and the next save be tried
-                self._save_fault = f"Your work is not being saved. {cause_of(error)}"
+                self._save_fault = f"Your work is not being saved. {cause_of(error, self.workspace)}"
 
     def _run(self) -> None:
         owed_s, last_s = 0.0, time.perf_counter()
@@ -222,9 +245,22 @@ class Session:
                 owed_s = min(owed_s + (now_s - last_s) * self.rate, 1.0 + self.rate / 4) if self.running else 0.0
                 last_s = now_s
                 try:
+                    self._catch_up(now_s + _BURST_S)
                     owed_s = self._step_through(owed_s, now_s + _BURST_S)
                 except Exception as error:  # this thread must outlive a run that fails
-                    self.running, self._run_fault = False, f"The run has stopped; restart it. {cause_of(error)}"
+                    self.running, self.resuming = False, None
+                    self._run_fault = f"The run has stopped; restart it. {cause_of(error, self.workspace)}"
+
+    def _catch_up(self, deadline_s: float) -> None:
+        while self.resuming and time.perf_counter() < deadline_s:
+            world = self.exercise.world
+            for name, time_s in self.resuming.flags.items():
+                if time_s <= world.time_s and name not in self._raised:
+                    self.raise_flag(name)
+            if world.time_s < self.resuming.time_s and not self.running:
+                world.step()
+            else:
+                self.resuming = None
 
     def _step_through(self, owed_s: float, deadline_s: float) -> float:
         """Return the simulated time that is still owed."""
@@ -236,11 +272,3 @@ class Session:
 
 def _stamp(path: Path) -> int | None:
     return path.stat().st_mtime_ns if path.exists() else None
-
-
-def cause_of(error: Exception) -> str:
-    """Return what to tell the page. An error that was not foreseen is logged in full."""
-    if isinstance(error, WakelineError | OSError):
-        return str(error)
-    logging.error("The console met an unforeseen error", exc_info=error)
-    return "That failed. The terminal that runs the console has the cause."

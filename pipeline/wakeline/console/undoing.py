@@ -4,8 +4,8 @@ from typing import Literal
 
 from wakeline.console.dispatch import Visitor, request
 from wakeline.console.session import Session
+from wakeline.console.wording import cause_of
 from wakeline.errors import WakelineError
-from wakeline.study.history import ChangedSinceError
 
 
 @request
@@ -27,9 +27,12 @@ def _revert_next(session: Session, how: Literal["undo", "redo"]) -> str:
             raise WakelineError(f"There is nothing to {how}.")
         try:
             session.revert(entry, entry.words, how)
-        except ChangedSinceError as error:
+        except WakelineError as error:
+            if isinstance(error.__cause__, OSError):  # such as a full disk, so it may work later
+                raise
             history.pass_over(how)
+            cause = cause_of(error, session.workspace)
             raise WakelineError(
-                f"“{entry.words}” was left as it is. {error} {how.title()} now goes on with the next change."
-            ) from error
+                f"“{entry.words}” was left as it is. {cause} {how.title()} now goes on with the next change."
+            ) from None
     return entry.words

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from dataclasses import asdict
+from contextlib import suppress
 from typing import Any
 
 from wakeline.console.dispatch import Name, Visitor, request
@@ -10,6 +10,8 @@ from wakeline.console.happenings import concerning
 from wakeline.console.session import Session
 from wakeline.console.takes import controller_name, is_ordered, kind_of, running_behaviors
 from wakeline.console.tuning import parameters_of, tunable
+from wakeline.console.wording import in_screen_units
+from wakeline.errors import WakelineError
 from wakeline.formats.ship_codes import type_words
 from wakeline.geometry.kinds import AIR, KINDS
 from wakeline.runtime.storage import read_controller
@@ -18,6 +20,7 @@ from wakeline.simulation.live.readings import activity, encounter, trigger_value
 from wakeline.simulation.scenario.staging import Stage
 from wakeline.simulation.vehicles.catalogue import SHIPS
 from wakeline.simulation.world_coast import IN_SIGHT_M, WORLD, corners_about
+from wakeline.study.place import View, last_place, remember
 
 _EVENTS_SHOWN = 12
 
@@ -75,9 +78,12 @@ def run_events(visitor: Visitor, entity: Name | None = None) -> list[Keys]:
 @request
 def files(visitor: Visitor) -> Keys:
     workspace = visitor.session.workspace
-    rows = workspace.demonstrations()
-    uses = rows["use"].str.lower().fillna("train").groupby(rows["controller"])
-    return workspace.listing() | {"demonstrated": {name: Counter(each) for name, each in uses}}
+    demonstrated = {}
+    with suppress(WakelineError):  # History and Learn say what is wrong with the table
+        rows = workspace.demonstrations()
+        uses = rows["use"].str.lower().fillna("train").groupby(rows["controller"])
+        demonstrated = {name: Counter(each) for name, each in uses}
+    return workspace.listing() | {"demonstrated": demonstrated}
 
 
 @request
@@ -92,7 +98,26 @@ def controller_of(visitor: Visitor, entity: Name) -> Keys:
     with session.lock:
         spec = session.exercise.actor(entity).controller
         numbers = parameters_of(tunable(session, entity)) if spec and not is_ordered(session, entity) else {}
-    return {"graph": asdict(spec.graph()) if spec else None, "parameters": list(numbers.items())}
+    if spec is None:
+        return {"graph": None, "parameters": []}
+    graph = spec.graph()
+    nodes = {key: in_screen_units(text) for key, text in graph.nodes.items()}
+    edges = [(start, end, in_screen_units(words)) for start, end, words in graph.edges]
+    return {"graph": {"nodes": nodes, "edges": edges}, "parameters": list(numbers.items())}
+
+
+@request
+def last_view(visitor: Visitor) -> Keys:
+    """Return what a page showed last, and once whatever there is to say about the scenario that was opened."""
+    session = visitor.session
+    with session.lock:
+        remark, session.remark = session.remark, ""
+    return {"view": last_place(session.workspace).view.model_dump(), "remark": remark}
+
+
+@request
+def keep_view(visitor: Visitor, view: View) -> None:
+    remember(visitor.session.workspace, view=view)
 
 
 @request
@@ -101,6 +126,7 @@ def frame(visitor: Visitor, entity: Name | None = None, target: Name | None = No
     with session.lock:
         stage, lesson = session.exercise.stage, session.lesson
         found = {key: getattr(session, key) for key in ("revision", "running", "rate", "name", "fault")}
+        found |= {"unsaved": session.file.unsaved, "study": session.workspace.history.revision}
         if stage is None:
             return found | {"time_s": 0, "motion": "", "events": [], "triggers": [], "flags": {}}
         world, ids = stage.world, stage.world.states.ids
@@ -165,7 +191,7 @@ def _panel(session: Session, entity: str, target: str | None) -> Keys:
             "version": f"{session.revision} {id(spec)}",
             "behaviors": list(map(kind_of, running_behaviors(session, entity))),
             "active": active,
-            "waiting": waiting,
+            "waiting": list(map(in_screen_units, waiting)),
         }
     return panel
 

@@ -38,6 +38,15 @@ class FileChange(BaseModel):
     rule: Rule = "whole"
 
 
+class Deletion(BaseModel):
+    """What a change took out of one of the console's lists, from where it can be restored."""
+
+    of: Literal["demonstrations", "examples", "corrections", "versions"]
+    title: str
+    detail: str = ""
+    draft_of: str | None = None  # the scenario, if it was its unsaved changes
+
+
 class Entry(BaseModel):
     """One line of the log."""
 
@@ -48,7 +57,7 @@ class Entry(BaseModel):
     reverts: int | None = None
     files: dict[str, FileChange] = {}
     scenarios: tuple[str, str] | None = None  # those that were open before and after, if it changed one
-    deleted: tuple[str, str] | None = None  # the list from which it took an item, and the item in words
+    deleted: Deletion | None = None
 
 
 class Change:
@@ -129,6 +138,15 @@ class History:
                 standing.append(entry)
                 reverted.add(entry.reverts)
         return standing
+
+    def undone(self) -> list[Entry]:
+        """Return each Undo that has not been taken back, the latest first. Redo reaches only the newest ones."""
+        reverted = {entry.reverts for entry in self.entries()}
+        return [entry for entry in reversed(self.entries()) if entry.how == "undo" and entry.number not in reverted]
+
+    def content_before(self, entry: Entry, name: str) -> bytes:
+        copy = self._kept(entry.files[name].before)
+        return copy.read_bytes() if copy else b""
 
     def revert(self, entry: Entry, change: Change) -> None:
         """Put back, as a part of `change`, what an earlier change replaced."""

@@ -28,6 +28,8 @@ class View(BaseModel):
 
 class Place(BaseModel):
     scenario: str = layout.UNTITLED.as_posix()
+    time_s: float = 0.0  # into the run
+    flags: dict[str, float] = {}  # when each was raised by hand
     view: View = View()
 
 
@@ -38,8 +40,8 @@ def last_place(workspace: Workspace) -> Place:
         return Place()
 
 
-def remember(workspace: Workspace, **parts: str | View) -> None:
-    """Note the scenario or the view. A study that cannot be written can still be looked through."""
+def remember(workspace: Workspace, **parts: object) -> None:
+    """Note some parts of the place. A study that cannot be written can still be looked through."""
     with _WRITING, suppress(WakelineError):
         last = last_place(workspace)
         if (place := last.model_copy(update=parts)) != last:

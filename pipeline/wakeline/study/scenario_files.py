@@ -1,12 +1,13 @@
 """A scenario's file, and the draft that holds its unsaved changes."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from wakeline.files import write_text
 from wakeline.simulation.live.exercise import EMPTY, Keys, read_scenario, scenario_text
 from wakeline.study import layout
-from wakeline.study.history import Change
+from wakeline.study.history import Change, Deletion
 from wakeline.study.workspace import Workspace
 
 
@@ -23,14 +24,19 @@ class ScenarioFile:
     def name(self) -> str:
         return self.workspace.relative(self.path)
 
-    @property
+    @cached_property
     def untitled(self) -> bool:
         return self.path == self.workspace.inside(layout.UNTITLED)
 
-    @property
+    @cached_property
     def draft(self) -> Path:
         """Files of one name in different folders each have their own. An untitled scenario is only a draft."""
         return self.path if self.untitled else self.workspace.inside(layout.UNSAVED / "changed" / self.name)
+
+    @property
+    def unsaved(self) -> bool:
+        """Whether there are changes that hide what its file says."""
+        return not self.untitled and self.draft.exists()
 
     @property
     def edited_elsewhere(self) -> bool:
@@ -50,5 +56,5 @@ class ScenarioFile:
         """Delete the draft. Its changes can be restored from the list of earlier versions."""
         if self.draft.exists():
             change.file(self.draft).unlink()
-            whose = "An untitled scenario" if self.untitled else f"Unsaved changes to {self.name}"
-            change.entry.deleted = ("versions", whose)
+            title = "an untitled scenario" if self.untitled else f"unsaved changes to {self.name}"
+            change.entry.deleted = Deletion(of="versions", title=title, draft_of=self.name)

@@ -6,14 +6,14 @@ import { pick } from "./map.js";
 import { caption, fromScreen, inWords } from "./units.js";
 
 // Each behaviour's name and keys. A number is in the screen's unit, and an empty one is left to the vehicle.
-const STATION = { target: "", range_m: 0.1, bearing_deg: 90, relative: ["her bow", "true north"], speed_mps: "" };
+const STATION = { target: "", range_m: 200, bearing_deg: 90, relative: ["her bow", "true north"], speed_mps: "" };
 const BEHAVIOURS = {
   maintain_station: ["Maintain station", STATION],
   approach: ["Approach", STATION],
   move_to: ["Move to", { speed_mps: "" }],
-  formation: ["Formation", { target: "", shape: ["line", "row", "v"], spacing_m: 0.1 }],
+  formation: ["Formation", { target: "", shape: ["line", "row", "v"], spacing_m: 200 }],
   ram: ["Ram", { target: "" }],
-  fire: ["Fire", { target: "", range_m: 0.5 }],
+  fire: ["Fire", { target: "", range_m: 900 }],
   wait: ["Wait", {}],
   avoid_entities: ["Avoid entities", {}],
   avoid_land: ["Avoid land", {}],

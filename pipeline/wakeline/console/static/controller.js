@@ -25,9 +25,14 @@ function parameter(entity, [path, value]) {
   const key = path.findLast((part) => typeof part === "string");
   const input = make("input", { type: "number", step: "any", value: toScreen(key, value) });
   on(input, "change", async () => {
-    const message = await ask("tune", { entity, path, value: fromScreen(key, input.value) });
-    await refreshFiles();
-    return message;
+    try {
+      const message = await ask("tune", { entity, path, value: fromScreen(key, input.value) });
+      await refreshFiles();
+      return message;
+    } catch (error) {
+      input.value = toScreen(key, value); // a field shows only what holds
+      throw error;
+    }
   });
   const parts = { when: " when", until: " until", next: ` branch ${path[3] + 1}`, rules: path[3] === "rules" && ` rule ${path[4] + 1}` };
   return make("label", {}, `step ${path[1] + 1}${parts[path[2]] || ""}: ${caption(key)} `, input);

@@ -30,6 +30,9 @@ export function write(element, text) {
   if (element.textContent !== text) element.textContent = text;
 }
 
+/** Whether keys pressed in this element are text. In a menu, a button or a box to tick they are not. */
+export const isTyping = (element) => element.matches?.("textarea, input:not([type=checkbox], [type=radio], [type=range])");
+
 let fading;
 
 export function say(text, { problem = false, lasting = false } = {}) {

@@ -1,5 +1,5 @@
 // The selected entity's instruments, and its helm or stick on the keyboard.
-import { find, make, on, refill, write } from "./dom.js";
+import { find, isTyping, make, on, refill, write } from "./dom.js";
 import { live, mayRestart, refreshFiles } from "./exercise.js";
 import { ask } from "./link.js";
 import { pick } from "./map.js";
@@ -36,10 +36,12 @@ live.watchers.push(({ panel }) => {
   );
 });
 
-function steer({ type, key, shiftKey, target }) {
+function steer({ type, key, shiftKey, altKey, ctrlKey, metaKey, target }) {
   const panel = live.shown && live.frame?.panel;
-  if (!panel?.manual || !/^(Arrow|[-+=]$)/.test(key) || target.matches("input, select")) return null;
+  if (!panel?.manual || !/^(Arrow|[-+=]$)/.test(key)) return null;
   const down = type === "keydown";
+  // A menu keeps the focus after it has been used, and must not keep the keys. Alt and an arrow still opens it.
+  if (down ? isTyping(target) || altKey || ctrlKey || metaKey : !held.has(key)) return null;
   held[down ? "add" : "delete"](key);
   const axis = (pressed, less, more) => pressed(more) - pressed(less);
   const [now, holding] = [(name) => Number(down && key === name), (name) => Number(held.has(name))];
@@ -56,6 +58,10 @@ for (const type of ["keydown", "keyup"]) {
     return ask("steer", { entity: live.selected, ...change });
   });
 }
+// A field gives the keys back once its value has been entered or the chart has been clicked.
+const leaveField = () => isTyping(document.activeElement) && document.activeElement.blur();
+on(window, "keyup", ({ key }) => live.frame?.panel?.manual && ["Enter", "Escape"].includes(key) && leaveField());
+find("#stage").addEventListener("pointerdown", ({ target }) => isTyping(target) || leaveField(), { capture: true });
 on(window, "blur", () => {
   const pressed = held.size;
   held.clear();

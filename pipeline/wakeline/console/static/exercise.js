@@ -8,12 +8,12 @@ import { clock, fromScreen } from "./units.js";
 const FRAME_MS = 80;
 const EVENTS_MS = 500;
 
-/** The latest of each from the server, and who is told of a new frame. */
-export const live = { setting: null, frame: null, files: null, selected: sessionStorage.selected ?? "", watchers: [], shown: true };
+/** The latest of each from the server, and who is told of a new frame: `watchers` only while the exercise is shown. */
+export const live = { setting: null, frame: null, files: null, selected: "", watchers: [], studyWatchers: [], shown: true };
 let [framedMs, eventsMs, eventsShown] = [0, 0, null];
 
 export function select(entity) {
-  sessionStorage.selected = live.selected = find("#selected").value = entity;
+  live.selected = find("#selected").value = entity;
   find("#target").value = "";
   viewer.select(entity);
 }
@@ -21,7 +21,8 @@ export function select(entity) {
 export async function refreshFiles() {
   live.files = await ask("files");
   offer(find("#scenarios"), live.files.scenarios, "Open…");
-  offer(find("#coasts"), live.files.coasts, "No coast").value = live.setting?.coast ?? "";
+  const coast = live.setting?.coast ?? ""; // a scenario may name one that is not in the list
+  offer(find("#coasts"), [...new Set([...live.files.coasts, coast])].filter(Boolean), "No coast").value = coast;
   offer(find("#assign").elements.file, live.files.controllers, "None");
   offer(find("#review-files"), live.files.recordings, "Open a recording or run…");
 }
@@ -59,6 +60,8 @@ async function poll() {
   if (frame.revision !== live.setting?.revision) return restarted(live.setting);
   if (frame.fault) say(frame.fault, { problem: true });
   showFrame(frame);
+  find("#unsaved").hidden = !frame.unsaved;
+  for (const watcher of live.studyWatchers) await watcher(frame);
   if (!live.shown) return;
   await showTimeline(frame);
   write(find("#play"), frame.running ? "Pause" : "Run");
@@ -71,8 +74,9 @@ async function poll() {
   for (const watcher of live.watchers) await watcher(frame);
 }
 
-export async function keepPolling() {
-  for (;;) {
+/** Ask for frames for ever. `begin` is called once, when the first has been drawn. */
+export async function keepPolling(begin) {
+  for (let begun = false; ; ) {
     const slow = setTimeout(() => find("#notice").textContent || say("Preparing the simulator. Only the first run takes this long.", { lasting: true }), 2500);
     const rest = new Promise((resolve) => setTimeout(resolve, FRAME_MS));
     await poll().catch(async (error) => {
@@ -81,6 +85,7 @@ export async function keepPolling() {
     });
     clearTimeout(slow);
     if (find("#notice").textContent.startsWith("Preparing")) say("");
+    if (!begun && live.files) begun = begin().catch((error) => say(error.message, { problem: true }));
     await rest;
   }
 }
@@ -115,12 +120,17 @@ on("#play", "click", () => ask("play", { running: find("#play").textContent === 
 on("#step", "click", () => ask("step"));
 on("#restart", "click", () => mayRestart() && ask("restart"));
 on("#rate", "change", ({ target }) => ask("pace", { rate: Number(target.value) }).then(() => target.blur()));
-on("#coasts", "change", ({ target }) => mayRestart() && ask("set_coast", { file: target.value || null }));
+on("#coasts", "change", ({ target }) => {
+  const file = target.value || null;
+  target.value = live.setting.coast; // until the server has taken the new one
+  return mayRestart() && ask("set_coast", { file });
+});
+on("#revert", "click", () => mayRestart() && ask("revert_scenario"));
 on("#new-scenario", "click", () => mayRestart() && ask("new_scenario"));
 on("#scenarios", "change", async ({ target }) => {
   const file = target.value;
   target.value = "";
-  if (file && mayRestart()) await ask("open_scenario", { file });
+  return file && mayRestart() && ask("open_scenario", { file });
 });
 on("#save-scenario", "click", async () => {
   const message = await ask("save_scenario", { name: find("#scenario-name").value.trim() });

@@ -1,5 +1,6 @@
 // Labelling the stretch under review: correcting its label, and marking it as an example.
 import { find, offer, on, write } from "./dom.js";
+import { onStudyChange } from "./history.js";
 import { ask } from "./link.js";
 import { loadTimeline, reviewed, setSpan } from "./review.js";
 import { clock } from "./units.js";
@@ -18,6 +19,8 @@ reviewed.watchers.push(() => {
   if (bar ? bar !== shownBar : whose !== shownFor) [form.maneuver.value, form.target.value] = [bar?.maneuver ?? "", bar?.target ?? ""];
   [shownBar, shownFor] = [bar, whose];
 });
+
+onStudyChange(() => document.body.classList.contains("reviewing") && loadTimeline());
 
 function chosenEntity() {
   if (!reviewed.entity) throw new Error("No recording is open. Choose one at the top of the page.");
@@ -40,6 +43,5 @@ on("#mark", "submit", async ({ submitter }) => {
     const removed = marked.maneuver.toLowerCase() === "none";
     setSpan(span.start_s, span.end_s, removed ? null : { row: "match", entity, ...marked, start: span.start_s, end: span.end_s });
   }
-  await loadTimeline();
   return message;
 });

@@ -3,11 +3,20 @@
 const waiting = new Map();
 let count = 0;
 let opening;
+let wasLost = false;
+const reconnected = [];
+
+/** Call this when the server is back after a restart, since it has forgotten what this page had open. */
+export const onReconnect = (listener) => reconnected.push(listener);
 
 function connect() {
   return new Promise((resolve, reject) => {
     const socket = new WebSocket(`ws://${location.host}/socket`);
-    socket.onopen = () => resolve(socket);
+    socket.onopen = () => {
+      resolve(socket);
+      if (wasLost) for (const listener of reconnected) listener();
+      wasLost = false;
+    };
     socket.onmessage = ({ data }) => {
       const { id, result, error, question } = JSON.parse(data);
       const call = waiting.get(id);
@@ -18,7 +27,7 @@ function connect() {
       const lost = new Error("The console's server has stopped. Start it again and open the address that it prints; your work is saved.");
       for (const call of [{ reject }, ...waiting.values()]) call.reject(lost);
       waiting.clear();
-      opening = undefined;
+      [opening, wasLost] = [undefined, true];
     };
   });
 }

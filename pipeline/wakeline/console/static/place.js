@@ -1,0 +1,35 @@
+// Returning to where the user was: after a reload from the tab's own storage, and after a restart from the study.
+import { on, say } from "./dom.js";
+import { live, select } from "./exercise.js";
+import { ask, onReconnect } from "./link.js";
+import { open, reviewed, switchTo } from "./review.js";
+
+const SAVE_EVERY_MS = 1000;
+let saved;
+
+function view() {
+  const { file, recording, entity, time_s } = reviewed;
+  return { reviewing: !live.shown, selected: live.selected || null, file, recording, entity, time_s };
+}
+
+async function reopen({ reviewing, file, recording, entity, time_s }) {
+  if (file) await open(file, recording, entity, time_s).catch((error) => say(`${file} could not be opened again. ${error.message}`, { problem: true }));
+  if (live.shown === reviewing) switchTo(reviewing);
+}
+
+function keep() {
+  const now = (sessionStorage.view = JSON.stringify(view()));
+  if (now !== saved) ask("keep_view", { view: view() }).then(() => (saved = now), () => {}); // a lost server is reported by the frames
+}
+
+/** Call it once the exercise is on the chart. */
+export async function returnToPlace() {
+  const { view: last, remark } = await ask("last_view");
+  const place = sessionStorage.view ? JSON.parse(sessionStorage.view) : last;
+  if (!live.selected && live.setting.ids.includes(place.selected)) select(place.selected);
+  if (!reviewed.file && live.shown) await reopen(place);
+  if (remark) say(remark, { lasting: true });
+  setInterval(keep, SAVE_EVERY_MS);
+  on(window, "pagehide", keep);
+  onReconnect(() => reopen(view()));
+}

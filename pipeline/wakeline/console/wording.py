@@ -1,0 +1,103 @@
+"""What the layers below say, in an instructor's words: fields by their captions, speeds in knots, heights in feet."""
+
+import logging
+import re
+from collections.abc import Iterator
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from wakeline.errors import WakelineError
+from wakeline.geometry.units import FOOT_M, KNOT_MPS
+from wakeline.runtime.parts import Place, PlacedError
+from wakeline.study.workspace import Workspace
+
+_NUMBER = r"(-?\d[\d,]*(?:\.\d+)?)"
+_HEIGHT_KEY = re.compile(r"(alt|above|above_opponent)_m$")
+_HEIGHT = re.compile(
+    rf"(?:(?<=height of )|(?<=height above )|(?<=level at )|(?<=slow at )){_NUMBER} m\b(?!/)"
+    rf"|{_NUMBER} m(?= above| below)"
+)
+_CLIMB = re.compile(rf"(?:(?<=climbing at )|(?<=descending at )){_NUMBER} m/s\b")
+_SPEED = re.compile(rf"(?:{_NUMBER} to )?{_NUMBER} m/s(?![\w²])")
+_BOTH_UNITS = re.compile(rf"{_NUMBER} m \(([\d,]+ ft)\)")
+# A cure for the command line, which the console has no use for.
+_OTHER_COMMANDS = re.compile(
+    r"(?<=\.) [^.]*(?:--(?:role|start|end|entity|recording|demonstrations)\b|`wakeline )[^.]*\."
+)
+_CAPTIONS = {
+    "alt_m": "height",
+    "lat": "latitude",
+    "lon": "longitude",
+    "entity": "name",
+    "controller": "controller's name",
+    "maneuver": "manoeuvre",
+}
+_BOUNDS = {"ge": "at least", "gt": "more than", "le": "at most", "lt": "less than"}
+
+
+def in_screen_units(text: str) -> str:
+    def value(number: str) -> float:
+        return float(number.replace(",", ""))
+
+    text = _BOTH_UNITS.sub(r"\2", text)
+    text = _HEIGHT.sub(lambda found: f"{value(found[1] or found[2]) / FOOT_M:,.0f} ft", text)
+    text = _CLIMB.sub(lambda found: f"{value(found[1]) * 60 / FOOT_M:,.0f} ft/min", text)
+    return _SPEED.sub(
+        lambda found: (
+            " to ".join(f"{round(value(each) / KNOT_MPS, 1):g}" for each in found.groups() if each) + " knots"
+        ),
+        text,
+    ).replace(", in metres per second", "")
+
+
+def cause_of(error: Exception, workspace: Workspace) -> str:
+    """Return what to tell the page. An error that was not foreseen is logged in full."""
+    if not isinstance(error, WakelineError | OSError):
+        logging.error("The console met an unforeseen error", exc_info=error)
+        return "That failed. The terminal that runs the console has the cause."
+    causes = list(_causes(error))
+    if in_file := next((each for each in causes if str(each).startswith(str(workspace.root))), None):
+        return _OTHER_COMMANDS.sub("", workspace.shortened(str(in_file)))  # it is mended in the file's own terms
+    text = str(error)
+    if invalid := next((each for each in causes if isinstance(each, ValidationError)), None):
+        text = _typed_wrongly(invalid.errors()[0]) or text
+    if text == str(error) and (placed := next((each for each in causes if isinstance(each, PlacedError)), None)):
+        text = f"{_caption(placed.place).capitalize()}: {placed}"
+    return _OTHER_COMMANDS.sub("", in_screen_units(workspace.shortened(text)))
+
+
+def _causes(error: BaseException | None) -> Iterator[BaseException]:
+    while error:
+        yield error
+        error = error.__cause__
+
+
+def _typed_wrongly(fault: ErrorDetails) -> str | None:
+    caption, limits = _caption(fault["loc"]), fault.get("ctx", {})
+    if fault["type"] in ("missing", "string_too_short") or fault["input"] is None:
+        return f"The {caption} is missing. Fill it in."
+    if fault["type"] == "string_too_long":
+        return f"The {caption} is too long. It may have {limits['max_length']} characters."
+    for bound, words in _BOUNDS.items():
+        if bound in limits:
+            return f"The {caption} must be {words} {_measure(_key(fault['loc']), limits[bound])}."
+    return None
+
+
+def _key(place: Place) -> str:
+    return next((key for key in reversed(place) if isinstance(key, str)), "scenario")
+
+
+def _caption(place: Place) -> str:
+    key = _key(place)
+    return _CAPTIONS.get(key) or re.sub(r"_(m|mps|deg|dps|s)$", "", key).replace("_", " ")
+
+
+def _measure(key: str, value: float) -> str:
+    if _HEIGHT_KEY.search(key):
+        return f"{value / FOOT_M:,.0f} ft"
+    if key == "climb_mps":
+        return f"{value * 60 / FOOT_M:,.0f} ft/min"
+    units = {"m": " m", "mps": " m/s", "deg": "°", "lat": "°", "lon": "°", "dps": "°/s", "s": " s"}
+    return f"{value:,.10g}{units.get(key.rpartition('_')[2], '')}"
