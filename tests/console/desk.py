@@ -1,5 +1,7 @@
 """An instructor's hands and eyes on the console's page."""
 
+import json
+import time
 from pathlib import Path
 
 import pytest
@@ -37,6 +39,19 @@ class Desk:
         self.page = page
         page.set_default_timeout(SLOW_MS)
         page.evaluate(KEEP_NOTICES)
+        self.questions, self._consents = [], False
+        page.on("dialog", self._answer)
+
+    def _answer(self, dialog):
+        self.questions.append(dialog.message)
+        dialog.accept() if self._consents else dialog.dismiss()
+
+    def will_answer(self, yes):
+        self._consents = yes
+
+    def reload(self):
+        self.page.reload()
+        self.page.evaluate(KEEP_NOTICES)
 
     def press(self, name):
         self.page.get_by_role("button", name=name, exact=True).click()
@@ -79,3 +94,66 @@ class Desk:
 
     def see(self, selector, text):
         self.page.locator(selector, has_text=text).first.wait_for()
+
+    def miss(self, selector, text):
+        self.page.locator(selector, has_text=text).first.wait_for(state="detached")
+
+    def undo(self, words):
+        """Press Undo once it offers this change."""
+        self.page.locator(f'#undo[title*="{words}"]').click()
+        self.hear(f"Undone: {words}")
+
+    def listed(self, name, text):
+        """Return an item of one of the lists under History."""
+        if self.page.locator("#history").is_hidden():
+            self.press("History")
+        return self.page.locator(f"#list-{name} li", has_text=text)
+
+    def review(self, file, entity):
+        self.press("Review")
+        self.page.get_by_label("Open a recording or run").select_option(file)
+        self.page.get_by_label("Entity", exact=True).select_option(entity)
+
+    def reviewed(self, name):
+        return self.page.evaluate("async (name) => (await import('/static/review.js')).reviewed[name]", name)
+
+    def scrub(self, time_s):
+        self.page.locator("#scrub").evaluate(
+            "(slider, time) => { slider.value = time; slider.dispatchEvent(new Event('input')); }", time_s
+        )
+        while abs(self.reviewed("time_s") - time_s) > 0.01:
+            self.page.wait_for_timeout(20)
+
+    def bars(self, text):
+        return self.page.locator(f'#timeline .match[title*="{text}"]')
+
+    def choose_bar(self, text):
+        self.bars(text).first.click()
+
+    def choose_stretch(self, start_s, end_s):
+        for time_s, button in ((start_s, "From here"), (end_s, "To here")):
+            self.scrub(time_s)
+            self.press(button)
+
+    def save_hit(self, name):
+        hit = self.page.locator("#hits li").first
+        hit.get_by_role("textbox").fill(name)
+        hit.get_by_role("button", name="Save").click()
+
+    def label(self, maneuver, button="Correct the label"):
+        self.fill("mark", maneuver=maneuver)
+        self.press(button)
+
+
+def await_place(study, holds):
+    """Wait until the place to return to has been written, as it is every 2 s."""
+    path, deadline_s = study / ".console/place.json", time.monotonic() + SLOW_MS / 1000
+    while not (path.exists() and holds(json.loads(path.read_text()))):
+        assert time.monotonic() < deadline_s
+        time.sleep(0.1)
+
+
+def kill(desk, server):
+    desk.page.close()
+    server.kill()
+    server.wait()

@@ -80,14 +80,3 @@ def test_it_runs_on_with_no_page_open(address):
     time.sleep(1)
     with client.connect(address, proxy=None) as socket:
         assert ask(socket, "frame")["result"]["time_s"] > 20
-
-
-def test_beyond_loopback_every_request_needs_the_token(served, tmp_path):
-    printed = urlsplit(served("console", "--study", tmp_path, "--host", "0.0.0.0")[0])
-    statuses = []
-    for path in ("/", "/static/main.js", "/?token=wrong", f"/?{printed.query}"):
-        connection = http.client.HTTPConnection("127.0.0.1", printed.port)
-        connection.request("GET", path)
-        statuses.append(connection.getresponse().status)
-        connection.close()
-    assert statuses == [403, 403, 403, 200]

@@ -16,7 +16,6 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from wakeline.errors import WakelineError
 
 MAX_MESSAGE_BYTES = 1_000_000
-_COOKIE = "wakeline_token"
 
 
 def new_app() -> FastAPI:
@@ -44,7 +43,7 @@ class Guard:
 
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                cookie = f"{_COOKIE}={self._token}; HttpOnly; SameSite=Strict; Path=/"
+                cookie = f"{_cookie_name(scope)}={self._token}; HttpOnly; SameSite=Strict; Path=/"
                 added = [(b"x-frame-options", b"DENY"), *([(b"set-cookie", cookie.encode())] if self._token else [])]
                 message = {**message, "headers": [*message["headers"], *added]}
             await send(message)
@@ -55,7 +54,7 @@ class Guard:
         headers = connection.headers
         host = headers.get("host", "")
         if self._token:
-            given = connection.query_params.get("token") or connection.cookies.get(_COOKIE, "")
+            given = connection.query_params.get("token") or connection.cookies.get(_cookie_name(connection.scope), "")
             if not secrets.compare_digest(given.encode(), self._token.encode()):
                 return 403, "The token is missing or wrong. Open the whole address that wakeline printed."
         elif not is_loopback(host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0]):
@@ -65,6 +64,11 @@ class Guard:
         if "transfer-encoding" in headers or int(headers.get("content-length", 0)) > MAX_MESSAGE_BYTES:
             return 413, f"A message must state its length, and may have {MAX_MESSAGE_BYTES} bytes at most."
         return None
+
+
+def _cookie_name(scope: Scope) -> str:
+    """A browser shares a host's cookies among its ports, so the console and the rating page each need their own."""
+    return f"wakeline_token_{scope['server'][1]}"
 
 
 def is_loopback(host: str) -> bool:
