@@ -118,14 +118,14 @@ class Desk:
         return self.page.evaluate("async (name) => (await import('/static/review.js')).reviewed[name]", name)
 
     def scrub(self, time_s):
-        self.page.locator("#scrub").evaluate(
+        self.page.locator("#replay").get_by_label("Time", exact=True).evaluate(
             "(slider, time) => { slider.value = time; slider.dispatchEvent(new Event('input')); }", time_s
         )
         while abs(self.reviewed("time_s") - time_s) > 0.01:
             self.page.wait_for_timeout(20)
 
     def bars(self, text):
-        return self.page.locator(f'#timeline .match[title*="{text}"]')
+        return self.page.locator(f'#replay .timeline .match[title*="{text}"]')
 
     def choose_bar(self, text):
         self.bars(text).first.click()

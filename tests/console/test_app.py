@@ -1,9 +1,7 @@
 """What the console's server refuses, and that it runs whatever its pages do."""
 
-import http.client
 import json
 import time
-from urllib.parse import urlsplit
 
 import pytest
 

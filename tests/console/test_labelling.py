@@ -11,6 +11,10 @@ from wakeline import api
 
 DAY, HOUR = "data/recordings/day.csv", "data/recordings/hour.csv.gz"
 START_S = START.timestamp()
+MATCHES = """async () => (await import('/static/review.js')).viewer.timeline.bars
+    .flatMap(({source: bar}) => (bar?.row === 'match' ? [[bar.maneuver, bar.target, bar.start, bar.end]] : []))"""
+BAR = """([maneuver, target, start]) => [...document.querySelectorAll('#replay .match')]
+    .find(({bar: {source}}) => source.maneuver === maneuver && source.target === target && source.start === start)"""
 
 
 @pytest.fixture
@@ -92,15 +96,23 @@ def test_in_a_real_harbour_a_short_example_is_refused_and_one_crossing_is_remove
     desk.hear("This cannot be an example")
     assert not (study / "data/examples.csv").exists()
 
-    # She crosses these two ships in the same minutes.
-    desk.bars("368009360").first.wait_for()
-    crossings = desk.bars("crossing").count()
-    desk.choose_bar("368004120")
+    def matches():
+        return {tuple(each) for each in desk.page.evaluate(MATCHES)}
+
+    desk.bars("crossing").first.wait_for()
+    before = matches()
+    crossings = [each for each in before if each[0] == "crossing"]
+    removed = next(
+        one
+        for one in sorted(crossings, key=lambda each: each[2] - each[3])
+        if any(other[1] != one[1] and one[2] <= other[2] and other[3] <= one[3] for other in crossings)
+    )  # she crosses another ship within the same minutes
+    desk.page.evaluate_handle(BAR, list(removed)).click()
     desk.label("none")
-    desk.hear("removed crossing relative to 368004120")
-    desk.bars("368004120").wait_for(state="detached")
-    desk.bars("368009360").first.wait_for()
-    assert desk.bars("crossing").count() == crossings - 1
+    desk.hear(f"removed crossing relative to {removed[1]}")
+    while matches() == before:
+        desk.page.wait_for_timeout(50)
+    assert matches() == before - {removed}
 
 
 def test_a_search_follows_the_target_and_the_corrected_label_and_overwrites_no_hit(console, study):

@@ -141,7 +141,10 @@ def test_a_refused_learn_leaves_the_run_and_a_bad_take_can_be_deleted_and_restor
     desk.press("Save")
     desk.see("#learned", "150 m")
 
-    take, file = desk.listed("demonstrations", "boat_simulated_1"), tmp_path / "data/recordings/boat_simulated_1.parquet"
+    take, file = (
+        desk.listed("demonstrations", "boat_simulated_1"),
+        tmp_path / "data/recordings/boat_simulated_1.parquet",
+    )
     recorded = file.read_bytes()
     take.get_by_label("Use").select_option("test")
     desk.hear("to test boat")
@@ -173,7 +176,7 @@ def test_a_typed_number_is_kept_whole_and_an_emptied_field_changes_nothing(conso
         assert desk.page.get_by_label("latitude").input_value() == "55.123456"
     enter("latitude", "55.067891")
     desk.see("#graph", "55.0679")
-    enter("speed, kn", "12.34")
+    enter("step 1: speed, kn", "12.34")
     desk.see("#graph", "12.3 knots")
     desk.press("Save scenario")
     desk.hear("Saved as")
@@ -209,6 +212,7 @@ def test_heights_speeds_and_distances_each_have_one_unit_on_the_screen(console):
         desk.see(part, "10,000 ft")
     desk.select("boat")
     desk.see("#graph", "150 m")
+    desk.page.get_by_label("Range and bearing to").first.select_option("ship")
     desk.see("#readings", "385 m")  # 334 m south and 192 m east
     desk.page.get_by_text("Parameters").click()
     assert desk.page.get_by_label("step 1: range, m").input_value() == "150"

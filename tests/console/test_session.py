@@ -8,7 +8,8 @@ import time
 import numpy as np
 import pytest
 
-from wakeline.console import running, scenarios, takes, views
+from synthetic.escort import station_keeper
+from wakeline.console import running, scenarios, takes, tuning, undoing, views
 from wakeline.console.dispatch import Visitor
 from wakeline.console.session import Session
 from wakeline.errors import WakelineError
@@ -115,3 +116,54 @@ def test_traffic_alone_centres_the_chart_and_cannot_be_recorded(session, tmp_pat
     with pytest.raises(WakelineError, match="part of the traffic"):
         takes.record(session, "tugs_1", "lesson")
     assert (session.plane.lat, session.plane.lon, session.lesson) == (55, 11, None)
+
+
+def test_a_draft_that_cannot_be_opened_does_not_keep_the_console_from_starting(tmp_path):
+    (tmp_path / "land.geojson").write_text('{"type": "FeatureCollection", "features": []}')
+    scenario(tmp_path / ".console/scenario.yaml", land="../land.geojson")
+    assert "land.geojson: holds no polygon" in Session(Workspace(tmp_path), None).remark
+    assert not Session(Workspace(tmp_path), None).remark
+
+
+def test_a_file_edited_by_hand_outranks_older_unsaved_changes_which_undo_brings_back(session, tmp_path):
+    session.open(scenario(tmp_path / "day.yaml", "a"))
+    add(session, "unsaved")
+    os.utime(session.file.draft, (0, 0))
+    again = Session(Workspace(tmp_path), scenario(tmp_path / "day.yaml", "by hand"))
+    assert (ids(again), "has been edited since" in again.remark) == (["by hand"], True)
+    undoing.undo(Visitor(again))
+    assert ids(again) == ["a", "unsaved"]
+
+
+def test_undo_goes_back_across_saving_and_opening_other_scenarios(session, tmp_path):
+    add(session, "a")
+    scenarios.save_scenario(session, "first")
+    add(session, "b")
+    session.open(scenario(tmp_path / "other.yaml", "other"))
+    seen = []
+    for step in (undoing.undo,) * 3 + (undoing.redo,) * 3:
+        step(Visitor(session))
+        seen.append((session.name, *ids(session)))
+    there = [("first", "a"), ("scenario", "a")]
+    assert seen == [*there, ("scenario",), *reversed(there), ("first", "a", "b")]
+
+
+def test_a_change_that_cannot_be_undone_does_not_block_those_before_it(session, tmp_path):
+    add(session, "a")
+    session.workspace.replace(tmp_path / "own.json", b"1")
+    (tmp_path / "own.json").write_text("2")
+    with pytest.raises(WakelineError, match=r"own\.json has been changed since"):
+        undoing.undo(Visitor(session))
+    assert undoing.undo(Visitor(session)) == "Undone: Placed a."
+    assert (tmp_path / "own.json").read_text() == "2"
+
+
+def test_tuning_never_changes_a_controller_that_a_saved_scenario_uses(session, tmp_path):
+    (tmp_path / "keeper.json").write_text(json.dumps(station_keeper()))
+    session.open(scenario(tmp_path / "day.yaml", "ship", "boat"))
+    scenarios.assign(session, "boat", "keeper.json", {})
+    for range_m in (200, 300):
+        tuning.tune(session, "boat", ["steps", 0, "maintain_station", "range_m"], range_m)
+        scenarios.save_scenario(session, f"at_{range_m}")
+    session.open(tmp_path / "scenarios/at_200.yaml")
+    assert tuning.tunable(session, "boat")["steps"][0]["maintain_station"]["range_m"] == 200
