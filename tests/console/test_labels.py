@@ -12,7 +12,9 @@ from wakeline.console.session import Session
 from wakeline.errors import WakelineError
 from wakeline.study.workspace import Workspace
 
-STRETCH = {"maneuver": "shadowing", "start_s": START.timestamp() + 100, "end_s": START.timestamp() + 700}
+STRETCH = labels.Marked(
+    maneuver="shadowing", start_s=START.timestamp() + 100, end_s=START.timestamp() + 700, target="ship"
+)
 
 
 def opened(study, file):
@@ -63,7 +65,7 @@ def test_a_faulty_row_is_named_and_passed_over_and_can_be_deleted(tmp_path):
 def test_the_last_example_of_a_manoeuvre_that_a_controller_is_learned_from_stays(tmp_path):
     saved(escort(), tmp_path / "data/recordings/day.csv")
     (tmp_path / "data/demonstrations.csv").write_text("controller,maneuver\nshadow,Shadowing\n")
-    labels.mark_example(visitor := opened(tmp_path, "data/recordings/day.csv"), "boat", STRETCH | {"target": "ship"})
+    labels.mark_example(visitor := opened(tmp_path, "data/recordings/day.csv"), "boat", STRETCH)
     with pytest.raises(WakelineError, match="its last example"):
         lists.delete_row(visitor, "examples", lists.inventory(visitor)["lists"]["examples"][0]["key"])
     assert names(visitor, "example") == {"shadowing"}
@@ -73,6 +75,7 @@ def test_a_run_takes_no_correction_from_the_recording_whose_name_it_bears(tmp_pa
     for file in ("data/recordings/day.csv", "runs/again.csv"):
         saved(escort(), tmp_path / file)
     labels.correct_label(opened(tmp_path, "data/recordings/day.csv"), "boat", STRETCH)
-    assert "shadowing" not in names(run := opened(tmp_path, "runs/again.csv"))
+    run = opened(tmp_path, "runs/again.csv")
+    assert "shadowing" not in names(run)
     with pytest.raises(WakelineError, match="Only the study's recordings"):
         labels.mark_example(run, "boat", STRETCH)
