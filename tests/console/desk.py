@@ -147,7 +147,7 @@ class Desk:
 
 def await_place(study, holds):
     """Wait until the place to return to has been written, as it is every 2 s."""
-    path, deadline_s = study / ".console/place.json", time.monotonic() + SLOW_MS / 1000
+    path, deadline_s = study / ".console/bookmark.json", time.monotonic() + SLOW_MS / 1000
     while not (path.exists() and holds(json.loads(path.read_text()))):
         assert time.monotonic() < deadline_s
         time.sleep(0.1)

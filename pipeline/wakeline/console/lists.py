@@ -12,7 +12,7 @@ from wakeline.recognition.labels import BUILT_IN
 from wakeline.recognition.matches import name_key
 from wakeline.runtime.storage import read_controller
 from wakeline.study import layout
-from wakeline.study.history import Change, ChangedSinceError, Deletion, Entry
+from wakeline.study.history import Change, ChangedSinceError, Deletion, LogEntry
 from wakeline.study.inventory import TABLES, EarlierVersion, Item, earlier_versions, items_of
 from wakeline.study.labels import StudyLabels, kept_sound
 from wakeline.study.scenario_files import ScenarioFile
@@ -198,7 +198,7 @@ def restore(visitor: Visitor, number: int) -> str:
     return f"{words}."
 
 
-def _restore_draft(session: Session, entry: Entry, file: ScenarioFile, words: str) -> None:
+def _restore_draft(session: Session, entry: LogEntry, file: ScenarioFile, words: str) -> None:
     content = session.workspace.history.content_before(entry, session.workspace.relative(file.draft))
     with session.change(words) as change:
         file.drop_draft(change)

@@ -15,8 +15,8 @@ from wakeline.simulation.live.exercise import EMPTY, Exercise, Keys
 from wakeline.simulation.live.recorder import Recorder, TakeoverRecorder
 from wakeline.simulation.world_coast import WORLD
 from wakeline.study import layout
-from wakeline.study.history import Change, Entry, How
-from wakeline.study.place import Place, last_place, remember
+from wakeline.study.bookmark import Bookmark, last_bookmark, remember
+from wakeline.study.history import Change, How, LogEntry
 from wakeline.study.scenario_files import ScenarioFile
 from wakeline.study.workspace import Workspace
 
@@ -43,8 +43,8 @@ class Session:
         self.own_copies: set[Path] = set()  # of controllers, made by tuning since the scenario was opened or saved
         self._file_stamp: int | None = None  # when its file had last been written, as of opening or saving it
         self._raised: dict[str, float] = {}  # the flags raised by hand in this run, and when
-        self.resuming: Place | None = None  # while the run catches up with where it was before a restart
-        last = last_place(workspace)
+        self.resuming: Bookmark | None = None  # while the run catches up with where it was before a restart
+        last = last_bookmark(workspace)
         # For the first page that connects.
         self.remark = self.open(scenario) if scenario else self._open_last(last.scenario)
         if not self.remark and self.file.name == last.scenario and last.time_s and self.exercise.stage:
@@ -88,7 +88,7 @@ class Session:
             finally:
                 self._kept = self.exercise.keys
 
-    def revert(self, entry: Entry, words: str, how: How = "change") -> None:
+    def revert(self, entry: LogEntry, words: str, how: How = "change") -> None:
         """Take back a change. The run goes on, unless the change was to more than what drives the entities."""
         file = ScenarioFile.named(self.workspace, entry.scenarios[0]) if entry.scenarios else self.file
         with self.change(words) as change:
@@ -146,7 +146,7 @@ class Session:
         """Note that this file, with its draft if it has one, holds the scenario as it stands."""
         self.file, self._kept, self._file_stamp = file, self.exercise.keys, _stamp(file.path)
         self.own_copies.clear()
-        if last_place(self.workspace).scenario != file.name:
+        if last_bookmark(self.workspace).scenario != file.name:
             remember(self.workspace, scenario=file.name, time_s=0.0, flags={})
 
     def is_own_file(self, path: Path) -> bool:

@@ -9,6 +9,7 @@ from wakeline.console.correcting import effect_words, file_of, preview
 from wakeline.console.dispatch import Name, Visitor, request
 from wakeline.console.session import Session
 from wakeline.console.takes import give_back
+from wakeline.console.wording import in_screen_units
 from wakeline.errors import WakelineError
 from wakeline.evaluation.batches import judge_controllers
 from wakeline.learning.choice import learn_best
@@ -76,7 +77,7 @@ def learn(visitor: Visitor, controller: Name, entity: Name | None = None) -> dic
     except WakelineError:
         session.running = was_running
         raise
-    sentences = [*explanation(spec).splitlines(), *map(effect_words, effects)]
+    sentences = [*in_screen_units(explanation(spec)).splitlines(), *map(effect_words, effects)]
     return {"file": workspace.relative(file), "sentences": sentences} | ghosted
 
 

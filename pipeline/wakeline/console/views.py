@@ -20,7 +20,7 @@ from wakeline.simulation.live.readings import activity, encounter, trigger_value
 from wakeline.simulation.scenario.staging import Stage
 from wakeline.simulation.vehicles.catalogue import SHIPS
 from wakeline.simulation.world_coast import IN_SIGHT_M, WORLD, corners_about
-from wakeline.study.place import View, last_place, remember
+from wakeline.study.bookmark import PageView, last_bookmark, remember
 
 _EVENTS_SHOWN = 12
 
@@ -112,11 +112,11 @@ def last_view(visitor: Visitor) -> Keys:
     session = visitor.session
     with session.lock:
         remark, session.remark = session.remark, ""
-    return {"view": last_place(session.workspace).view.model_dump(), "remark": remark}
+    return {"view": last_bookmark(session.workspace).view.model_dump(), "remark": remark}
 
 
 @request
-def keep_view(visitor: Visitor, view: View) -> None:
+def keep_view(visitor: Visitor, view: PageView) -> None:
     remember(visitor.session.workspace, view=view)
 
 

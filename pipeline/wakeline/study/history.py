@@ -47,7 +47,7 @@ class Deletion(BaseModel):
     draft_of: str | None = None  # the scenario, if it was its unsaved changes
 
 
-class Entry(BaseModel):
+class LogEntry(BaseModel):
     """One line of the log."""
 
     number: int
@@ -63,7 +63,7 @@ class Entry(BaseModel):
 class Change:
     """A change that is being made."""
 
-    def __init__(self, entry: Entry, keep: Callable[[str | Path, Rule], Path]) -> None:
+    def __init__(self, entry: LogEntry, keep: Callable[[str | Path, Rule], Path]) -> None:
         self.entry, self._keep = entry, keep
 
     def file(self, path: str | Path, rule: Rule = "whole") -> Path:
@@ -77,7 +77,7 @@ class History:
         self._log, self._journal = self._folder / "log.jsonl", self._folder / "journal.json"
         self._lock = threading.RLock()
         self._current: Change | None = None
-        self._read: tuple[int, list[Entry]] = (0, [])
+        self._read: tuple[int, list[LogEntry]] = (0, [])
         if self._journal.exists():
             with self._writing():
                 pass
@@ -90,7 +90,7 @@ class History:
                 yield self._current
                 return
             with self._writing():
-                entry = Entry(number=self._next_number(), time_s=time.time(), words=words)
+                entry = LogEntry(number=self._next_number(), time_s=time.time(), words=words)
                 self._current = Change(entry, lambda path, rule: self._keep(entry, path, rule))
                 try:
                     yield self._current
@@ -106,7 +106,7 @@ class History:
         """A number that grows with every change."""
         return self._log.stat().st_size if self._log.exists() else 0
 
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[LogEntry]:
         """Return the log. A line that a crash has cut short is passed over."""
         (read_bytes, entries), size = self._read, self.revision
         if size == read_bytes:
@@ -118,9 +118,9 @@ class History:
         self._read = (end, entries)
         return entries
 
-    def next_to(self, how: Literal["undo", "redo"]) -> Entry | None:
+    def next_to(self, how: Literal["undo", "redo"]) -> LogEntry | None:
         """Return the change that Undo or Redo would revert."""
-        stacks: dict[str, list[Entry]] = {"undo": [], "redo": []}
+        stacks: dict[str, list[LogEntry]] = {"undo": [], "redo": []}
         for entry in self.entries():
             if entry.how == "change":
                 stacks["redo"].clear()
@@ -130,7 +130,7 @@ class History:
                 stacks["redo" if entry.how == "undo" else "undo"].append(entry)
         return stacks[how][-1] if stacks[how] else None
 
-    def in_effect(self) -> list[Entry]:
+    def in_effect(self) -> list[LogEntry]:
         """Return the changes that have not been reverted, the latest first."""
         standing, reverted = [], set()
         for entry in reversed(self.entries()):
@@ -139,16 +139,16 @@ class History:
                 reverted.add(entry.reverts)
         return standing
 
-    def undone(self) -> list[Entry]:
+    def undone(self) -> list[LogEntry]:
         """Return each Undo that has not been taken back, the latest first. Redo reaches only the newest ones."""
         reverted = {entry.reverts for entry in self.entries()}
         return [entry for entry in reversed(self.entries()) if entry.how == "undo" and entry.number not in reverted]
 
-    def content_before(self, entry: Entry, name: str) -> bytes:
+    def content_before(self, entry: LogEntry, name: str) -> bytes:
         copy = self._kept(entry.files[name].before)
         return copy.read_bytes() if copy else b""
 
-    def revert(self, entry: Entry, change: Change) -> None:
+    def revert(self, entry: LogEntry, change: Change) -> None:
         """Put back, as a part of `change`, what an earlier change replaced."""
         change.entry.reverts = entry.number
         for name, file in entry.files.items():
@@ -162,7 +162,7 @@ class History:
         """Give up the change that is next to be reverted, so that those behind it can be reached."""
         refused: How = "refused undo" if how == "undo" else "refused redo"
         with self._lock, self._writing():
-            self._append(Entry(number=self._next_number(), time_s=time.time(), words="", how=refused))
+            self._append(LogEntry(number=self._next_number(), time_s=time.time(), words="", how=refused))
 
     @contextmanager
     def _writing(self) -> Iterator[None]:
@@ -170,31 +170,31 @@ class History:
         self._inside(layout.HISTORY).mkdir(parents=True, exist_ok=True)
         with FileLock(self._folder / "lock"):
             if self._journal.exists():
-                self._recover(Entry.model_validate_json(self._journal.read_bytes()))
+                self._recover(LogEntry.model_validate_json(self._journal.read_bytes()))
             yield
 
-    def _recover(self, entry: Entry) -> None:
+    def _recover(self, entry: LogEntry) -> None:
         """Log it and then undo it, since the user may have edited its files after the crash."""
         if entry.number < self._next_number():  # only the journal's removal was left to do
             self._journal.unlink()
             return
         entry.how, entry.words = "change", f"{entry.words} (interrupted)"
         if self._finish(entry):
-            undoing = Entry(number=entry.number + 1, time_s=time.time(), words=entry.words, how="undo")
+            undoing = LogEntry(number=entry.number + 1, time_s=time.time(), words=entry.words, how="undo")
             self.revert(entry, Change(undoing, lambda path, rule: self._keep(undoing, path, rule)))
             self._finish(undoing)
 
     def _next_number(self) -> int:
         return entries[-1].number + 1 if (entries := self.entries()) else 1
 
-    def _keep(self, entry: Entry, name: str | Path, rule: Rule) -> Path:
+    def _keep(self, entry: LogEntry, name: str | Path, rule: Rule) -> Path:
         path = self._inside(name)
         if (relative := path.relative_to(self._root).as_posix()) not in entry.files:
             entry.files[relative] = FileChange(before=self._put_away(path), rule=rule)
             write_text(entry.model_dump_json(), self._journal)
         return path
 
-    def _finish(self, entry: Entry) -> bool:
+    def _finish(self, entry: LogEntry) -> bool:
         """Log a change, unless it changed nothing."""
         for name, file in entry.files.items():
             file.after = self._put_away(self._inside(name))
@@ -205,11 +205,11 @@ class History:
         self._journal.unlink(missing_ok=True)
         return logged
 
-    def _append(self, entry: Entry) -> None:
+    def _append(self, entry: LogEntry) -> None:
         with self._log.open("ab") as log:
             log.write(b"\n" + entry.model_dump_json().encode() + b"\n")  # a line of its own, even after a cut one
 
-    def _roll_back(self, entry: Entry) -> None:
+    def _roll_back(self, entry: LogEntry) -> None:
         for name, file in entry.files.items():
             self._put(self._inside(name), file.before)
         self._journal.unlink(missing_ok=True)
@@ -232,8 +232,8 @@ class History:
             write_bytes(copy.read_bytes(), path)
 
 
-def _parsed(line: bytes) -> Entry | None:
+def _parsed(line: bytes) -> LogEntry | None:
     try:
-        return Entry.model_validate_json(line)
+        return LogEntry.model_validate_json(line)
     except ValidationError:
         return None

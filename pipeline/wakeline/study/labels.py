@@ -20,7 +20,7 @@ from wakeline.recognition.scenes import Scenes
 from wakeline.selection.marked_spans import read_corrections, read_examples
 from wakeline.selection.matches import find_matches
 from wakeline.study import layout
-from wakeline.study.recordings import Survey
+from wakeline.study.recordings import FolderSurvey
 from wakeline.study.workspace import Workspace
 from wakeline.traces.recording import Recording
 from wakeline.traces.schema import to_epoch_s
@@ -83,7 +83,7 @@ def _fault(use: Callable[[pd.DataFrame], object], rows: pd.DataFrame) -> str:
 class StudyLabels:
     """The labels of a study as its files stood at one time."""
 
-    survey: Survey
+    survey: FolderSurvey
     _examples: _Sheet
     _corrections: _Sheet
 
@@ -138,16 +138,16 @@ def kept_sound(workspace: Workspace) -> Iterator[None]:
 
 
 @lru_cache(4)
-def _sound_examples(survey: Survey, sheet: _Sheet) -> SoundRows:
+def _sound_examples(survey: FolderSurvey, sheet: _Sheet) -> SoundRows:
     return SoundRows.of(sheet, lambda rows: read_examples(rows, Scenes(survey.shelf)))
 
 
 @lru_cache(4)
-def _sound_corrections(survey: Survey, examples: _Sheet, sheet: _Sheet) -> SoundRows:
+def _sound_corrections(survey: FolderSurvey, examples: _Sheet, sheet: _Sheet) -> SoundRows:
     return SoundRows.of(sheet, lambda rows: _read_corrections(rows, survey, _sound_examples(survey, examples)))
 
 
-def _read_corrections(rows: pd.DataFrame, survey: Survey, examples: SoundRows) -> dict[str, list[Match]]:
+def _read_corrections(rows: pd.DataFrame, survey: FolderSurvey, examples: SoundRows) -> dict[str, list[Match]]:
     return read_corrections(rows, Scenes(survey.shelf), _families(examples))
 
 
@@ -162,7 +162,7 @@ def _families(examples: SoundRows) -> dict[str, str]:
 
 
 @lru_cache(4)
-def _recognized(recording: Recording, survey: Survey, sheet: _Sheet) -> list[Match]:
+def _recognized(recording: Recording, survey: FolderSurvey, sheet: _Sheet) -> list[Match]:
     examples = _sound_examples(survey, sheet)
     families, rows = _families(examples), examples.rows if len(examples.rows) else None
     table = find_matches(Shelf.of(recording.table), Executor(), rows, list(families), shown_in=survey.shelf)

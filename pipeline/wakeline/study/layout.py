@@ -50,7 +50,7 @@ RUNS = Path("runs")
 HITS = Path("runs/search/hits.csv")
 UNSAVED = Path(".console")
 UNTITLED = UNSAVED / "scenario.yaml"
-PLACE = UNSAVED / "place.json"
+BOOKMARK = UNSAVED / "bookmark.json"
 HISTORY = UNSAVED / "history"
 EARLIER = "earlier"  # the folder, beside a controller or a scenario, of the versions that it replaced
 

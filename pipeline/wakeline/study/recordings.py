@@ -83,7 +83,7 @@ class _InFiles(Piece):
         return self.table()[list(names)]
 
 
-class Survey:
+class FolderSurvey:
     """What a folder of recordings held when it was looked at."""
 
     def __init__(self, sources: list[_Source]) -> None:
@@ -122,16 +122,16 @@ class RecordingsFolder:
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._known: tuple[Hints, dict[_Stamp, _Source], Survey] = (Hints(), {}, Survey([]))
+        self._known: tuple[Hints, dict[_Stamp, _Source], FolderSurvey] = (Hints(), {}, FolderSurvey([]))
 
-    def survey(self, reading: Reading) -> Survey:
+    def survey(self, reading: Reading) -> FolderSurvey:
         hints, (old_hints, known, survey) = hints_of(reading), self._known
         known = known if hints == old_hints else {}
         units = units_in(self._folder, hints, Summary()) if self._folder.is_dir() else []
         stamped = {_stamp(unit): unit for unit in units if isinstance(unit, Unit)}
         if stamped.keys() != known.keys():
             sources = {stamp: known.get(stamp) or _Source(unit, hints) for stamp, unit in stamped.items()}
-            self._known = hints, sources, (survey := Survey(list(sources.values())))
+            self._known = hints, sources, (survey := FolderSurvey(list(sources.values())))
         return survey
 
 

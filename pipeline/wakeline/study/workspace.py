@@ -25,7 +25,7 @@ from wakeline.simulation.live.recorder import Recorder
 from wakeline.study import layout
 from wakeline.study.history import Change, History
 from wakeline.study.params import Params, read_params
-from wakeline.study.recordings import RecordingsFolder, Survey
+from wakeline.study.recordings import FolderSurvey, RecordingsFolder
 
 LEAST_DEMONSTRATION_S = 5.0
 EARLIER_NAME = re.compile(r"(.+)\.(\d+)(\.\w+)")  # stem, version, extension
@@ -61,7 +61,7 @@ class Workspace:
         """Return one file's recordings. It need not have every column that the study's reading options name."""
         return Shelf.of(combined(read_files([file], hints_of(self.reading()))))
 
-    def survey(self) -> Survey:
+    def survey(self) -> FolderSurvey:
         """Return the study's recordings, and why any file among them cannot be read."""
         return self._recordings.survey(self.reading())
 

@@ -6,6 +6,6 @@ import "./hits.js";
 import "./labels.js";
 import "./routine.js";
 import { keepPolling } from "./exercise.js";
-import { returnToPlace } from "./place.js";
+import { returnToPlace } from "./bookmark.js";
 
 keepPolling(returnToPlace);

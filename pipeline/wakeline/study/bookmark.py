@@ -15,7 +15,7 @@ _Text = Annotated[str, Field(max_length=1000)]
 _WRITING = threading.Lock()
 
 
-class View(BaseModel):
+class PageView(BaseModel):
     """What a page shows."""
 
     reviewing: bool = False
@@ -26,23 +26,23 @@ class View(BaseModel):
     time_s: float | None = None
 
 
-class Place(BaseModel):
+class Bookmark(BaseModel):
     scenario: str = layout.UNTITLED.as_posix()
     time_s: float = 0.0  # into the run
     flags: dict[str, float] = {}  # when each was raised by hand
-    view: View = View()
+    view: PageView = PageView()
 
 
-def last_place(workspace: Workspace) -> Place:
+def last_bookmark(workspace: Workspace) -> Bookmark:
     try:
-        return Place.model_validate_json(workspace.inside(layout.PLACE).read_bytes())
+        return Bookmark.model_validate_json(workspace.inside(layout.BOOKMARK).read_bytes())
     except (OSError, ValidationError):
-        return Place()
+        return Bookmark()
 
 
 def remember(workspace: Workspace, **parts: object) -> None:
-    """Note some parts of the place. A study that cannot be written can still be looked through."""
+    """Note some parts of the bookmark. A study that cannot be written can still be looked through."""
     with _WRITING, suppress(WakelineError):
-        last = last_place(workspace)
-        if (place := last.model_copy(update=parts)) != last:
-            write_text(place.model_dump_json(), workspace.inside(layout.PLACE))
+        last = last_bookmark(workspace)
+        if (bookmark := last.model_copy(update=parts)) != last:
+            write_text(bookmark.model_dump_json(), workspace.inside(layout.BOOKMARK))
