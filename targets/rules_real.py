@@ -1,71 +1,63 @@
-"""Recorded dogfights, judged on short replays from states left out of learning."""
+"""Recorded dogfights: 20 s replays of stretches left out of learning, and the height that clones use in a free fight.
 
+python -m targets.rules_real [AIRCRAFT...]
+"""
+
+import sys
 from itertools import pairwise
-from pathlib import Path
 
 import numpy as np
 
+from scoreboard.cases import FIGHTS
+from synthetic.duels.arena import random_starts
+from targets.rules_prior import POOL, pooled_without, the_fight
 from targets.tally import CORPUS, Tally
-from wakeline.evaluation.baselines import carried_on
-from wakeline.evaluation.places import lengths, offsets_m, places_of
-from wakeline.evaluation.score import energy_score_m
+from wakeline.evaluation.baselines import BASELINES, HOLD_TURN, NEAREST_REPLAYS, mean_score_m
+from wakeline.evaluation.closed_loop import Case, Effort, run_cases
+from wakeline.evaluation.settings import Settings
+from wakeline.evaluation.windows import CONTROLLER
 from wakeline.geometry.earth import offset_m
 from wakeline.geometry.relative import norm, velocity_mps
-from wakeline.learning.rules.induce import find_duels, induce_rules
+from wakeline.learning.rules.induce import induce_rules
+from wakeline.learning.rules.prior import POOLED, Figures
 from wakeline.runtime.actions.rules.features import CYCLE_S, LOOK_AHEAD_S
 from wakeline.runtime.actions.rules.timeline import perceive
-from wakeline.runtime.general import general_purpose
-from wakeline.selection.demonstrations import select
-from wakeline.simulation.replay import Trial, drive
-from wakeline.simulation.start import start_of
+from wakeline.runtime.spec import ControllerSpec
+from wakeline.simulation.ground import ground_height_m
+from wakeline.simulation.vehicles.aircraft import aircraft_within
+from wakeline.simulation.world import Actor, World
 from wakeline.traces.demonstration import Demonstration
 
-BASELINES = ("holding course", "holding the turn rate", "the general-purpose rules")
-_TRAINER, _FOURS = "dcs_air_to_air_trainer.zip.acmi", "dcs_4v4_f18_su27.zip.acmi"
-# The file, the opponent and the seconds. 203 is a person, and the first four were used in developing the learner.
-_FIGHTS = {
-    "203": (_TRAINER, "64902", 251, 444),
-    "101": (_FOURS, "601", 792, 1080),
-    "601": (_FOURS, "101", 792, 1080),
-    "801": (_FOURS, "101", 800, 1080),
-    "64902": (_TRAINER, "203", 251, 444),
-    "301": (_FOURS, "801", 800, 952),
-    "401": (_FOURS, "501", 816, 1040),
-    "501": (_FOURS, "401", 816, 1040),
-    "701": (_FOURS, "401", 808, 1040),
-}
+_BLOCKS = 3
+_ABREAST_DEG = 0.012  # of longitude: about a kilometre
 
 
-def the_fight(corpus: Path = CORPUS, entity: str = "203") -> Demonstration:
-    file, opponent, start, end = _FIGHTS[entity]
-    shown = select(corpus / "air/acmi" / file, entity=entity, start=start, end=end, roles={"opponent": opponent})
-    return max(find_duels(shown)[0], key=lambda duel: duel.duration_s)
-
-
-def held_errors_m(window: Demonstration) -> tuple[float, ...]:
-    """Return the errors of holding course, and of holding the turn, level and climbing."""
-    time_s, start = window.clock_s(1.0), start_of(window)
-    truth, elapsed_s = places_of([window.sample(time_s)]), time_s - window.start_s
-    ways = (0.0, 0.0), (start.turn_rate_dps, 0.0), (start.turn_rate_dps, start.climb_mps)
-    return tuple(np.nanmean(lengths(offsets_m(truth, carried_on(start, elapsed_s, *way)))) for way in ways)
-
-
-def left_out_errors_m(
-    fight: Demonstration, blocks: int, lengths_s: tuple[float, ...] = (10, 15, 20)
-) -> dict[str, float]:
-    """Leave out each block of the fight in turn, and return the mean track errors of replays within it."""
-    errors, edges_s = [], np.linspace(fight.start_s, fight.end_s, blocks + 1)
-    for from_s, to_s in pairwise(edges_s):
+def left_out_scores_m(fight: Demonstration, prior: Figures = POOLED) -> dict[str, float]:
+    """Leave out each third of the fight in turn, and return the energy scores there, as `evaluate` finds them."""
+    cases = []
+    for from_s, to_s in pairwise(np.linspace(fight.start_s, fight.end_s, _BLOCKS + 1)):
         parts = (fight.between(fight.start_s, from_s), fight.between(to_s, fight.end_s))
-        clone = induce_rules([part for part in parts if part.duration_s > 1.0])
-        windows = [
-            fight.between(at, at + length) for length in lengths_s for at in np.arange(from_s, to_s - length, 2.0)
-        ]
-        drives = drive([Trial(window, spec) for spec in (clone, general_purpose(clone.limits)) for window in windows])
-        flown = np.reshape([energy_score_m(each) for each in drives], (2, -1)).T
-        errors.append(np.column_stack([flown, [held_errors_m(window) for window in windows]]))
-    clone_m, general_m, straight_m, *turning_m = np.concatenate(errors).mean(axis=0)
-    return dict(zip(("the clone", *BASELINES), (clone_m, straight_m, min(turning_m), general_m), strict=True))
+        shown = [part for part in parts if part.duration_s > 1.0]
+        cases.append(Case(fight.entity_id, induce_rules(shown, prior=prior), shown, [fight.between(from_s, to_s)]))
+    outcomes = run_cases(cases, Settings(), effort=Effort(long_parts=0, contacts=False))
+    windows = [window for outcome in outcomes for window in outcome.windows]
+    return {who: mean_score_m(windows, who) for who in windows[0].contenders}
+
+
+def heights_used_m(fight: Demonstration, clone: ControllerSpec, count: int = 20) -> tuple[float, float]:
+    """Return the pilot's span of height, and the median of its clones' in 300 s of two against two.
+
+    All four start level, at the pilot's first height above the ground and at its mean speed.
+    """
+    track = fight.sample(fight.clock_s(1.0))
+    speed_mps, height_m = np.nanmean(track.speed_mps), track.alt_m[0] - ground_height_m(fight)
+    states = random_starts(2 * count, 0, (speed_mps, speed_mps), height_m, 0.0)
+    states.lon += _ABREAST_DEG * (states.arena % 2)
+    states.ids = [f"{name}_{pair % 2}" for name, pair in zip(states.ids, states.arena, strict=True)]
+    states.arena //= 2
+    vehicle = aircraft_within(clone.limits)
+    run = World(states, [Actor(row, vehicle, clone) for row in range(len(states))]).run(300.0)
+    return np.nanmax(track.alt_m) - np.nanmin(track.alt_m), np.median(np.ptp(run.motion[2], axis=0))
 
 
 def prediction_errors_m(duel: Demonstration) -> tuple[float, float]:
@@ -79,18 +71,22 @@ def prediction_errors_m(duel: Demonstration) -> tuple[float, float]:
 
 
 def main() -> None:
-    board, fight = Tally(), the_fight()
-    for blocks in (3, 4, 6):
-        errors_m = left_out_errors_m(fight, blocks)
-        for name in BASELINES:
-            board.at_most(
-                f"{blocks} blocks: the clone's error in m, against {name}", errors_m["the clone"], round(errors_m[name])
-            )
-    for name, error_m in zip(("the agent", "constant velocity"), prediction_errors_m(fight), strict=True):
+    board, scores_m = Tally(), []
+    for entity in sys.argv[1:] or FIGHTS["tuning"] | FIGHTS["test"]:
+        fight, prior = the_fight(CORPUS, entity), pooled_without(entity) if entity in POOL else POOLED
+        found_m = left_out_scores_m(fight, prior)
+        for who, score_m in found_m.items():
+            board.note(f"{entity}: energy score in m of {BASELINES.get(who, 'the clone')}", score_m)
+        scores_m.append([found_m[who] for who in (CONTROLLER, HOLD_TURN, NEAREST_REPLAYS)])
+        shown_m, flown_m = heights_used_m(fight, induce_rules([fight], prior=prior))
+        what = f"{entity}: factor between the heights used by the pilot ({shown_m:.0f} m) and clones ({flown_m:.0f} m)"
+        board.at_most(what, max(shown_m / flown_m, flown_m / shown_m), 2)
+    clone_m, held_m, nearest_m = np.transpose(scores_m)
+    board.at_most("aircraft whose clone loses to either baseline", np.sum(clone_m > np.minimum(held_m, nearest_m)), 1)
+    board.at_most("all clones, as a share of holding the turn", clone_m.sum() / held_m.sum(), 0.8)
+    board.note("all clones, as a share of nearest replays", clone_m.sum() / nearest_m.sum())
+    for name, error_m in zip(("the agent", "constant velocity"), prediction_errors_m(the_fight()), strict=True):
         board.note(f"error in m of the opponent's place {LOOK_AHEAD_S:g} s on, by {name}", error_m)
-    for entity in list(_FIGHTS)[1:]:
-        for name, error_m in left_out_errors_m(the_fight(entity=entity), blocks=3).items():
-            board.note(f"{entity}, 3 blocks: error in m of {name}", error_m)
     board.finish()
 
 

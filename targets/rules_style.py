@@ -1,8 +1,13 @@
-"""Style, not just skill: clones of scripted teachers, from ten 5-minute recordings of positions alone."""
+"""Style, not just skill: clones of scripted teachers, from ten 5-minute recordings of positions alone.
 
+python -m targets.rules_style [TEACHER...]
+"""
+
+import sys
 from functools import cache
+from itertools import product
 
-from scipy.stats import wasserstein_distance
+import numpy as np
 
 from synthetic.duels.arena import PILOT, Side, fight
 from synthetic.duels.scripts import Circler, Extender, Looper, Script, Skirmisher, TailChaser, Turner, YoYo, Zoomer
@@ -17,9 +22,13 @@ from wakeline.runtime.spec import ControllerSpec
 from wakeline.selection.demonstrations import select
 
 TEACHERS = (TailChaser, Extender, Zoomer)
-UNTUNED = (Skirmisher, YoYo)  # written after the learner, which was not changed for them
+EARLIER = (Looper, Circler, Skirmisher, YoYo)
+UNTUNED = ()  # written after the learner, which was not changed for them
 _SEEDS = (501, 502, 503, 504)  # not used in development either
 _SPREAD_M = 600.0
+# Directions in range, aspect and height: the 13 axes through a cube's faces, edges and corners; and range alone.
+TOGETHER = np.array([axis / np.linalg.norm(axis) for axis in product((-1, 0, 1), repeat=3) if axis > (0, 0, 0)])
+BY_RANGE = np.array([[1.0, 0.0, 0.0]])
 
 
 def recordings(teacher: type[Script], seed: int, rate_hz: float = 2, count: int = 10, duration_s: float = 300):
@@ -27,14 +36,27 @@ def recordings(teacher: type[Script], seed: int, rate_hz: float = 2, count: int 
     return duels.traces(teacher.__name__)
 
 
-def ranges_m(pilot: type[Script] | ControllerSpec, teacher: type[Script], seed: int, count: int = 200) -> Floats:
-    side = Side(pilot, start_mps=teacher.start_mps)
-    return fight(side, Side(Turner), count, 300, seed, spread_m=_SPREAD_M).range_m().ravel()
+def style(pilot: type[Script] | ControllerSpec, teacher: type[Script], seed: int, count: int = 200) -> Floats:
+    """Return the range, the aspect and the height over the opponent, with a column for each moment of some duels."""
+    duels = fight(Side(pilot, start_mps=teacher.start_mps), Side(Turner), count, 300, seed, spread_m=_SPREAD_M)
+    offset_m, range_m = duels.offset_m(), duels.range_m()
+    course = np.radians(duels.motion[4, :, 1])  # the opponent flies level
+    ahead_m = offset_m[0] * np.sin(course) + offset_m[1] * np.cos(course)
+    return np.reshape([range_m, np.degrees(np.arccos(np.clip(ahead_m / range_m, -1, 1))), -offset_m[2]], (3, -1))
 
 
-def between_teachers_m(teacher: type[Script], flown_m: dict[type[Script], Floats]) -> float:
-    """Return the distance to the most similar of the other teachers."""
-    return min(wasserstein_distance(flown_m[teacher], flown_m[other]) for other in TEACHERS if other is not teacher)
+def share_apart(
+    flown: Floats, teacher: type[Script], styles: dict[type[Script], Floats], axes: Floats = TOGETHER
+) -> float:
+    """Return the distance from the teacher's style, as a share of that teacher's from the nearest of the first three.
+
+    It is the sliced Wasserstein distance along these axes, with each quantity in standard deviations of those three.
+    """
+    axes = axes / np.hstack([styles[each] for each in TEACHERS]).std(axis=1)
+    own = np.sort(axes @ styles[teacher])
+    others = [styles[other] for other in TEACHERS if other is not teacher]
+    apart, *between = (np.abs(np.sort(axes @ each) - own).mean() for each in (flown, *others))
+    return apart / min(between)
 
 
 @cache
@@ -49,25 +71,18 @@ def decisions_agreeing(clone: ControllerSpec, teacher: type[Script], seed: int, 
 
 def main() -> None:
     board, (shown, new, other, left_out) = Tally(), _SEEDS
-    flown_m = {teacher: ranges_m(teacher, teacher, new) for teacher in (*TEACHERS, Looper, Circler, *UNTUNED)}
-    for teacher, own_m in flown_m.items():
-        name, between_m = teacher.__name__, between_teachers_m(teacher, flown_m)
-        board.note(f"{name}: m to the nearest other teacher", between_m)
-        board.note(
-            f"{name}: floor, itself on other starts",
-            wasserstein_distance(own_m, ranges_m(teacher, teacher, other)) / between_m,
-        )
+    asked = [each for each in (*TEACHERS, *EARLIER, *UNTUNED) if each.__name__ in sys.argv[1:] or not sys.argv[1:]]
+    styles = {teacher: style(teacher, teacher, new) for teacher in dict.fromkeys((*TEACHERS, *asked))}
+    for teacher in asked:
+        name, again = teacher.__name__, style(teacher, teacher, other)
+        board.note(f"{name}: floor, itself on other starts", share_apart(again, teacher, styles))
         for rate_hz in (1, 10):
             clone = api.induce_rules(recordings(teacher, shown, rate_hz), entity=PILOT)
-            apart_m = wasserstein_distance(own_m, ranges_m(clone, teacher, new))
-            board.at_most(
-                f"{name}, {rate_hz} Hz: the clone's share ({apart_m:.0f} m, {len(rules_of(clone).rules)} rules)",
-                apart_m / between_m,
-                0.10,
-            )
-            board.at_least(
-                f"{name}, {rate_hz} Hz: decisions that agree", decisions_agreeing(clone, teacher, left_out), 0.90
-            )
+            flown, what = style(clone, teacher, new), f"{name}, {rate_hz} Hz"
+            count = len(rules_of(clone).rules)
+            board.at_most(f"{what}: the clone's share ({count} rules)", share_apart(flown, teacher, styles), 0.10)
+            board.note(f"{what}: the same by range alone", share_apart(flown, teacher, styles, BY_RANGE))
+            board.at_least(f"{what}: decisions that agree", decisions_agreeing(clone, teacher, left_out), 0.90)
     board.finish()
 
 

@@ -14,6 +14,16 @@ ShipType = Annotated[int, Field(ge=1, le=99)]
 NavStatus = Annotated[int, Field(ge=0, le=14)]
 
 
+class Power(Document):
+    """An aircraft's thrust and drag, as accelerations along its path. Gravity adds to them in a dive."""
+
+    thrust_mps2: FigureOrZero
+    drag_mps2: FigureOrZero
+    """At the highest speed. It falls with the square of the speed."""
+    turn_drag_mps2: FigureOrZero
+    """At 1 g and the highest speed. It grows with the square of the load, and as the square of the speed falls."""
+
+
 class Limits(Document):
     """What the vehicle can do. In a learned controller, what it was seen to do."""
 
@@ -30,6 +40,8 @@ class Limits(Document):
     roll_rate_dps: Figure | None = None
     stall_speed_mps: Figure | None = None
     """In level flight at sea level."""
+    power: Power | None = None
+    """With it, a point mass slows in a hard turn or a climb, and gathers speed in a dive, whatever speed is asked."""
     length_m: Figure | None = None
     width_m: Figure | None = None
     ship_type: ShipType | None = None

@@ -39,6 +39,7 @@ class States:
         self.attitude: Floats = np.full((len(ATTITUDE), count), np.nan)  # NaN where unknown
         self.heading_deg, self.pitch_deg, self.roll_deg = self.attitude
         self.start_turn_dps: Floats = np.zeros(count)  # how fast each velocity swung to the right as the run began
+        self.start_pitch_dps: Floats = np.zeros(count)  # and upwards
         self.controls: Floats = np.full((4, count), np.nan)  # elevator, aileron, rudder and throttle as applied
         self.length_m: Floats = np.full(count, np.nan)
         self.width_m: Floats = np.full(count, np.nan)

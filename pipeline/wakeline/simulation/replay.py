@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from functools import cache, partial
 from typing import NamedTuple
 
@@ -120,9 +120,9 @@ def _staged(trials: Sequence[Trial]) -> tuple[States, Floats, list[Hook]]:
         describe(states, np.array(rows), shown.recording, np.array([shown.entity]))
         ground_m[arena] = ground_height_m(shown) if shown.kind == AIR else 0.0
         recorded = cache(partial(start_of, shown))
-        starts = np.transpose([astuple(trials[row].start or recorded()) for row in rows])
-        states.motion[:, rows], states.attitude[:, rows] = starts[: len(MOTION)], starts[len(MOTION) : -1]
-        states.start_turn_dps[rows] = starts[-1]
+        starts = np.transpose([list(vars(trials[row].start or recorded()).values()) for row in rows])
+        states.motion[:, rows], states.attitude[:, rows] = starts[: len(MOTION)], starts[len(MOTION) : -2]
+        states.start_turn_dps[rows], states.start_pitch_dps[rows] = starts[-2:]
     hooks: list[Hook] = [_playback(states, recording, parts) for recording, parts in backgrounds.items()]
     if watch_shots(trial.controller for trial in trials):
         for recording, parts in backgrounds.items():

@@ -40,6 +40,7 @@ class Start:
     pitch_deg: float
     roll_deg: float
     turn_rate_dps: float = 0.0  # how fast the velocity swings to the right
+    pitch_rate_dps: float = 0.0  # and upwards
 
 
 def start_of(demonstration: Demonstration) -> Start:
@@ -71,8 +72,8 @@ def start_of(demonstration: Demonstration) -> Start:
     place = (*moved(then.lat, then.lon, east_m, north_m), then.alt_m + up_m)
     course_deg = bearing_deg(*later[:2])
     heading_deg = wrap_360(heading_deg + course_deg - bearing_deg(*velocity[:2]))
-    state = (*place, speed_mps, course_deg, later[2] * shrink, heading_deg, *tilts_deg, right_dps * transition[3])
-    return Start(*map(float, state))
+    state = (*place, speed_mps, course_deg, later[2] * shrink, heading_deg, *tilts_deg)
+    return Start(*map(float, (*state, right_dps * transition[3], up_dps * transition[3])))
 
 
 def _reports(demonstration: Demonstration) -> tuple[slice, int]:

@@ -3,21 +3,29 @@ from functools import cache
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.stats import wasserstein_distance
 
-from synthetic.duels.scripts import Circler, Extender, LeftHander, Looper, TailChaser, Zoomer
-from targets.rules_real import BASELINES, left_out_errors_m, prediction_errors_m, the_fight
-from targets.rules_style import TEACHERS, between_teachers_m, decisions_agreeing, ranges_m, recordings
+from synthetic.drawn_tracks import drawn, together
+from synthetic.duels.arena import Side, fight
+from synthetic.duels.scripts import Circler, Extender, LeftHander, Looper, TailChaser, Turner, Zoomer
+from targets.rules_prior import the_fight
+from targets.rules_real import heights_used_m, left_out_scores_m, prediction_errors_m
+from targets.rules_style import BY_RANGE, TEACHERS, TOGETHER, decisions_agreeing, recordings, share_apart, style
 from wakeline import api
 from wakeline.errors import NothingToLearnError
+from wakeline.evaluation.score import energy_score_m
 from wakeline.learning.learners import LEARNERS, RULES, Options
 from wakeline.learning.rules.cycles import cycles_of
+from wakeline.learning.rules.envelope import power_shown
 from wakeline.learning.rules.habits import is_handed, reaction_delay_s
 from wakeline.learning.rules.induce import find_duels, induce_rules
+from wakeline.learning.rules.prior import POOLED, most_probable
+from wakeline.runtime.actions.rules.action import Rules
 from wakeline.runtime.actions.rules.channels import NAMED
-from wakeline.runtime.composing import rules_of
+from wakeline.runtime.composing import duelling, rules_of
 from wakeline.runtime.flight.tasks import IMMELMANN
+from wakeline.runtime.limits import Limits, Power
 from wakeline.selection.demonstrations import select
+from wakeline.simulation.replay import Trial, drive
 
 
 @cache
@@ -26,8 +34,13 @@ def clone(teacher):
 
 
 @cache
-def teachers_ranges_m():
-    return {teacher: ranges_m(teacher, teacher, 12, 60) for teacher in TEACHERS}
+def own_style(teacher):
+    return style(teacher, teacher, 12, 60)
+
+
+def shares_apart(teacher):
+    flown, styles = style(clone(teacher), teacher, 12, 60), {each: own_style(each) for each in (*TEACHERS, teacher)}
+    return [share_apart(flown, teacher, styles, axes) for axes in (TOGETHER, BY_RANGE)]
 
 
 def duels_in(traces):
@@ -43,19 +56,15 @@ def seconds(traces):
 
 
 @pytest.mark.parametrize("teacher", TEACHERS)
-def test_a_clone_keeps_its_teachers_ranges_on_new_starts(teacher):
-    apart_m = wasserstein_distance(teachers_ranges_m()[teacher], ranges_m(clone(teacher), teacher, 12, 60))
-    assert apart_m < 0.10 * between_teachers_m(teacher, teachers_ranges_m())
+def test_a_clone_keeps_its_teachers_range_aspect_and_height_on_new_starts(teacher):
+    assert max(shares_apart(teacher)) < 0.10
 
 
-def test_a_pilot_who_circles_the_other_is_cloned_by_a_rule_that_says_so():
-    learned = clone(Circler)
-    circles = [rule.circle_m for rule in rules_of(learned).rules if rule.fly == "circle"]
-    assert circles and circles == pytest.approx([3000] * len(circles), rel=0.1)
-    assert "circle the opponent" in api.explain(learned).lower()
-    flown_m = teachers_ranges_m() | {Circler: ranges_m(Circler, Circler, 12, 60)}
-    apart_m = wasserstein_distance(flown_m[Circler], ranges_m(learned, Circler, 12, 60))
-    assert apart_m < 0.10 * between_teachers_m(Circler, flown_m)
+def test_a_pilot_who_circles_the_other_is_cloned_by_a_bearing_that_follows_the_range():
+    main = max((rule for rule in rules_of(clone(Circler)).rules if rule.fly), key=lambda rule: rule.support_s)
+    bearing = main.to_side_deg
+    assert (bearing.by, np.interp(3000, bearing.at, bearing.values)) == ("range_m", pytest.approx(90, abs=10))
+    assert max(shares_apart(Circler)) < 0.10
 
 
 @pytest.mark.parametrize("teacher", TEACHERS)
@@ -71,7 +80,7 @@ def test_a_pilot_who_turns_at_12_degrees_a_second_is_cloned_at_that_rate():
 def test_the_rules_are_few_and_each_has_its_evidence():
     rules = rules_of(clone(Zoomer)).rules
     assert 3 <= len(rules) <= 30
-    assert all(rule.support_s > 0 and 0 <= rule.accuracy <= 1 for rule in rules)
+    assert all(rule.support_s > 0 and 0 <= rule.accuracy <= 1 for rule in rules if not rule.pooled)
 
 
 def test_the_seconds_per_situation_add_up_to_what_was_shown():
@@ -127,7 +136,7 @@ def test_a_kill_is_noticed_though_the_wreck_is_still_written():
 @pytest.mark.parametrize(
     ("changed", "message"),
     [
-        (lambda traces: traces[traces["entity"] == "pilot"], "no other aircraft"),
+        (lambda traces: traces[traces["entity"] == "pilot"], "meets no other aircraft"),
         (lambda traces: traces[seconds(traces) < 20], "at least 30 s"),
         (lambda traces: traces[seconds(traces) % 10 == 0], "less often"),
         (lambda traces: traces.assign(kind="sea"), "no aircraft"),
@@ -139,13 +148,18 @@ def test_what_is_no_duel_is_refused_with_what_it_lacks(changed, message):
 
 
 def test_the_real_pilots_clone_beats_the_baselines_on_states_left_out(corpus):
-    errors_m = left_out_errors_m(the_fight(corpus), blocks=3, lengths_s=(15,))
-    assert errors_m["the clone"] < min(errors_m[name] for name in BASELINES)
+    scores_m = left_out_scores_m(the_fight(corpus))
+    assert scores_m.pop("controller") < 0.8 * min(scores_m.values())
+
+
+def test_the_real_pilots_clones_use_as_much_height_as_the_pilot_in_a_free_fight(corpus):
+    shown_m, flown_m = heights_used_m(the_fight(corpus), induce_rules([the_fight(corpus)]), count=5)
+    assert shown_m / 2 < flown_m < 2 * shown_m
 
 
 def test_one_fight_that_sinks_to_the_ground_teaches_no_fixed_height(corpus):
-    fight = the_fight(corpus)
-    rules = rules_of(induce_rules([fight.between(fight.start_s - 20, fight.start_s + 120)])).rules
+    shown = the_fight(corpus)
+    rules = rules_of(induce_rules([shown.between(shown.start_s - 20, shown.start_s + 120)])).rules
     assert rules
     assert [rule for rule in rules if rule.height_m is not None] == []
 
@@ -158,3 +172,54 @@ def test_learn_tries_no_rules_on_a_wingman_whose_leader_is_named():
 def test_prediction_halves_the_error_of_constant_velocity_in_the_real_fight(corpus):
     predicted_m, steady_m = prediction_errors_m(the_fight(corpus))
     assert predicted_m < steady_m / 2
+
+
+def orbit_beside(east_m, **facts):
+    """Six minutes of a standard-rate turn at 66 m/s, while another aircraft does the same that far east."""
+    turn = [(0, 0), (360, 1080)]
+    return together(drawn("pilot", 66, turn, at=(0, 0, 1000)), drawn("friend", 66, turn, at=(east_m, 0, 1000))).assign(
+        kind="air", **facts
+    )
+
+
+@pytest.mark.parametrize("side", [None, "blue", lambda rows: rows["entity"]])
+def test_an_aircraft_that_orbits_alone_has_no_duel_with_one_50_km_away(side):
+    with pytest.raises(NothingToLearnError, match="meets no other aircraft"):
+        api.induce_rules(orbit_beside(50e3, side=side), entity="pilot")
+
+
+def test_a_pilot_who_only_turned_gently_is_held_to_that_and_flies_it_again():
+    (shown,) = select(orbit_beside(50e3), entity="pilot", roles={"opponent": "friend"})
+    learned = induce_rules([shown.between(shown.start_s, shown.start_s + 240)])
+    assert 3 <= learned.limits.turn_rate_dps <= 3.3
+    (run,) = drive([Trial(shown.between(shown.start_s + 250, shown.start_s + 310), learned)])
+    assert energy_score_m(run) < 100
+
+
+def test_speed_that_a_hard_turn_costs_is_learned_as_the_aircrafts_drag():
+    power = Power(thrust_mps2=5, drag_mps2=3, turn_drag_mps2=0.12)
+    limits = Limits(kind="air", max_speed_mps=330, acceleration_mps2=20, turn_rate_dps=16, load_g=9, power=power)
+    rules = Rules(rules=[{"if": "range_m > 2500", "fly": "turn_toward"}, {"speed_mps": 330}])
+    traces = fight(Side(duelling(rules, limits=limits)), Side(Turner), 2, 200, 0).traces("full_power")
+    found = power_shown(cycles_of(duels_in(traces)[0]), 330)
+    assert (found.thrust_mps2, found.turn_drag_mps2) == pytest.approx((5, 0.12), rel=0.2)
+
+
+def test_a_wingman_who_follows_the_leader_gets_rules_that_steer_by_the_leader():
+    traces = recordings(TailChaser, 3, count=2).replace({"entity": {"bandit": "lead"}}).assign(side="blue")
+    lead = traces[traces["entity"] == "lead"]
+    bandit = lead.assign(entity="bandit", side="red", lat=40.25 + 0.0015 * seconds(lead), lon=-72.5)
+    shown = select(pd.concat([traces, bandit]), entity="pilot", roles={"leader": "lead", "opponent": "bandit"})
+    learned = induce_rules(shown)
+    main = max((rule for rule in rules_of(learned).rules if rule.fly), key=lambda rule: rule.support_s)
+    assert (main.steer_by, learned.roles["leader"].entities) == ("leader", ["lead"])
+
+
+def test_a_short_fight_stays_near_the_prior_and_a_long_one_goes_where_it_must():
+    def scores_m(candidates):
+        return np.array([100 + 200 * (each.rate_share - 0.6) ** 2 for each in candidates])
+
+    prior = POOLED._replace(rate_share=1.0)
+    short, long = (most_probable(prior, scores_m, replays) for replays in (0.5, 100))
+    assert (short.rate_share, long.rate_share) == pytest.approx((0.96, 0.62), abs=0.03)
+    assert long._replace(rate_share=1.0) == pytest.approx(prior)

@@ -54,14 +54,17 @@ def agreement(rule_set: Rules, cycles: Cycles, limits: Limits) -> Agreement:
 
 
 def with_support(rule_set: Rules, cycles: Cycles, limits: Limits) -> Rules:
-    """Return the rules with each rule's support and accuracy, and without any rule that has none."""
+    """Return the rules with each rule's support and accuracy. Only a pooled rule stays without any support."""
     found = agreement(rule_set, cycles, limits)
     rules = [
         rule.model_copy(
-            update={"support_s": round(len(agrees) * CYCLE_S, 1), "accuracy": round(float(agrees.mean()), 2)}
+            update={
+                "support_s": round(np.count_nonzero((found.rule == place).any(axis=1)) * CYCLE_S, 1),
+                "accuracy": round(float(agrees.mean()), 2) if len(agrees) else None,
+            }
         )
         for place, rule in enumerate(rule_set.rules)
-        if len(agrees := found.agrees[found.rule == place])
+        if len(agrees := found.agrees[found.rule == place]) or rule.pooled
     ]
     return rule_set.model_copy(update={"rules": rules})
 

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wakeline.compiled import Floats, Ints, kernel
+from wakeline.compiled import Floats, Ints, Numbers, formula, kernel
 from wakeline.geometry.kinds import OTHER
 from wakeline.geometry.relative import elevation_deg
+from wakeline.geometry.units import GRAVITY_MPS2
 from wakeline.learning.rules.figures import label_figures
-from wakeline.runtime.actions.rules.action import OPPONENT
-from wakeline.runtime.actions.rules.features import CYCLE_S, MISSILE, missile_impact_s
+from wakeline.runtime.actions.rules.action import LEADER, OPPONENT
+from wakeline.runtime.actions.rules.features import CYCLE_S, LEADER_RANGE, MISSILE, missile_impact_s, sense_leader
 from wakeline.runtime.actions.rules.timeline import motion_of, perceive
 from wakeline.simulation.ground import ground_height_m
 from wakeline.traces.demonstration import Demonstration
@@ -23,12 +24,16 @@ RIGHT_DPS, UP_DPS, GAIN_MPS2, CLIMB_DEG, SPEED_MPS = range(5)
 class Cycles:
     duel: Ints  # each row's place among the duels
     time_s: Floats
-    percepts: Floats
+    percepts: Floats  # of the opponent, and then of the leader: NaN if there is none
     flown: Floats
     figure: Floats  # see `label_figures`
 
     def __len__(self) -> int:
         return len(self.time_s)
+
+    @property
+    def has_leader(self) -> bool:
+        return bool(np.isfinite(self.percepts[:, LEADER_RANGE]).any())
 
     def rows(self, chosen: Ints | slice) -> "Cycles":
         return Cycles(*(np.ascontiguousarray(column[chosen]) for column in vars(self).values()))
@@ -61,12 +66,24 @@ def flown_by(shown: Demonstration, time_s: Floats) -> Floats:
     return np.column_stack([at.turn_rate_dps, at.pitch_rate_dps, at.acceleration_mps2, climb_deg, at.speed_mps])
 
 
+@formula
+def load_g(flown: Floats) -> Numbers:
+    """Return the load that one row of `Cycles.flown` takes, or each column of its transpose."""
+    g_per_dps = np.radians(flown[SPEED_MPS]) / GRAVITY_MPS2
+    return np.hypot(flown[RIGHT_DPS] * g_per_dps, flown[UP_DPS] * g_per_dps + np.cos(np.radians(flown[CLIMB_DEG])))
+
+
 def _cycles(place: int, duel: Demonstration) -> Cycles:
     recording, time_s = duel.recording, duel.clock_s(CYCLE_S)
-    other = recording.index(duel.roles[OPPONENT])
-    own = duel.sample(time_s)
-    percepts, _ = perceive(time_s, own, recording.sample(other, time_s), ground_height_m(duel))
+    own, other = duel.sample(time_s), recording.sample(recording.index(duel.roles[OPPONENT]), time_s)
+    percepts, _ = perceive(time_s, own, other, ground_height_m(duel))
     _see_missiles(duel, time_s, motion_of(own), percepts)
+    of_leader = np.full_like(percepts, np.nan)
+    if LEADER in duel.roles:
+        leader = recording.sample(recording.index(duel.roles[LEADER]), time_s)
+        of_leader, _ = perceive(time_s, own, leader, ground_height_m(duel))
+        _see_leader(motion_of(own), motion_of(leader), motion_of(other), percepts)
+    percepts = np.hstack([percepts, of_leader])
     flown = flown_by(duel, time_s)
     figure = label_figures(flown[:, RIGHT_DPS], flown[:, UP_DPS], flown[:, CLIMB_DEG])
     cycles = Cycles(np.full(len(time_s), place), time_s, percepts, flown, figure)
@@ -83,6 +100,13 @@ def _see_missiles(duel: Demonstration, time_s: Floats, own: Floats, percepts: Fl
         rows = np.concatenate([np.arange(first, end) for first, end in zip(firsts, ends, strict=True)])
         theirs = motion_of(recording.sample(np.repeat(missiles, ends - firsts), time_s[rows]))
         _note_impacts(rows, own, theirs, percepts)
+
+
+@kernel
+def _see_leader(own: Floats, leader: Floats, opponent: Floats, percepts: Floats) -> None:
+    for row in range(len(percepts)):
+        if np.isfinite(leader[row, 0]):
+            sense_leader(own[row], leader[row], opponent[row], percepts[row])
 
 
 @kernel

@@ -10,21 +10,29 @@ from wakeline.geometry.kinds import AIR
 from wakeline.learning.controls.fit import fit_controls
 from wakeline.learning.provenance import stamped
 from wakeline.learning.rules.agreement import agreement, with_support
-from wakeline.learning.rules.choice import PLENTY_S, Fold, built, chosen_recipe, first_recipe, folds_of, refitted
+from wakeline.learning.rules.choice import (
+    PLENTY_S,
+    Fold,
+    built,
+    chosen_recipe,
+    folds_of,
+    own_figures,
+    pooled_recipe,
+    refitted,
+)
 from wakeline.learning.rules.cycles import Cycles, cycles_of
 from wakeline.learning.rules.endings import before_the_end
 from wakeline.learning.rules.envelope import limits_shown
 from wakeline.learning.rules.habits import is_handed, reaction_delay_s
-from wakeline.learning.rules.opponent import FARTHEST_M, duels_in
+from wakeline.learning.rules.opponent import SIGHT_M, duels_in
+from wakeline.learning.rules.prior import POOLED, Figures
 from wakeline.learning.rules.recipes import FEATURE_SETS, Fitter, Recipe
-from wakeline.runtime.actions.rules.action import OPPONENT, Rules
+from wakeline.runtime.actions.rules.action import LEADER, OPPONENT, Rules
 from wakeline.runtime.actions.rules.channels import CHANNELS
 from wakeline.runtime.actions.rules.features import CYCLE_S, HEIGHT, SITUATION
-from wakeline.runtime.actions.rules.general import general_rules
 from wakeline.runtime.actions.rules.situations import SITUATIONS
-from wakeline.runtime.composing import duelling, with_rules
+from wakeline.runtime.composing import duelling, rules_of, with_rules
 from wakeline.runtime.flight.mapping import ControlMapping
-from wakeline.runtime.limits import Limits
 from wakeline.runtime.spec import ControllerSpec, Role
 from wakeline.traces.demonstration import Demonstration
 
@@ -34,33 +42,48 @@ _SHOWN_S = 1.0
 _FLOORS_M = (30.0, 300.0)
 
 
-def induce_rules(demonstrations: Sequence[Demonstration], controls: ControlMapping | None = None) -> ControllerSpec:
+def induce_rules(
+    demonstrations: Sequence[Demonstration], controls: ControlMapping | None = None, prior: Figures = POOLED
+) -> ControllerSpec:
     """Return rules that fly like the pilot. With `controls` they move the stick; without, they command rates."""
     duels, notes = find_duels(demonstrations)
-    cycles = cycles_of(duels)
-    if len(cycles) * CYCLE_S < _LEAST_S:
-        raise _too_short(len(cycles) * CYCLE_S)
-    limits, delay_s = limits_shown(duels, cycles), reaction_delay_s(cycles)
-    whole = Fitter(cycles, limits, is_handed(cycles.delayed(delay_s)), scant=len(cycles) * CYCLE_S <= PLENTY_S)
-    recipe = first_recipe(delay_s, whole.scant)
-    unlearned = Rules(
-        floor_m=float(np.clip(np.round(0.7 * np.quantile(cycles.percepts[:, HEIGHT], 0.01), -1), *_FLOORS_M)),
-        shown_s=_shown_s(cycles),
-        fallback=general_rules(limits, recipe.reaction_s),
-    )
-    base = duelling(unlearned, limits=limits, roles={OPPONENT: _role(duels)})
-    folds = folds_of(duels, whole)
-    recipe = chosen_recipe(base, folds, recipe) if folds else recipe
-    rules = with_support(refitted(base, duels, whole, folds, recipe), cycles.delayed(recipe.delay_s), limits)
+    base, whole = unlearned(duels)
+    cycles, delay_s = whole.cycles, reaction_delay_s(whole.cycles)
+    whole.handed = is_handed(cycles.delayed(delay_s))
+    recipe, folds = pooled_recipe(own_figures(base, duels, whole, prior)), folds_of(duels, whole)
+    recipe = chosen_recipe(base, folds, recipe, delay_s) if folds else recipe
+    spec = refitted(base, duels, whole, folds, recipe)
+    rules = with_support(rules_of(spec), cycles.delayed(recipe.delay_s), whole.limits_for(recipe))
+    if not any(rule.needs_leader for rule in rules.rules):
+        rules, spec = (
+            rules.model_copy(update={"leader": None}),
+            spec.model_copy(update={"roles": {OPPONENT: spec.roles[OPPONENT]}}),
+        )
     notes += [
         f"The pilot reacts in about {delay_s:g} s, of which the clone's own cycle and roll are a part."
         if delay_s
         else "The pilot shows no delay in reacting.",
         "Left and right differ, so no mirror image was used." if whole.handed else "Left and right are mirror images.",
-        *_choice_notes(base, folds, recipe, delay_s, limits),
+        *_choice_notes(base, folds, recipe, delay_s),
     ]
     update = {"notes": [_source_note(duels, cycles), *notes], "controls": controls and controls.without_errors()}
-    return stamped(with_rules(base, rules).model_copy(update=update), demonstrations)
+    return stamped(with_rules(spec, rules).model_copy(update=update), demonstrations)
+
+
+def unlearned(duels: Sequence[Demonstration]) -> tuple[ControllerSpec, Fitter]:
+    """Return the pilot's controller before it has any rules, and what fits them."""
+    cycles = cycles_of(duels)
+    if len(cycles) * CYCLE_S < _LEAST_S:
+        raise _too_short(len(cycles) * CYCLE_S)
+    limits, roles = limits_shown(duels, cycles), {OPPONENT: _role(duels)}
+    if leaders := list(dict.fromkeys(duel.roles[LEADER] for duel in duels if LEADER in duel.roles)):
+        roles[LEADER] = Role(kind="air", side="same", entities=leaders)
+    rules = Rules(
+        leader=LEADER if leaders else None,
+        floor_m=float(np.clip(np.round(0.7 * np.quantile(cycles.percepts[:, HEIGHT], 0.01), -1), *_FLOORS_M)),
+        shown_s=_shown_s(cycles),
+    )
+    return duelling(rules, limits=limits, roles=roles), Fitter(cycles, limits, scant=len(cycles) * CYCLE_S <= PLENTY_S)
 
 
 def with_own_controls(spec: ControllerSpec, demonstrations: Sequence[Demonstration]) -> ControllerSpec:
@@ -90,8 +113,9 @@ def find_duels(demonstrations: Sequence[Demonstration]) -> tuple[list[Demonstrat
     found = [before_the_end(duel) for shown in outings(dense) for duel in duels_in(shown)]
     if not found:
         raise NothingToLearnError(
-            f"{demonstrations[0]} has no other aircraft flying within {FARTHEST_M / 1000:g} km, and rules need an "
-            "opponent. Give a recording that holds both, or use `wakeline extract-network`."
+            f"{demonstrations[0]} meets no other aircraft, and rules need an opponent: an enemy that it nears or flies "
+            f"at, or any aircraft that it manoeuvres with inside {SIGHT_M / 1000:g} km. Name one with "
+            "`--role opponent=ID`, or use `wakeline extract-network`."
         )
     duels = [duel for duel, _ in found if duel.duration_s > 2 * _SPARSEST_S]
     if not duels:
@@ -130,19 +154,20 @@ def _source_note(duels: Sequence[Demonstration], cycles: Cycles) -> str:
     )
 
 
-def _choice_notes(
-    base: ControllerSpec, folds: Sequence[Fold], recipe: Recipe, delay_s: float, limits: Limits
-) -> list[str]:
+def _choice_notes(base: ControllerSpec, folds: Sequence[Fold], recipe: Recipe, delay_s: float) -> list[str]:
     if not folds:
-        return ["There was too little to leave a part out, so the features and the depth are the usual ones."]
+        return ["There was too little to leave a part out, so it has only the rule that is pooled with other pilots."]
     agreeing = [
-        agreement(built(base, fold.fitter, recipe), fold.left_out.delayed(delay_s), limits).maneuvers for fold in folds
+        agreement(
+            rules_of(built(base, fold.fitter, recipe).spec), fold.left_out.delayed(delay_s), fold.fitter.limits
+        ).maneuvers
+        for fold in folds
     ]
     sets = "; ".join(
-        f"{name}, up to {FEATURE_SETS[fit.features]}" if fit else f"{name}, none, as the fall-backs flew it as well"
+        f"{name}, up to {FEATURE_SETS[fit.features]}" if fit else f"{name}, none, as the pooled rule flew it as well"
         for name, fit in zip(CHANNELS, recipe.fits, strict=True)
     )
     return [
-        f"Closed-loop flight on parts left out chose the depth, and the features on offer: {sets}.",
+        f"The energy score on parts left out chose the depth, and the features on offer: {sets}.",
         f"On those parts it decides as the pilot did {np.mean(agreeing):.0%} of the time.",
     ]

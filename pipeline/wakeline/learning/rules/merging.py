@@ -9,7 +9,7 @@ from wakeline.compiled import Bools, Floats
 from wakeline.learning.rules.trees import FIRST_POSITION, Grower, Node, Tree
 from wakeline.runtime.actions.rules import channels as act
 from wakeline.runtime.actions.rules.features import FEATURES
-from wakeline.runtime.actions.rules.rule import Condition, Rule
+from wakeline.runtime.actions.rules.rule import Condition, Rule, Schedule
 from wakeline.runtime.actions.rules.situations import POSITIONS
 from wakeline.runtime.flight.tasks import MANEUVERS
 
@@ -106,23 +106,33 @@ def _shortened(drafts: list[_Draft], table: Floats, losses: Floats, slack: float
 
 
 def _deed(channel: int, action: Floats) -> dict[str, Any]:
-    mode, amount = int(action[act.MODE]), round(float(action[act.AMOUNT]))
+    mode, whom = int(action[act.MODE]), {"steer_by": "leader"} if action[act.OF_LEADER] else {}
     rate, ease, reach = (round(float(action[column]), 1) for column in (act.RATE, act.EASE, act.REACH))
+    if channel == act.PACING and mode == act.KEEP_RANGE:
+        return whom | {"keep_range_m": _setting(action, -1), "close_s": ease}
     if channel == act.PACING:
-        fine = {act.PACES[mode]: round(float(action[act.AMOUNT]), 1)}  # half a metre a second adds up in a long chase
-        return {"keep_range_m": round(amount, -1), "close_s": ease} if mode == act.KEEP_RANGE else fine
+        return whom | {act.PACES[mode]: _setting(action, 1)}  # half a metre a second adds up in a long chase
     if channel == act.PITCHING:
-        deed = {act.PITCHES[mode]: amount if mode <= act.AIM else round(amount, -1), "pitch_dps": rate}
-        return (
-            deed
-            | ({"steepest_deg": round(reach)} if mode >= act.AIM else {})
-            | ({"settle_s": ease} if mode > act.AIM else {})
-        )
+        keys: dict[int, dict[str, Any]] = {
+            act.PATH: {},
+            act.AIM: {"steepest_deg": round(reach)},
+            act.PLANE: {"ease_s": ease, "lead_s": reach},
+        }
+        amount = _setting(action, 0 if mode in keys else -1)
+        shape = keys.get(mode, {"steepest_deg": round(reach), "settle_s": ease})
+        return whom | {act.PITCHES[mode]: amount, "pitch_dps": rate} | shape
     if mode == act.STRAIGHT:
         return {"fly": "straight"}
-    if mode == act.CIRCLE:
-        sizes = {"circle_m": round(amount, -1), "spiral_m": round(reach, -1)}
-        return {"fly": "circle", "rate_dps": rate, "ease_s": ease} | sizes
     if mode >= act.LEFT:
         return {"fly": act.TURNS[mode] if mode < act.NAMED else MANEUVERS[mode - act.NAMED], "rate_dps": max(rate, 0.1)}
-    return {"fly": act.TURNS[mode], "rate_dps": rate, "ease_s": ease, "lead_s": reach, "to_side_deg": amount}
+    steering = {"rate_dps": rate, "ease_s": ease, "lead_s": reach, "to_side_deg": _setting(action, 0)}
+    return whom | {"fly": act.TURNS[mode]} | steering
+
+
+def _setting(action: Floats, decimals: int) -> float | Schedule:
+    """Return the action's amount, or its schedule."""
+    first, last = (round(float(action[column]), decimals) + 0.0 for column in (act.AMOUNT, act.HIGH_AMOUNT))
+    if action[act.BY] == act.UNSCHEDULED or first == last:
+        return first
+    at = float(round(action[act.BY_LOW])), float(round(action[act.BY_HIGH]))
+    return Schedule(by=list(FEATURES)[int(action[act.BY])], at=at, values=(first, last))

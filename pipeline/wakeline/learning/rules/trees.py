@@ -21,6 +21,7 @@ from wakeline.runtime.actions.rules.situations import POSITION_COUNT
 FIRST_POSITION = SITUATION
 _BLUR = {"m": 25.0, "deg": 1.5, "mps": 3.0, "dps": 1.0, "s": 0.3}
 _SLIGHT_LOSS = 0.1  # a channel that one rule flies better than this is priced as if it did not
+_NO_LEADER = 1e6  # as a range or an angle
 _ROUNDS = 3
 _GROWN_LEAVES = 24
 _REPERTOIRE = 6
@@ -70,7 +71,8 @@ def table_of(percepts: Floats) -> Floats:
     The features are blurred a little. A split between a turn of 0 and of 0.01°/s would fit, but could not be flown.
     """
     blur = np.array([_BLUR[name.rpartition("_")[2]] for name in FEATURES])
-    seen = percepts[:, :FIRST_POSITION] + blur * np.random.default_rng(0).uniform(-1, 1, (len(percepts), len(blur)))
+    features = np.nan_to_num(percepts[:, :FIRST_POSITION], nan=_NO_LEADER)
+    seen = features + blur * np.random.default_rng(0).uniform(-1, 1, (len(percepts), len(blur)))
     positions = percepts[:, SITUATION, None] % POSITION_COUNT == np.arange(POSITION_COUNT)
     return np.asfortranarray(np.column_stack([seen, positions]))
 

@@ -6,7 +6,7 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from wakeline.compiled import Floats, Ints, lean_kernel
+from wakeline.compiled import Floats, Ints, formula, lean_kernel
 from wakeline.geometry.units import GRAVITY_MPS2
 from wakeline.runtime.command import Command, Event
 from wakeline.runtime.flight.memory import clipped, load_limit_g, roll_limit_dps
@@ -29,9 +29,23 @@ from wakeline.simulation.vehicles.flight_path import (
 )
 from wakeline.simulation.vehicles.wheels import roll
 
-_LIMITS = "min_mps max_mps acceleration deceleration climb_mps load_g roll_rate_dps"
+_LIMITS = "min_mps max_mps acceleration deceleration climb_mps load_g roll_rate_dps thrust drag turn_drag"
 _SPEED_LAG_S = 1.0
 _STEEPEST_STEADY_RISE = 0.3  # on a steeper path, gravity changes the speed
+_AIRBRAKE_MPS2 = 3.0  # about what a fighter's gives at fighting speed
+
+
+@formula
+def speed_change_mps2(
+    wanted_mps2: float, speed_share: float, load_g: float, rise: float, power: tuple[float, float, float]
+) -> float:
+    """Return the nearest to the wanted change that a `Power` allows, at this share of the highest speed.
+
+    `rise` is the sine of the climb angle.
+    """
+    thrust, drag, turn_drag = power
+    coasting = -drag * speed_share**2 - turn_drag * (load_g / max(speed_share, 0.01)) ** 2 - GRAVITY_MPS2 * rise
+    return min(max(wanted_mps2, coasting - _AIRBRAKE_MPS2), coasting + thrust)
 
 
 class PointMass(Vehicle):
@@ -66,7 +80,14 @@ class PointMassFleet:
 def _numbers(limits: Limits) -> tuple[float, ...]:
     speeds_mps = limits.min_speed_mps, limits.max_speed_mps
     changes_mps2 = limits.acceleration_mps2, limits.deceleration_mps2 or limits.acceleration_mps2
-    return *speeds_mps, *changes_mps2, limits.climb_mps or np.inf, load_limit_g(limits), roll_limit_dps(limits)
+    turning = load_limit_g(limits), roll_limit_dps(limits)
+    return *speeds_mps, *changes_mps2, limits.climb_mps or np.inf, *turning, *power_of(limits)
+
+
+def power_of(limits: Limits) -> tuple[float, float, float]:
+    """Return the figures of its `Power`, which are NaN if it has none."""
+    power = limits.power
+    return (power.thrust_mps2, power.drag_mps2, power.turn_drag_mps2) if power else (np.nan, np.nan, np.nan)
 
 
 @lean_kernel
@@ -79,12 +100,17 @@ def _fly(aircraft: Table, rows: Ints, command: Floats, step_s: float, motion: Fl
         if me.contact == WRECKED or me.rolling:
             continue
         roll_rate = math.radians(clipped(command[ROLL_RATE, place], -me.roll_rate_dps, me.roll_rate_dps))
-        forward = bend(me, roll_rate, clipped(given(command[LOAD, place], 1.0), -me.load_g, me.load_g), 0.0, step_s)
+        load_g = clipped(given(command[LOAD, place], 1.0), -me.load_g, me.load_g)
+        forward = bend(me, roll_rate, load_g, 0.0, step_s)
         before_mps = me.speed_mps
         steady = min(me.climb_mps / max(before_mps, 1.0), _STEEPEST_STEADY_RISE)
         gravity = GRAVITY_MPS2 * (forward[2] - clipped(forward[2], -steady, steady))
         wanted = (clipped(given(command[SPEED, place], before_mps), me.min_mps, me.max_mps) - before_mps) / _SPEED_LAG_S
-        change = clipped(wanted + gravity, -me.deceleration, me.acceleration) - gravity
+        if math.isnan(me.thrust):
+            change = clipped(wanted + gravity, -me.deceleration, me.acceleration) - gravity
+        else:
+            power = (me.thrust, me.drag, me.turn_drag)
+            change = speed_change_mps2(wanted, before_mps / me.max_mps, load_g, forward[2], power)
         change = clipped(change, -me.deceleration, me.acceleration)
         me.speed_mps = clipped(before_mps + change * step_s, min(me.min_mps, before_mps), max(me.max_mps, before_mps))
         run_m = (before_mps + me.speed_mps) / 2 * step_s

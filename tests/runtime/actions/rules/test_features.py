@@ -37,7 +37,7 @@ def test_a_crossing_target_has_the_textbook_angles(lon):
 def test_a_mirror_changes_nothing_but_the_signed_bearing(east_m, north_m, course_deg, turn_dps):
     seen = features(flight(0, 0, 0, turn_dps=5), flight(east_m, north_m, course_deg, 5300, turn_dps), row=3)
     mirrored = features(flight(0, 0, 0, turn_dps=-5), flight(-east_m, north_m, -course_deg, 5300, -turn_dps), row=3)
-    assert mirrored == pytest.approx(seen | {"bearing_deg": -seen["bearing_deg"]}, abs=0.01)
+    assert mirrored == pytest.approx(seen | {"bearing_deg": -seen["bearing_deg"]}, abs=0.01, nan_ok=True)
 
 
 @pytest.mark.parametrize(
@@ -65,7 +65,7 @@ def test_a_range_that_jitters_about_a_band_edge_is_one_situation():
 def test_a_percept_owes_nothing_to_later_samples():
     own, other = flight(0, 0, 0), flight(0, 2000, 0, turn_dps=10)
     changed = np.concatenate([other[:, :50], flight(900, 0, 90)[:, 50:]], axis=1)
-    assert np.array_equal(perceive(TIME_S, own, other)[0][:50], perceive(TIME_S, own, changed)[0][:50])
+    assert np.array_equal(perceive(TIME_S, own, other)[0][:50], perceive(TIME_S, own, changed)[0][:50], equal_nan=True)
 
 
 @pytest.mark.parametrize(("turn_dps", "name"), [(0, "straight"), (-8, "turn_left"), (20, "extreme_turn_right")])

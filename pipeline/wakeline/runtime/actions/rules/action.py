@@ -1,5 +1,9 @@
 """A duel flown by a set of rules."""
 
+from typing import Self
+
+from pydantic import model_validator
+
 from wakeline.runtime.action import Action
 from wakeline.runtime.actions.rules.rule_set import RuleSet
 from wakeline.runtime.actions.rules.wording import graph, sentences
@@ -7,7 +11,7 @@ from wakeline.runtime.limits import Limits
 from wakeline.runtime.parts import Graph
 from wakeline.runtime.phrases import who
 
-OPPONENT = "opponent"
+OPPONENT, LEADER = "opponent", "leader"
 
 
 class Rules(RuleSet, Action):
@@ -18,6 +22,17 @@ class Rules(RuleSet, Action):
 
     target: str = OPPONENT
     """The role of the opponent."""
+    leader: str | None = None
+    """The role of a friend that the rules may refer to."""
+
+    @model_validator(mode="after")
+    def _names_the_leader_that_it_refers_to(self) -> Self:
+        if self.leader is None and any(rule.needs_leader for rule in (*self.rules, *self.fallback)):
+            raise ValueError('a rule refers to the leader, and none is named. Add "leader": with one of the roles.')
+        return self
+
+    def roles(self) -> dict[str, str]:
+        return super().roles() | ({} if self.leader is None else {"leader": self.leader})
 
     def words(self, airborne: bool) -> str:
         return f"fight {who(self.target)} by rules"

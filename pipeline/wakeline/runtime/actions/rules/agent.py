@@ -5,38 +5,56 @@ from typing import NamedTuple
 import numpy as np
 
 from wakeline.compiled import Bools, Floats, Ints, formula, inlined_kernel, lean_kernel
+from wakeline.geometry.angles import wrap_180
 from wakeline.geometry.units import GRAVITY_MPS2
 from wakeline.runtime.actions.rules import temperament
-from wakeline.runtime.actions.rules.channels import (
-    MODE,
-    NAMED,
-    PACING,
-    PITCHING,
-    RATE,
-    TURNING,
-    capped,
-    pace_mps,
-    path_deg,
-    pitch_dps,
-    turn_dps,
+from wakeline.runtime.actions.rules.channels import PITCH_EASE_S, TURNING, capped, pitch_dps
+from wakeline.runtime.actions.rules.deciding import (
+    BEGUN_S,
+    FIRST_RULE,
+    FLOOR_M,
+    FROM_S,
+    MOST_DPS,
+    MOST_G,
+    NOISE_M,
+    PATH_DEG,
+    PERSISTENCE,
+    PITCH_DPS,
+    REACTION_S,
+    SLOWEST_MPS,
+    SPEED_MPS,
+    TASK,
+    TURN_DPS,
+    UP_DPS,
+    VARIETY,
+    WAS_MPS,
+    WAS_RIGHT_DPS,
+    WAS_UP_DPS,
+    ask_rules,
+    carry_on,
+    spread,
 )
-from wakeline.runtime.actions.rules.features import CYCLE_S, MISSILE, SEEN_S, SITUATION, missile_impact_s, sense
-from wakeline.runtime.actions.rules.program import UNLIMITED_DPS, Program, choose
+from wakeline.runtime.actions.rules.features import (
+    CYCLE_S,
+    MISSILE,
+    PERCEPT_SIZE,
+    SEEN_S,
+    SITUATION,
+    missile_impact_s,
+    sense,
+    sense_leader,
+)
+from wakeline.runtime.actions.rules.program import Program, choose
 from wakeline.runtime.command import FIELDS
 from wakeline.runtime.filters.ground import lowest_path_deg
 from wakeline.runtime.flight import tasks
 from wakeline.runtime.flight.aerobatics import ROLLING_OUT
-from wakeline.runtime.records import Table
+from wakeline.runtime.records import Record, Table
 from wakeline.runtime.tables import ACTIVE
 
-# The columns of `Mind.settings`; the first three are the view that `sense` takes.
-SHORT_M, LONG_M, AHEAD_S, REACTION_S, NOISE_M, VARIETY, FLOOR_M, MOST_DPS, MOST_G, SLOWEST_MPS, FASTEST_MPS = range(11)
-# The columns of a decision.
-FROM_S, TASK, TURN_DPS, PATH_DEG, PITCH_DPS, SPEED_MPS, FIRST_RULE = range(7)
-DECISION_SIZE = FIRST_RULE + 3
 # The columns of `Mind.clock` and of `Mind.counts`.
-RESTED_S, HELD_ALT_M, DUE_S, CLOCK_SIZE = range(4)
-DECIDED, IN_FORCE, OPPONENT_ROW, COUNTS_SIZE = range(4)
+RESTED_S, HELD_ALT_M, DUE_S, COURSE_DEG, CLOCK_SIZE = range(5)
+DECIDED, IN_FORCE, CARRYING_ON, OPPONENT_ROW, LEADER_ROW, COUNTS_SIZE = range(6)
 
 _SPEED, _TURN_RATE, _CLIMB, _LOAD = map(FIELDS.index, ("speed_mps", "turn_rate_dps", "climb_mps", "load_g"))
 _PULL_OUT_SHARE = 0.8  # of the floor. The pilot's own pull-out is for when easing off was too late
@@ -50,9 +68,11 @@ class Mind(NamedTuple):
     """All that the agents remember, with a row for each."""
 
     controller: Ints  # its place in the program
+    leader_role: Ints  # the leader's place among its controller's roles, or -1
     settings: Floats
-    memory: Floats
-    percept: Floats  # the latest
+    memory: Floats  # (aircraft, opponent or leader, column)
+    seen: Floats  # the latest percepts
+    carried: Floats
     drifts: Floats
     decisions: Floats  # (aircraft, slot, column): a ring, which holds those still waiting out the reaction time
     clock: Floats
@@ -67,6 +87,10 @@ class Sky(NamedTuple):
     """What there is to see."""
 
     motion: Floats
+    roll_deg: Floats
+    start_turn_dps: Floats
+    start_pitch_dps: Floats
+    shot_lands_s: Floats  # when the latest shot of a simulated fight, which has no object to see, reaches each
     present: Bools
     side: Ints
     arena: Ints
@@ -104,9 +128,16 @@ def fly(
         if step.status != ACTIVE:
             continue
         owner, late_s = step.owner, time_s - clock[DUE_S]
+        if np.isnan(late_s):
+            _take_over(time_s, own[owner], sky, hands.memory[owner], mind.carried[place])
+        if abs(wrap_180(sky.motion[4, own[owner]] - clock[COURSE_DEG])) > 90.0:
+            _go_over_the_top(mind.decisions[place], mind.carried[place])
+        clock[COURSE_DEG] = sky.motion[4, own[owner]]
         if np.isnan(late_s) or late_s > -1e-6:
             clock[DUE_S] = (clock[DUE_S] if late_s < CYCLE_S else time_s) + CYCLE_S
-            _decide(time_s, seed, place, own[owner], roles[owner, step.role], sky, program, mind)
+            leader = roles[owner, mind.leader_role[place]] if mind.leader_role[place] >= 0 else -1
+            _see(time_s, seed, place, own[owner], (roles[owner, step.role], leader), sky, mind)
+            _decide(time_s, place, helms[owner], program, mind)
         floor_m = helms[owner].floor_m  # that of an `avoid_ground` step, if any
         floor_m = floor_m if floor_m > mind.settings[place, FLOOR_M] else mind.settings[place, FLOOR_M]
         hands.floor_m[owner] = _PULL_OUT_SHARE * floor_m
@@ -114,62 +145,84 @@ def fly(
 
 
 @inlined_kernel
-def _decide(time_s: float, seed: int, place: int, row: int, other: int, sky: Sky, program: Program, mind: Mind) -> None:
-    """Queue a decision."""
-    ours, theirs, chosen, count = mind.motions[0], mind.motions[1], mind.chosen, mind.counts[place, DECIDED]
-    settings, percept, drifts = mind.settings[place], mind.percept[place], mind.drifts[place]
-    decision = mind.decisions[place, count % mind.decisions.shape[1]]
-    mind.counts[place, DECIDED] += 1
-    # An aircraft that is taken over in mid-fight has been watching it, so its first decision is not late.
-    decision[FROM_S] = time_s + settings[REACTION_S] * (count > 0)
-    decision[TASK], decision[TURN_DPS], decision[PATH_DEG] = tasks.SWING, 0.0, 0.0
-    decision[PITCH_DPS], decision[SPEED_MPS] = UNLIMITED_DPS, np.nan
-    for channel in range(3):
-        decision[FIRST_RULE + channel] = -1
-    if other != mind.counts[place, OPPONENT_ROW]:
-        mind.memory[place, SEEN_S], mind.counts[place, OPPONENT_ROW] = np.nan, other
-    if other < 0 or not sky.present[other] or not sky.present[row]:
-        mind.situation[place] = -1
-        return
+def _take_over(time_s: float, row: int, sky: Sky, pilot: Record, carried: Floats) -> None:
+    """Note how the aircraft is flying as the step begins: as the run's start gives it, or as its pilot last felt it."""
+    right_dps = up_dps = 0.0
+    if time_s == 0.0:
+        right_dps, up_dps = sky.start_turn_dps[row], sky.start_pitch_dps[row]
+    elif pilot.step_s > 0.0:
+        dps_per_g = np.degrees(GRAVITY_MPS2 / pilot.speed_mps)
+        right_dps = dps_per_g * pilot.load_g * np.sin(pilot.bank)
+        up_dps = dps_per_g * (pilot.load_g * np.cos(pilot.bank) - np.cos(pilot.climb_angle))
+    if right_dps == 0.0 and abs(sky.roll_deg[row]) < _STEEPEST_DEG:  # with only a bank to go by, a level turn
+        right_dps = np.degrees(GRAVITY_MPS2 * np.tan(np.radians(sky.roll_deg[row])) / max(sky.motion[3, row], 1.0))
+    carried[WAS_RIGHT_DPS], carried[WAS_UP_DPS], carried[WAS_MPS] = right_dps, up_dps, sky.motion[3, row]
+    carried[BEGUN_S], carried[PERSISTENCE] = time_s, np.nan
 
+
+@inlined_kernel
+def _go_over_the_top(decisions: Floats, carried: Floats) -> None:
+    """Past the vertical, right and up are the other way, so a pull that is to go on must change its signs."""
+    carried[WAS_RIGHT_DPS], carried[WAS_UP_DPS] = -carried[WAS_RIGHT_DPS], -carried[WAS_UP_DPS]
+    for slot in range(len(decisions)):
+        if np.isnan(decisions[slot, PATH_DEG]) and decisions[slot, TASK] == tasks.SWING:
+            decisions[slot, TURN_DPS], decisions[slot, UP_DPS] = -decisions[slot, TURN_DPS], -decisions[slot, UP_DPS]
+
+
+@inlined_kernel
+def _see(time_s: float, seed: int, place: int, row: int, others: tuple[int, int], sky: Sky, mind: Mind) -> None:
+    """Fill in the percepts of the opponent and of the leader. That of one who is not there is NaN."""
+    ours, theirs, opponents = mind.motions[0], mind.motions[1], mind.motions[2]
+    settings, seen, drifts, arena = mind.settings[place], mind.seen[place], mind.drifts[place], sky.arena[row]
+    for column in range(len(seen)):
+        seen[column] = np.nan
     _copy(sky.motion, row, ours)
-    _copy(sky.motion, other, theirs)
+    opponents[0] = opponents[1] = np.nan
     if settings[NOISE_M] + settings[VARIETY] > 0.0:
-        temperament.drift(drifts, seed, place, count)
-        temperament.missee(theirs, drifts, settings[NOISE_M])
-    arena = sky.arena[row]
-    sense(time_s, ours, theirs, sky.ground_m[arena], settings, mind.memory[place], percept)
+        temperament.drift(drifts, seed, place, mind.counts[place, DECIDED])
+    for whom in range(len(others)):
+        other, memory, motion = others[whom], mind.memory[place, whom], theirs if whom else opponents
+        if other != mind.counts[place, OPPONENT_ROW + whom]:
+            memory[SEEN_S], mind.counts[place, OPPONENT_ROW + whom] = np.nan, other
+        if other < 0 or not sky.present[other] or not sky.present[row]:
+            continue
+        _copy(sky.motion, other, motion)
+        if settings[NOISE_M] > 0.0 and not whom:
+            temperament.missee(motion, drifts, settings[NOISE_M])
+        sense(time_s, ours, motion, sky.ground_m[arena], settings, memory, seen[whom * PERCEPT_SIZE :])
+        if whom:
+            sense_leader(ours, motion, opponents, seen)
+    mind.situation[place] = -1 if np.isnan(seen[SITUATION]) else int(seen[SITUATION])
+    if mind.situation[place] < 0:
+        return
+    if sky.shot_lands_s[row] > time_s:
+        seen[MISSILE] = min(seen[MISSILE], sky.shot_lands_s[row] - time_s)
     for missile in sky.missiles[sky.missile_starts[arena] : sky.missile_starts[arena + 1]]:
         if sky.present[missile] and (sky.side[missile] < 0 or sky.side[missile] != sky.side[row]):
             _copy(sky.motion, missile, theirs)
-            percept[MISSILE] = min(percept[MISSILE], missile_impact_s(ours, theirs))
-    temperament.misjudge(percept, drifts, settings[VARIETY])
-    mind.situation[place] = int(percept[SITUATION])
+            seen[MISSILE] = min(seen[MISSILE], missile_impact_s(ours, theirs))
+    temperament.misjudge(seen, drifts, settings[VARIETY])
 
-    choose(program, mind.controller[place], percept, time_s < mind.clock[place, RESTED_S], chosen)
-    _fill(decision, program.actions, chosen, percept, settings, drifts)
+
+@inlined_kernel
+def _decide(time_s: float, place: int, helm: Record, program: Program, mind: Mind) -> None:
+    """Queue a decision."""
+    chosen, counts, settings, carried = mind.chosen, mind.counts[place], mind.settings[place], mind.carried[place]
+    decision = mind.decisions[place, counts[DECIDED] % mind.decisions.shape[1]]
+    # An aircraft that is taken over in mid-fight has been watching it, so its first decision is not late.
+    decision[FROM_S] = time_s + settings[REACTION_S] * (counts[DECIDED] > 0)
+    counts[DECIDED] += 1
+    choose(program, mind.controller[place], mind.seen[place], time_s < mind.clock[place, RESTED_S], chosen)
+    ask_rules(decision, program.actions, chosen, mind.seen[place], settings, mind.drifts[place])
+    counts[CARRYING_ON] = chosen[TURNING] >= 0 and carry_on(
+        decision, program.actions[chosen[TURNING], TURNING], carried, helm, time_s, settings[MOST_DPS]
+    )
+    if not counts[CARRYING_ON]:
+        carried[PERSISTENCE] = 0.0
+    spread(decision, program.actions, chosen, helm, time_s, carried[BEGUN_S])
     for channel in range(3):
-        if chosen[channel] >= 0:
-            decision[FIRST_RULE + channel] = chosen[channel] - program.starts[mind.controller[place]]
-
-
-@formula
-def _fill(decision: Floats, actions: Floats, chosen: Ints, percept: Floats, settings: Floats, drifts: Floats) -> None:
-    if chosen[TURNING] >= 0:
-        action = actions[chosen[TURNING], TURNING]
-        if action[MODE] >= NAMED:
-            decision[TASK] = action[MODE] - NAMED
-            decision[TURN_DPS] = action[RATE] if action[RATE] < UNLIMITED_DPS else np.nan
-        else:
-            decision[TURN_DPS] = capped(turn_dps(action, percept), settings[MOST_DPS])
-        decision[TURN_DPS] *= temperament.swayed(drifts, temperament.HARDNESS, 0.15 * settings[VARIETY])
-    if chosen[PITCHING] >= 0:
-        action = actions[chosen[PITCHING], PITCHING]
-        decision[PATH_DEG], decision[PITCH_DPS] = path_deg(action, percept), action[RATE]
-    if chosen[PACING] >= 0:
-        speed_mps = pace_mps(actions[chosen[PACING], PACING], percept)
-        speed_mps *= temperament.swayed(drifts, temperament.PACE, 0.04 * settings[VARIETY])
-        decision[SPEED_MPS] = min(max(speed_mps, settings[SLOWEST_MPS]), settings[FASTEST_MPS])
+        first = program.starts[mind.controller[place]]
+        decision[FIRST_RULE + channel] = chosen[channel] - first if chosen[channel] >= 0 else -1
 
 
 @inlined_kernel
@@ -193,6 +246,9 @@ def _ask(time_s: float, place: int, owner: int, row: int, floor_m: float, sky: S
     alt_m, speed_mps = sky.motion[2, row], max(sky.motion[3, row], 1.0)
     climb_deg = np.degrees(np.arcsin(capped(sky.motion[5, row] / speed_mps, 1.0)))
     wanted_deg = _holding_level(decision[PATH_DEG], climb_deg, alt_m, speed_mps, clock)
+    # With no path to fly, a pull may go right through the vertical.
+    wanted_deg, steepest_deg = (climb_deg, np.inf) if np.isnan(wanted_deg) else (wanted_deg, _STEEPEST_DEG)
+    wanted_deg = capped(wanted_deg + decision[UP_DPS] * PITCH_EASE_S, steepest_deg)
     wanted_deg = _safe_deg(wanted_deg, alt_m - sky.ground_m[sky.arena[row]] - floor_m, speed_mps, mind.settings[place])
 
     task, right_dps = int(decision[TASK]), decision[TURN_DPS]
@@ -227,6 +283,6 @@ def _holding_level(wanted_deg: float, climb_deg: float, alt_m: float, speed_mps:
 def _safe_deg(wanted_deg: float, spare_m: float, speed_mps: float, settings: Floats) -> float:
     """Return the nearest climb that neither bleeds the last of the speed nor leads under the floor."""
     spare_speed = speed_mps / max(settings[SLOWEST_MPS], 1.0) - 1.0
-    highest_deg = min(max(_CLIMB_PER_SPARE_SPEED_DEG * spare_speed, -10.0), _STEEPEST_DEG)
+    highest_deg = max(_CLIMB_PER_SPARE_SPEED_DEG * spare_speed, -10.0)
     lowest_deg = lowest_path_deg(spare_m, speed_mps, settings[MOST_G])
-    return max(min(wanted_deg, highest_deg), lowest_deg, -_STEEPEST_DEG)
+    return max(min(wanted_deg, highest_deg), lowest_deg if lowest_deg > -90.0 else -np.inf)

@@ -44,14 +44,19 @@ FEATURES = {
     "closest_m": "the least range since the opponent came ahead",
     "farthest_m": "the greatest range since the last pass",
     "missile_s": "the time to a missile's impact",
+    "leader_range_m": "the range to the leader",
+    "leader_to_opponent_m": "the range from the leader to the opponent",
+    "leader_off_nose_deg": "the opponent's angle from the leader's nose",
     "bearing_deg": "the opponent's bearing to the right",
 }
 (
     RANGE, OFF_NOSE, TO_SIDE, ELEVATION, ASPECT, ANGLE_OFF, CLOSURE, ABOVE, FASTER, SPEED, CLIMB, HEIGHT, TURN,
-    ITS_TURN, ITS_CLIMB, PREDICTED_RANGE, PREDICTED_OFF_NOSE, SINCE_PASS, CLOSEST, FARTHEST, MISSILE, BEARING,
+    ITS_TURN, ITS_CLIMB, PREDICTED_RANGE, PREDICTED_OFF_NOSE, SINCE_PASS, CLOSEST, FARTHEST, MISSILE,
+    LEADER_RANGE, LEADER_TO_OPPONENT, LEADER_OFF_NOSE, BEARING,
     # A percept is the features, then two codes, then what steering needs.
     SITUATION, ITS_MANEUVER, RIGHT, AHEAD, ITS_RIGHT_MPS, ITS_AHEAD_MPS, SIGHT_DPS, PERCEPT_SIZE,
 ) = range(len(FEATURES) + 8)  # fmt: skip
+SEEN_SIZE = 2 * PERCEPT_SIZE  # rules see the percept of the opponent, and after it that of the leader
 
 # A memory is a row of numbers, all NaN at first. A velocity or an acceleration takes three places.
 # A steadied code takes two: the code, and when it was last true.
@@ -180,6 +185,14 @@ def sense(
     percept[ITS_MANEUVER] = _steadied(memory, _MANEUVER, maneuver, time_s)
     _note_pass(memory, time_s, percept)
     _name_situation(memory, time_s, view[0], view[1], percept)
+
+
+@lean_kernel
+def sense_leader(own: Floats, leader: Floats, opponent: Floats, percept: Floats) -> None:
+    """Fill in the features that are about the leader. All three are motions, and the opponent's may be NaN."""
+    offset = _offset_m(leader, opponent)
+    percept[LEADER_RANGE], percept[LEADER_TO_OPPONENT] = norm(_offset_m(own, leader)), norm(offset)
+    percept[LEADER_OFF_NOSE] = angle_between_deg(velocity_mps(leader[3], leader[4], leader[5]), offset)
 
 
 @kernel

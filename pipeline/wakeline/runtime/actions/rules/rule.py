@@ -2,14 +2,17 @@
 
 import re
 from difflib import get_close_matches
-from typing import Annotated, NamedTuple, Self
+from typing import Annotated, Literal, NamedTuple, Self
 
 from pydantic import (
     AfterValidator,
     ConfigDict,
+    Discriminator,
     Field,
     NonNegativeFloat,
     PositiveFloat,
+    Tag,
+    ValidationInfo,
     field_validator,
     model_validator,
 )
@@ -19,9 +22,10 @@ from wakeline.runtime.actions.rules.features import FEATURES
 from wakeline.runtime.actions.rules.situations import BANDS, POSITIONS, SITUATIONS
 from wakeline.runtime.documents import Document
 from wakeline.runtime.flight.tasks import MANEUVERS
+from wakeline.runtime.limits import LEAST_FIGURE, MOST_FIGURE
 
-FLIGHTS = tuple(dict.fromkeys((*TURNS, "beam", *MANEUVERS)))
-STEERED = ("turn_toward", "pursue", "turn_away", "beam")
+FLIGHTS = tuple(dict.fromkeys((*TURNS, "beam", "circle", *MANEUVERS)))
+STEERED = ("turn_toward", "pursue", "turn_away", "beam", "pull")
 
 _CONDITION = re.compile(r"\s*(\w+)\s*([<>])=?\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d{1,2})?)\s*", re.IGNORECASE)
 
@@ -59,6 +63,40 @@ def _named(known: tuple[str, ...], what: str) -> AfterValidator:
 Situation = Annotated[str, _named(SITUATIONS, "situation")]
 
 
+class Schedule(Document):
+    """A setting that follows a feature: in a straight line between two points, and constant beyond them."""
+
+    by: Annotated[str, _named(tuple(FEATURES), "feature")]
+    at: tuple[float, float]
+    """Two values of the feature, the lower first."""
+    values: tuple[float, float]
+    """The setting at each."""
+
+    @model_validator(mode="after")
+    def _rises(self) -> Self:
+        if self.at[0] >= self.at[1]:
+            raise ValueError("at must rise. Give the lower value of the feature first.")
+        return self
+
+
+def _form(given: object) -> str:
+    return "schedule" if isinstance(given, dict | Schedule) else "number"
+
+
+Setting = Annotated[Annotated[float, Tag("number")] | Annotated[Schedule, Tag("schedule")], Discriminator(_form)]
+# The settings that may follow a schedule, with the least and the most of each.
+SCHEDULABLE = {
+    "to_side_deg": (0.0, 180.0),
+    "climb_deg": (-90.0, 90.0),
+    "plane_deg": (-90.0, 90.0),
+    "speed_mps": (LEAST_FIGURE, MOST_FIGURE),
+}
+
+
+def values_of(setting: Setting | None) -> tuple[float, ...]:
+    return setting.values if isinstance(setting, Schedule) else () if setting is None else (setting,)
+
+
 class Rule(Document):
     """A rule may set the turn, the pitch and the speed. For each, the first rule that applies and sets it wins."""
 
@@ -75,6 +113,8 @@ class Rule(Document):
     opponent_flies: list[Annotated[str, _named(MANEUVERS, "manoeuvre")]] = Field(default_factory=list)
     """Any of these manoeuvres."""
 
+    steer_by: Literal["opponent", "leader"] = "opponent"
+    """The aircraft that its turn, pitch and speed refer to."""
     fly: Annotated[str, _named(FLIGHTS, "manoeuvre")] | None = None
     rate_dps: PositiveFloat | None = None
     """How hard to fly it. Without this, a turn left or right banks 78°, and the rest go to the aircraft's limit."""
@@ -82,32 +122,44 @@ class Rule(Document):
     """The last of the angle to the opponent is taken out over this long."""
     lead_s: float = 0.0
     """Steer for where the opponent will be this much later; if negative, for where it was."""
-    to_side_deg: float = Field(default=0.0, ge=0.0, le=180.0)
+    to_side_deg: Setting = 0.0
     """Bring the opponent to this bearing, and not to the nose."""
     circle_m: PositiveFloat = 3000.0
     """The range at which to circle the opponent."""
     spiral_m: PositiveFloat = 2000.0
     """This far outside the circle it heads straight in, and this far inside it straight out."""
 
-    climb_deg: float | None = Field(default=None, ge=-90.0, le=90.0)
+    climb_deg: Setting | None = None
     aim_above_deg: float | None = Field(default=None, ge=-90.0, le=90.0)
     """Point the nose this far above the opponent."""
     above_opponent_m: float | None = None
     height_m: float | None = None
     """Above the ground."""
+    plane_deg: Setting | None = None
+    """Pitch as a `pull` does, in a plane tilted this far above the one that holds the opponent."""
     pitch_dps: PositiveFloat | None = None
     """How fast the nose is raised or lowered."""
     steepest_deg: float = Field(default=45.0, gt=0.0, le=90.0)
     settle_s: float = Field(default=5.0, ge=0.5)
     """The last of a height is made up over this long."""
 
-    speed_mps: PositiveFloat | None = None
+    speed_mps: Setting | None = None
     overtake_mps: float | None = None
     """Fly this much faster than the opponent."""
     keep_range_m: NonNegativeFloat | None = None
     close_s: float = Field(default=10.0, ge=0.5)
     """The last of the range is made up over this long."""
 
+    turn_spread_dps: float = Field(default=0.0, ge=0.0, le=90.0)
+    """The standard deviation of a slowly wandering rate that each run adds to this rule's turn."""
+    pitch_spread_dps: float = Field(default=0.0, ge=0.0, le=90.0)
+    """Likewise for its pitch."""
+    carry_on_s: NonNegativeFloat = 0.0
+    """As the step begins, the aircraft goes on as it was flying. This is the mean time until this rule takes over,
+    where the turn that it asks differs from the present one by the aircraft's whole limit."""
+
+    pooled: bool = False
+    """It also rests on what pilots do in general, so it applies in situations that were never shown."""
     support_s: NonNegativeFloat | None = None
     """The seconds of demonstration behind it. This marks a learned rule, which keeps to the situations shown."""
     accuracy: float | None = Field(default=None, ge=0.0, le=1.0)
@@ -118,6 +170,20 @@ class Rule(Document):
     @classmethod
     def _may_be_one_alone(cls, given: object) -> object:
         return [given] if isinstance(given, str) else given
+
+    @field_validator(*SCHEDULABLE)
+    @classmethod
+    def _is_within_bounds(cls, setting: Setting | None, info: ValidationInfo) -> Setting | None:
+        least, most = SCHEDULABLE[str(info.field_name)]
+        for value in values_of(setting):
+            if not least <= value <= most:
+                raise ValueError(f"{value:g} is out of range. Give a value from {least:.0f} to {most:,.0f}.")
+        return setting
+
+    @property
+    def needs_leader(self) -> bool:
+        schedules = [each.by for key in SCHEDULABLE if isinstance(each := getattr(self, key), Schedule)]
+        return any(text.startswith("leader") for text in (self.steer_by, *self.conditions, *schedules))
 
     def chosen(self, keys: tuple[str, ...]) -> str | None:
         """Return the one of these keys that is set."""
@@ -130,7 +196,9 @@ class Rule(Document):
                 raise ValueError(f"{' and '.join(given)} contradict each other. Keep one.")
         if not self.chosen(("fly", *PITCHES, *PACES)):
             raise ValueError(f"the rule does nothing. Add one of: fly, {', '.join((*PITCHES, *PACES))}.")
-        for setting, needs in (("rate_dps", ("fly",)), ("pitch_dps", PITCHES)):
-            if getattr(self, setting) is not None and not self.chosen(needs):
+        pitches = (*PITCHES, "fly") if self.fly == "pull" else PITCHES
+        needed = dict.fromkeys(("rate_dps", "turn_spread_dps", "carry_on_s"), ("fly",))
+        for setting, needs in (needed | dict.fromkeys(("pitch_dps", "pitch_spread_dps"), pitches)).items():
+            if getattr(self, setting) and not self.chosen(needs):
                 raise ValueError(f"{setting} has nothing to apply to. Add {' or '.join(needs)}, or remove it.")
         return self

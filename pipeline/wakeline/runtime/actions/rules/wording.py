@@ -2,7 +2,7 @@
 
 from wakeline.runtime.actions.rules.channels import PACES, PITCHES
 from wakeline.runtime.actions.rules.features import FEATURES
-from wakeline.runtime.actions.rules.rule import STEERED, Condition, Rule
+from wakeline.runtime.actions.rules.rule import STEERED, Condition, Rule, Schedule, values_of
 from wakeline.runtime.actions.rules.rule_set import RuleSet
 from wakeline.runtime.actions.rules.situations import BANDS, POSITIONS, SITUATIONS, situations_named
 from wakeline.runtime.limits import Limits
@@ -11,10 +11,11 @@ from wakeline.runtime.parts import Graph
 _UNITS = {"m": " m", "deg": "°", "mps": " m/s", "dps": "°/s", "s": " s"}
 _FLIGHTS = {
     "straight": "fly straight",
-    "turn_toward": "turn toward the opponent",
-    "pursue": "keep the nose on the opponent",
-    "turn_away": "turn away from the opponent",
-    "beam": "put the opponent on the beam",
+    "turn_toward": "turn toward {other}",
+    "pursue": "keep the nose on {other}",
+    "turn_away": "turn away from {other}",
+    "pull": "pull toward {other} in any plane",
+    "beam": "put {other} on the beam",
     "straight_up": "climb straight ahead",
     "straight_down": "descend straight ahead",
     "going_down": "dive",
@@ -65,7 +66,7 @@ def labelled(rule_set: RuleSet) -> list[tuple[str, Rule]]:
 def situations_of(rule_set: RuleSet, rule: Rule) -> set[int]:
     """Return the codes of the situations in which the rule may apply."""
     codes = {code for name in rule.situations or POSITIONS for code in situations_named(name)}
-    if rule.support_s is not None and rule_set.shown_s:
+    if rule.support_s is not None and rule_set.shown_s and not rule.pooled:
         codes &= {SITUATIONS.index(name) for name in rule_set.shown_s}
     return codes
 
@@ -76,8 +77,26 @@ def sentence(rule: Rule) -> str:
         premises.append(f"the opponent flies {_listed([name.replace('_', ' ') for name in rule.opponent_flies], 'or')}")
     parts = [f"in {_listed(rule.situations, 'or')}"] if rule.situations else []
     parts += [f"if {_listed(premises)}"] if premises else []
-    text = ", ".join([*parts, _listed([deed for deed in (_turn(rule), _pitch(rule), _pace(rule)) if deed])])
-    return f"{text[0].upper()}{text[1:]}."
+    deeds = _listed([deed for deed in (_turn(rule), _pitch(rule), _pace(rule)) if deed])
+    text = ", ".join([*parts, deeds])
+    return f"{text[0].upper()}{text[1:]}.{_variation(rule)}"
+
+
+def _variation(rule: Rule) -> str:
+    spreads = (("turn", rule.turn_spread_dps), ("pitch", rule.pitch_spread_dps))
+    varied = _listed([f"{spread_dps:g}°/s in {name}" for name, spread_dps in spreads if spread_dps])
+    text = f" Runs differ by about {varied}." if varied else ""
+    if rule.carry_on_s:
+        text += f" If it is turning quite otherwise at the start, it carries on for about {rule.carry_on_s:g} s first."
+    return text
+
+
+def _scheduled(schedule: Schedule, unit: str) -> str:
+    (low, high), (first, last) = schedule.at, schedule.values
+    return (
+        f"from {first:,g} to {last:,g}{unit} as {FEATURES[schedule.by]} goes from {low:,g} to {high:,g}"
+        f"{_UNITS[schedule.by.rpartition('_')[2]]}"
+    )
 
 
 def _conditions(rule: Rule) -> list[str]:
@@ -91,11 +110,13 @@ def _conditions(rule: Rule) -> list[str]:
 def _turn(rule: Rule) -> str:
     if rule.fly is None:
         return ""
-    text = _FLIGHTS.get(rule.fly, rule.fly.replace("_", " "))
-    if rule.fly in ("turn_toward", "pursue") and rule.to_side_deg:
-        text = f"turn to hold the opponent {rule.to_side_deg:g}° off the nose"
+    text = _FLIGHTS.get(rule.fly, rule.fly.replace("_", " ")).format(other=f"the {rule.steer_by}")
+    if rule.fly in ("turn_toward", "pursue") and isinstance(rule.to_side_deg, Schedule):
+        text = f"hold the {rule.steer_by} at a bearing ({_scheduled(rule.to_side_deg, '°')}), turning"
+    elif rule.fly in ("turn_toward", "pursue") and rule.to_side_deg:
+        text = f"turn to hold the {rule.steer_by} {rule.to_side_deg:g}° off the nose"
     if rule.fly == "circle":
-        text = f"circle the opponent {rule.circle_m:,g} m off"
+        text = f"circle the {rule.steer_by} {rule.circle_m:,g} m off"
     if rule.fly in STEERED and rule.lead_s:
         text += f" with {abs(rule.lead_s):g} s of {'lead' if rule.lead_s > 0 else 'lag'}"
     if rule.rate_dps and rule.fly != "straight":
@@ -108,22 +129,32 @@ def _pitch(rule: Rule) -> str:
     if key is None:
         return ""
     value = getattr(rule, key)
+    if isinstance(value, Schedule):
+        return f"{'climb' if key == 'climb_deg' else 'tilt the plane of the pull up'} ({_scheduled(value, '°')})"
     size, side = f"{abs(value):,g}", "above" if value > 0 else "below"
     if key == "climb_deg":
         return f"{'climb' if value > 0 else 'dive'} at {size}°" if value else "stay level"
+    if key == "plane_deg":
+        return (
+            f"pull in a plane {size}° {side} the {rule.steer_by}"
+            if value
+            else f"pull in the plane of the {rule.steer_by}"
+        )
     if key == "aim_above_deg":
-        return f"pitch to {size}° {side} the opponent" if value else "pitch to the opponent"
+        return f"pitch to {size}° {side} the {rule.steer_by}" if value else f"pitch to the {rule.steer_by}"
     if key == "above_opponent_m":
-        return f"fly {size} m {side} the opponent" if value else "match the opponent's height"
+        return f"fly {size} m {side} the {rule.steer_by}" if value else f"match the {rule.steer_by}'s height"
     return f"fly {value:,g} m above the ground"
 
 
 def _pace(rule: Rule) -> str:
     if rule.overtake_mps is not None:
         change = f"fly {abs(rule.overtake_mps):g} m/s {'faster' if rule.overtake_mps > 0 else 'slower'} than"
-        return f"{change} the opponent" if rule.overtake_mps else "match the opponent's speed"
+        return f"{change} the {rule.steer_by}" if rule.overtake_mps else f"match the {rule.steer_by}'s speed"
     if rule.keep_range_m is not None:
         return f"set the speed to keep a range of {rule.keep_range_m:,g} m"
+    if isinstance(rule.speed_mps, Schedule):
+        return f"set the speed ({_scheduled(rule.speed_mps, ' m/s')})"
     return f"fly at {rule.speed_mps:g} m/s" if rule.chosen(PACES) else ""
 
 
@@ -134,7 +165,9 @@ def _cut_short(rule: Rule, limits: Limits | None) -> str:
     allowed = []
     if max(rule.rate_dps or 0.0, rule.pitch_dps or 0.0) > 1.05 * limits.turn_rate_dps:
         allowed.append(f"{limits.turn_rate_dps:g}°/s")
-    if rule.speed_mps and not 0.98 * limits.min_speed_mps <= rule.speed_mps <= 1.02 * limits.max_speed_mps:
+    if not all(
+        0.98 * limits.min_speed_mps <= each <= 1.02 * limits.max_speed_mps for each in values_of(rule.speed_mps)
+    ):
         allowed.append(f"{limits.min_speed_mps:g} to {limits.max_speed_mps:g} m/s")
     return f" Its limits allow {_listed(allowed)}." if allowed else ""
 
@@ -143,7 +176,7 @@ def _origin(label: str, rule: Rule) -> str:
     if rule.support_s is None:
         return "typed in" if label.startswith("Rule") else "general-purpose"
     agreeing = "" if rule.accuracy is None else f", accuracy {rule.accuracy:.0%}"
-    return f"learned, support {rule.support_s:,.0f} s{agreeing}"
+    return f"{'pooled with other pilots' if rule.pooled else 'learned'}, support {rule.support_s:,.0f} s{agreeing}"
 
 
 def _manner(rule_set: RuleSet) -> str:
