@@ -145,3 +145,12 @@ def test_a_real_aircrafts_estimated_velocity_is_the_one_that_it_broadcast(corpus
     at = recording.sample(0, recording.time_s)
     assert np.nanpercentile(np.abs(at.speed_mps - recording.column("speed_mps")), 95) < 3
     assert np.nanpercentile(np.abs(wrap_180(at.course_deg - recording.column("course_deg"))), 95) < 1.5
+
+
+@pytest.mark.parametrize("began_s", [30.0, 30.3, 30.5, 30.7])
+def test_a_hard_pull_up_that_later_crosses_the_filters_prediction_is_no_spike(began_s):
+    time_s = np.arange(80.0)
+    radius_m, around = 1337.0, np.radians(12.0) * np.clip(time_s - began_s, 0, 15)  # an Immelmann at 280 m/s
+    alt_m = 4800 + radius_m * (1 - np.cos(around)) - 140 * np.clip(time_s - began_s - 17, 0, 19)
+    at = estimate(time_s, *straight(time_s), alt_m, AIR).sample(0, time_s)
+    assert np.abs(at.alt_m - alt_m).max() < 30

@@ -73,6 +73,12 @@ def _miss_m2(axes: Axes, place_m: Floats, row: int) -> float:
 
 
 @formula
+def _later_miss_m2(axes: Axes, time_s: Floats, place_m: Floats, first: int, row: int) -> float:
+    f, _ = singer(time_s[row] - time_s[first])
+    return _miss_m2((predicted(axes[0], f), predicted(axes[1], f), predicted(axes[2], f)), place_m, row)
+
+
+@formula
 def _repeats(place_m: Floats, row: int) -> bool:
     before = place_m[row - 1, 0], place_m[row - 1, 1], place_m[row - 1, 2]
     return bool((place_m[row, 0], place_m[row, 1], place_m[row, 2]) == before)
@@ -82,19 +88,24 @@ def _repeats(place_m: Floats, row: int) -> bool:
 def _fault_end(
     time_s: Floats, place_m: Floats, starts: Bools, first: int, axes: Axes, deviations: float, frozen: bool
 ) -> int:
-    """Return the row at which the track returns to the prediction, or `first` if it does not."""
-    fault_m2 = _miss_m2(axes, place_m, first)
+    """Return the row at which the track returns to the prediction, or `first` if it does not.
+
+    A fault ends in a step. A manoeuvre may cross the prediction too, but it draws near first and then leaves again.
+    """
+    fault_m2 = worst_m2 = miss_m2 = _miss_m2(axes, place_m, first)
     for row in range(first + 1, first + _LONGEST_FAULT_REPORTS + 1):
         if time_s[row - 1] - time_s[first] > _LONGEST_FAULT_S:
             break
         if row == len(time_s) or starts[row]:
             return row if deviations > _GATE and (frozen or row - first <= _LONGEST_LAST_FAULT) else first
-        f, _ = singer(time_s[row] - time_s[first])
-        miss_m2 = _miss_m2((predicted(axes[0], f), predicted(axes[1], f), predicted(axes[2], f)), place_m, row)
+        drew_near, worst_m2 = miss_m2 < _RETURNED**2 * worst_m2, max(worst_m2, miss_m2)
+        miss_m2 = _later_miss_m2(axes, time_s, place_m, first, row)
         if frozen and _repeats(place_m, row):
             fault_m2 = miss_m2
         elif miss_m2 < _RETURNED**2 * fault_m2:
-            return row
+            goes_on = row + 1 < len(time_s) and not starts[row + 1]
+            crosses = drew_near and goes_on and _later_miss_m2(axes, time_s, place_m, first, row + 1) > fault_m2
+            return first if crosses and not frozen else row
         elif deviations > _GATE:
             fault_m2, frozen = min(fault_m2, miss_m2), False
         else:
