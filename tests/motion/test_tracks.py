@@ -5,6 +5,8 @@ from scipy.linalg import expm
 
 from synthetic.beams import on_globe
 from synthetic.drawn_tracks import drawn, together
+from synthetic.duels.arena import Side, fight
+from synthetic.duels.scripts import Looper, Turner
 from wakeline.formats.recordings import read_traces
 from wakeline.geometry.angles import wrap_180
 from wakeline.geometry.earth import distance_m
@@ -147,10 +149,8 @@ def test_a_real_aircrafts_estimated_velocity_is_the_one_that_it_broadcast(corpus
     assert np.nanpercentile(np.abs(wrap_180(at.course_deg - recording.column("course_deg"))), 95) < 1.5
 
 
-@pytest.mark.parametrize("began_s", [30.0, 30.3, 30.5, 30.7])
-def test_a_hard_pull_up_that_later_crosses_the_filters_prediction_is_no_spike(began_s):
-    time_s = np.arange(80.0)
-    radius_m, around = 1337.0, np.radians(12.0) * np.clip(time_s - began_s, 0, 15)  # an Immelmann at 280 m/s
-    alt_m = 4800 + radius_m * (1 - np.cos(around)) - 140 * np.clip(time_s - began_s - 17, 0, 19)
-    at = estimate(time_s, *straight(time_s), alt_m, AIR).sample(0, time_s)
-    assert np.abs(at.alt_m - alt_m).max() < 30
+def test_a_hard_pull_up_that_later_crosses_the_filters_prediction_is_no_spike():
+    duels = fight(Side(Looper), Side(Turner), 10, 300, 11, spread_m=600)  # Immelmanns at a steady 280 m/s
+    for lat, lon, alt_m in np.moveaxis(duels.motion[:3, :, 0], 2, 0):
+        at = estimate(duels.time_s, lat, lon, alt_m, AIR).sample(0, duels.time_s)
+        assert at.speed_mps == pytest.approx(280, abs=10)

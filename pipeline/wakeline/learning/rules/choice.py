@@ -9,7 +9,7 @@ import numpy as np
 
 from wakeline.compiled import Floats
 from wakeline.learning.rules.cycles import Cycles
-from wakeline.learning.rules.likeness import HORIZON_S, LONGEST_S, RUNS, Entry, Replay, energy_scores_m, windows_in
+from wakeline.learning.rules.likeness import HORIZON_S, LONGEST_S, RUNS, Contestant, Replay, energy_scores_m, windows_in
 from wakeline.learning.rules.prior import Figures, most_probable
 from wakeline.learning.rules.recipes import FEATURE_SETS, LEAF_PRICES, Fitter, Recipe, RecipeFit
 from wakeline.progress import progress
@@ -21,7 +21,7 @@ from wakeline.traces.demonstration import Demonstration
 
 OWN_LAG_S = 0.4  # half a cycle and the start of a roll: the clone is this late with no reaction time at all
 _SOONER_OR_LATER_S = (0.0, -0.2, -0.4, -0.7, 0.2)
-_FINAL_WINDOWS = 100
+_FINAL_RUNS = 120
 _FOLDS = 3
 PLENTY_S = 500.0  # with this much, one fold tells enough
 _LUCK = 0.1  # with less, one of many candidates is this much closer by chance
@@ -109,7 +109,8 @@ def refitted(
     """
     if not any(recipe.fits):
         return built(base, whole, recipe).spec
-    windows = windows_in(list(enumerate(duels)), whole.cycles, _longest_s(whole), _FINAL_WINDOWS)
+    most = _FINAL_RUNS // (RUNS if recipe.varies else 1)
+    windows = windows_in(list(enumerate(duels)), whole.cycles, _longest_s(whole), most)
     plain = recipe._replace(fits=tuple(fit and fit._replace(features=0) for fit in recipe.fits))
     finalists = (whole, recipe), (folds[0].fitter, recipe) if len(folds) == 1 else (whole, plain)
     reactions_s = dict.fromkeys(round(max(recipe.reaction_s + change_s, 0.0), 1) for change_s in _SOONER_OR_LATER_S)
@@ -121,13 +122,13 @@ def refitted(
     return timed[best_of([(timed, windows)])].spec
 
 
-def built(base: ControllerSpec, fitter: Fitter, recipe: Recipe) -> Entry:
+def built(base: ControllerSpec, fitter: Fitter, recipe: Recipe) -> Contestant:
     rules = rules_of(base).model_copy(update={"rules": fitter.rules(recipe), "reaction_s": recipe.reaction_s})
     spec = with_rules(base, rules).model_copy(update={"limits": fitter.limits_for(recipe)})
-    return Entry(spec, RUNS if recipe.varies else 1)
+    return Contestant(spec, RUNS if recipe.varies else 1)
 
 
-def best_of(contests: Sequence[tuple[Sequence[Entry], Sequence[Replay]]], margin: float = 0.0) -> int:
+def best_of(contests: Sequence[tuple[Sequence[Contestant], Sequence[Replay]]], margin: float = 0.0) -> int:
     """Return the place of the controller that flies most like the pilot. The first must be beaten by the margin."""
     alike = list(zip(*(entries for entries, _ in contests), strict=True))
     distinct = [place for place, entries in enumerate(alike) if entries not in alike[:place]]

@@ -4,7 +4,8 @@ import numpy as np
 
 from wakeline.evaluation.holdout import FATAL_S
 from wakeline.geometry.earth import distance_m
-from wakeline.geometry.kinds import AIR, OTHER
+from wakeline.geometry.kinds import AIR
+from wakeline.recognition.events.losses import losses
 from wakeline.runtime.actions.rules.action import OPPONENT
 from wakeline.simulation.ground import crash_time_s, flight_end_s
 from wakeline.traces.demonstration import Demonstration
@@ -13,8 +14,6 @@ from wakeline.traces.recording import Recording
 _KILL_S = 5.0
 _SOON_S, _TOGETHER_S = 4.0, 0.3
 _FIGHTING_M = 5000.0
-_BLAST_M = 150.0
-_FALLING_S = 60.0  # an aircraft that was hit is gone within this long
 
 
 def before_the_end(duel: Demonstration) -> tuple[Demonstration, str]:
@@ -47,14 +46,5 @@ def _fates(recording: Recording, entity: int, rival: int) -> list[tuple[float, f
         both = recording.sample([entity, rival], end_s)
         if distance_m(both.lat[0], both.lon[0], both.lat[1], both.lon[1]) < _FIGHTING_M:
             fates.append((end_s, _KILL_S, "is lost while the other flies on"))
-    hostile = (recording.side < 0) | (recording.side != recording.side[entity])
-    ended = (
-        (recording.last_s > end_s - _FALLING_S)
-        & (recording.last_s <= end_s)
-        & (end_s < recording.last_s.max() - _SOON_S)
-    )
-    missiles = np.flatnonzero((recording.kind == OTHER) & hostile & ended)
-    target, missile = (recording.sample(who, recording.last_s[missiles]) for who in (entity, missiles))
-    miss_m = np.hypot(distance_m(target.lat, target.lon, missile.lat, missile.lon), target.alt_m - missile.alt_m)
-    hits_s = recording.last_s[missiles][(miss_m < _BLAST_M) & (missile.speed_mps > target.speed_mps)]
-    return fates + [(float(hit_s), _KILL_S, "is hit") for hit_s in hits_s]
+    hits_s = [loss.start_s for loss in losses(recording) if loss.entity == entity and loss.target >= 0]
+    return fates + [(hit_s, _KILL_S, "is hit") for hit_s in hits_s]

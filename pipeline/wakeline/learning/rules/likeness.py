@@ -28,7 +28,7 @@ class Replay(NamedTuple):
     start: Start
 
 
-class Entry(NamedTuple):
+class Contestant(NamedTuple):
     """A controller to score, and how many runs that takes: one, if they would all be the same."""
 
     spec: ControllerSpec
@@ -64,7 +64,7 @@ def windows_in(
     return [Replay(window, start_of(window)) for window in windows[:: 1 + len(windows) // (2 * most)]]
 
 
-def energy_scores_m(contests: Sequence[tuple[Sequence[Entry], Sequence[Replay]]]) -> Floats:
+def energy_scores_m(contests: Sequence[tuple[Sequence[Contestant], Sequence[Replay]]]) -> Floats:
     """Return a score for each place in the contests' lists of controllers, each list flown on its own replays.
 
     Where replays outlast the usual horizon, it is the geometric mean of the scores up to that and over the whole.
