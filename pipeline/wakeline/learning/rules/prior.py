@@ -28,7 +28,7 @@ class Figures(NamedTuple):
 
 
 # `python -m targets.rules_prior` fits these, to the aircraft of the scoreboard's tuning part and three others.
-POOLED = Figures(1.0, 2.0, 0.5, 20.0, 1.3, 1.7, 12.0, 0.45, 1.0)
+POOLED = Figures(0.93, 2.2, 0.4, 10.0, 1.36, 1.25, 8.0, 0.65, 0.91)
 # How far one pilot is taken to differ from another, as a standard deviation. Those of times are of the logarithm.
 _BETWEEN_PILOTS = np.array(Figures(0.15, 0.5, 1.5, 15.0, 0.2, 1.2, 1.0, 0.25, 0.4))
 _LOGARITHMIC = np.array([name in ("ease_s", "carry_on_s") for name in Figures._fields])
