@@ -17,12 +17,13 @@ from targets.tally import Tally
 
 SHIPS = 2000
 RATE = 10
-FRAMES_PER_S = """() => new Promise((done) => {
-    const began = performance.now();
-    const count = (frames) => performance.now() < began + 5000
-        ? requestAnimationFrame(() => count(frames + 1)) : done(frames / 5);
-    count(0);
-})"""
+FRAMES_PER_S = """async () => {
+    const {viewer} = await import("/static/map.js");
+    let frames = 0;
+    viewer.onDraw = () => frames++;
+    await new Promise((rested) => setTimeout(rested, 5000));
+    return frames / 5;
+}"""
 ANSWERS_MS = """async () => {
     const {ask} = await import("/static/link.js"), times = [];
     for (let count = 0; count < 60; count++) {
@@ -68,12 +69,16 @@ def main():
             page = driver.chromium.launch(executable_path=shutil.which("chromium")).new_page()
             page.set_default_timeout(240_000)
             page.goto(server.stdout.readline().split()[1].decode())
-            page.get_by_label("Selected").select_option("s0")
+            page.get_by_label("Selected", exact=True).select_option("s0")
             page.get_by_label("Speed-up").select_option(str(RATE))
             for button in ("Take over", "Run"):
                 page.get_by_role("button", name=button, exact=True).click()
             page.wait_for_function("() => document.querySelector('#clock').value > '00:02:00'")
             board.at_least("Frames drawn a second", page.evaluate(FRAMES_PER_S), 30)
+            for button in ("Follow", "Graphs"):
+                page.get_by_role("button", name=button, exact=True).click()
+            board.at_least("The same, following one ship, with its graphs", page.evaluate(FRAMES_PER_S), 30)
+            page.get_by_role("button", name="Fit all").click()
             board.at_most("Answer to a command, 95th percentile, ms", np.quantile(page.evaluate(ANSWERS_MS), 0.95), 100)
             board.at_least(
                 "Share of its rate that the simulation keeps while the page is stuck",

@@ -2,6 +2,7 @@ import json
 
 import pandas as pd
 import pytest
+import shapely
 
 from synthetic.escort import escort, station_keeper
 from wakeline import api
@@ -47,6 +48,28 @@ def test_the_report_draws_its_runs_in_firefox(evaluation, tmp_path, firefox):
     firefox.find("#verdicts a").click()
     firefox.see("figure.episode figcaption output", "apart")
     assert firefox.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+
+def test_a_run_is_drawn_with_the_coast_that_it_was_judged_against(tmp_path, new_page):
+    traces = escort()
+    lat, lon = traces["lat"].iloc[0], traces["lon"].iloc[0]
+    islands = [shapely.box(lon + east, lat, lon + east + 0.01, lat + 0.01) for east in (0.03, 5)]
+    (tmp_path / "land.geojson").write_text(shapely.to_geojson(shapely.multipolygons(islands)))
+    (tmp_path / "c.json").write_text(json.dumps(station_keeper()))
+    options = {"entity": "boat", "params": Settings(runs=1), "land": tmp_path / "land.geojson"}
+    page = new_page(reported(tmp_path, api.evaluate(traces, controllers=tmp_path / "c.json", **options)).as_uri())
+    page.locator("figcaption output", has_text="apart").first.wait_for()
+    land_pixels = """(canvas) => canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height).data
+        .filter((value, at, all) => at % 4 === 0 && value === 0xf0 && all[at + 2] === 0xd2).length"""
+    assert page.locator(".ground").first.evaluate(land_pixels) > 100
+
+
+def test_a_report_of_many_controllers_holds_the_viewer_once_and_makes_none_until_unfolded(
+    evaluation, tmp_path, new_page
+):
+    report = reported(tmp_path, with_verdicts(evaluation, ["fail"] * 5))
+    assert report.read_text().count("Permission is hereby granted") == 1  # uPlot's licence goes with each copy
+    assert new_page(report.as_uri()).locator("canvas").count() == 0
 
 
 @pytest.mark.parametrize("damage", [{"controllers": 3}, {"controllers": [{}]}, {"ratings": {}}])
