@@ -31,7 +31,8 @@ export function fit() {
 
 /** Add a frame to the tracks. Its `motion` is as Plane.packed writes it. */
 export function showFrame({ time_s, motion }) {
-  const values = new Float32Array(Uint8Array.from(atob(motion), (letter) => letter.charCodeAt(0)).buffer);
+  const text = atob(motion);
+  const values = new Float32Array(new Uint8Array(text.length).map((_, at) => text.charCodeAt(at)).buffer);
   viewer.entities.forEach((entity, row) => {
     const [east, north, up, speed_mps, bow_deg, level_mps] = values.subarray(6 * row, 6 * row + 6);
     const velocity = [Math.sin, Math.cos].map((part) => level_mps * part((bow_deg * Math.PI) / 180));

@@ -1,7 +1,7 @@
 // What stands on the chart: hulls, aircraft, names, lanes and the scale.
 import { FONT, lengthUnit, textWidth } from "viewer/format";
 
-const mirrored = (half) => [...half, ...half.map(([ahead, right]) => [ahead, -right]).reverse()];
+const mirrored = (half) => [...half, ...half.filter(([, right]) => right).map(([ahead, right]) => [ahead, -right]).reverse()];
 // Outlines as [ahead, to the right], in half lengths.
 const HULL = mirrored([[1, 0], [0.35, 0.36], [-1, 0.36]]);
 const AIRCRAFT = mirrored([[1.1, 0], [0.4, 0.15], [-0.35, 0.9], [-0.55, 0.9], [-0.4, 0.18], [-0.7, 0.15], [-1, 0.45], [-1, 0]]);
@@ -9,6 +9,8 @@ const DART = mirrored([[0.7, 0], [-0.6, 0.25]]);
 const SQUARE = mirrored([[0.3, 0.3], [-0.3, 0.3]]);
 const DIAMOND = mirrored([[0.5, 0], [0, 0.5], [-0.5, 0]]);
 const SPECK = mirrored([[0.25, 0], [0, 0.25], [-0.25, 0]]);
+const WITH_BOW = { air: AIRCRAFT, sea: HULL, ground: SQUARE };
+const WITHOUT_BOW = { ...WITH_BOW, sea: DIAMOND };
 const LINE_PX = 13;
 const SOFT = "#55626f";
 const ROUTINE = "#a0369b"; // a nautical chart's magenta, which it keeps for lanes
@@ -18,8 +20,7 @@ export const isVehicle = ({ kind }) => kind === "air" || kind === "sea";
 /** Add an entity's outline to the path. A hull that is long enough to see is drawn to scale. */
 export function outline(pen, { entity, state, x, y }, size, metresPerPixel) {
   const { kind, length_m, named } = entity;
-  const directed = { air: AIRCRAFT, sea: HULL, ground: SQUARE }[kind] ?? (named ? DART : SPECK);
-  const shape = state.bow !== null ? directed : ({ air: AIRCRAFT, sea: DIAMOND, ground: SQUARE }[kind] ?? SPECK);
+  const shape = state.bow === null ? (WITHOUT_BOW[kind] ?? SPECK) : (WITH_BOW[kind] ?? (named ? DART : SPECK));
   const half = shape === AIRCRAFT ? 1.25 * size : shape === HULL ? Math.max(size, (length_m ?? 0) / 2 / metresPerPixel) : size;
   const [sine, cosine, wide] = [Math.sin(state.bow ?? 0), Math.cos(state.bow ?? 0), shape === HULL ? Math.max(size, half / 2) : half];
   for (let corner = 0; corner <= shape.length; corner++) {
