@@ -13,6 +13,10 @@ from synthetic.drawn_tracks import drawn, together
 from synthetic.escort import escort
 from tests.console.desk import SCENARIOS
 from wakeline import api
+from wakeline.console import routines, views
+from wakeline.console.dispatch import Visitor
+from wakeline.console.session import Session
+from wakeline.study.workspace import Workspace
 
 ROUTINE = {
     "origin": {"lat": 55, "lon": 11},
@@ -210,6 +214,18 @@ def test_a_routine_is_drawn_and_its_waits_and_shares_are_edited_and_undone(conso
     assert edit("Usual wait at quay", "", "Nothing was changed") == edited
     desk.page.locator("#undo").click()
     desk.page.wait_for_function("() => document.querySelector('[aria-label$=\"go on\"]').value === '80'")
+
+
+def test_a_ship_of_the_traffic_shows_its_flows_routine_and_takes_up_an_edit(tmp_path):
+    (tmp_path / "ferry.json").write_text(json.dumps({"format_version": 2, "steps": [{"route": ROUTINE}]}))
+    flow = {"class": "ferry", "vehicle": "tug", "controller": "ferry.json", "present": 1}
+    flow["entries"] = [{"lat": 55, "lon": 11}]
+    (tmp_path / "port.yaml").write_text(json.dumps({"duration_s": 600, "traffic": {"flows": [flow]}}))
+    visitor = Visitor(session := Session(Workspace(tmp_path), tmp_path / "port.yaml"))
+    ferry = session.exercise.world.states.ids[0]
+    assert views.frame(visitor, ferry)["panel"]["routine_file"] == "ferry.json"
+    routines.set_wait(visitor, "ferry.json", 0, "quay", 60)
+    assert session.exercise.actor(ferry).controller.steps[0].route.places["quay"].wait_s == [30, 60, 150]
 
 
 def test_the_exercises_timeline_has_its_events_and_the_page_fits_a_phone(console):

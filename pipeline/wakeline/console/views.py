@@ -44,13 +44,13 @@ def setting(visitor: Visitor) -> Keys:
         "coast": session.workspace.relative(coast) if (coast := keys.get("land", "")) not in ("", WORLD) else coast,
         "vehicles": {"sea": [*keys.get("vehicles", {}), *SHIPS], "air": ["fighter", "warbird"]},
         "ids": stage.world.states.ids if stage else [],
-        "entities": _entities(stage, keys) if stage else [],
+        "entities": _entities(stage) if stage else [],
         "step_s": stage.world.step_s if stage else 1,
     }
 
 
-def _entities(stage: Stage, keys: Keys) -> list[Keys]:
-    states, vehicles = stage.world.states, {each["id"]: each.get("vehicle") for each in keys["entities"]}
+def _entities(stage: Stage) -> list[Keys]:
+    states, vehicles = stage.world.states, {each.id: each.vehicle for each in stage.scenario.entities}
     return [
         {
             "id": id_,
@@ -186,6 +186,7 @@ def _panel(session: Session, entity: str, target: str | None) -> Keys:
         panel |= {
             "manual": row in exercise.helm.orders,
             "file": file and session.workspace.relative(file),
+            "routine_file": _routine_file(session, row),
             "controller": controller_name(session, entity),
             "correcting": row in session.corrections,
             "version": f"{session.revision} {id(spec)}",
@@ -194,6 +195,16 @@ def _panel(session: Session, entity: str, target: str | None) -> Keys:
             "waiting": list(map(in_screen_units, waiting)),
         }
     return panel
+
+
+def _routine_file(session: Session, row: int) -> str | None:
+    """Return the file whose lanes a row follows. One of the traffic has its flow's."""
+    exercise, spec = session.exercise, session.exercise.world.actors[row].controller
+    if not (exercise.stage and spec and any(step.route for step in spec.steps)):
+        return None
+    written = exercise.keys["entities"]
+    file = written[row].get("controller") if row < len(written) else exercise.stage.scenario.entities[row].controller
+    return session.workspace.relative(file) if file else None
 
 
 def _finite(value: float) -> float | None:

@@ -1,6 +1,7 @@
 // A routine's lanes and places on the chart, with fields for its waits and shares.
 import { find, make, offer, on } from "./dom.js";
 import { live } from "./exercise.js";
+import { onStudyChange } from "./history.js";
 import { ask } from "./link.js";
 import { viewer as exerciseViewer } from "./map.js";
 import { reviewed, viewer as reviewViewer } from "./review.js";
@@ -73,8 +74,8 @@ const chooser = find("#review-controller");
 let [drawn, overlaidOn] = [];
 
 live.watchers.push(({ panel, revision }) => {
-  const key = JSON.stringify([revision, panel?.version, panel?.file, panel?.target]);
-  return drawn !== key && (drawn = key) && driving.show(panel?.file ?? null, panel?.target ?? null);
+  const key = JSON.stringify([revision, panel?.version, panel?.routine_file, panel?.target]);
+  return drawn !== key && (drawn = key) && driving.show(panel?.routine_file ?? null, panel?.target ?? null);
 });
 reviewed.watchers.push(() => {
   offer(chooser, live.files?.controllers ?? [], "None");
@@ -82,6 +83,8 @@ reviewed.watchers.push(() => {
   if (overlaidOn !== key) overlaid.show((chooser.value = ""));
   overlaidOn = key;
 });
+// A file that has been deleted or spoilt is no longer drawn.
+onStudyChange(() => Promise.all([driving, overlaid].map((panel) => panel.show().catch(() => panel.show(null)))));
 on(chooser, "change", async () => {
   const routines = await overlaid.show(chooser.value, reviewViewer.other?.id ?? null);
   if (chooser.value && routines?.length === 0) return `${chooser.value} has no lanes to draw.`;

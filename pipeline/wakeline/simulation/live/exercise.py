@@ -166,6 +166,8 @@ class Exercise:
         """
         if _undriven(keys) != _undriven(before) or len(keys["entities"]) != len(self.keys["entities"]):
             return False
+        if any(flow.get("controller") in files for flow in keys.get("traffic", {}).get("flows", [])):
+            return False  # the traffic is cast only at the start
         for entity, old in zip(keys["entities"], before["entities"], strict=True):
             if entity != old or entity.get("controller") in files:
                 self.direct(entity["id"], {key: entity[key] for key in _DRIVING if key in entity})
