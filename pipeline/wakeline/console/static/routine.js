@@ -9,6 +9,7 @@ import { reviewed, viewer as reviewViewer } from "./review.js";
 class RoutinePanel {
   file = null;
   #turn = 0;
+  #shape;
 
   constructor(element, viewer, reviewing) {
     Object.assign(this, { element, viewer, reviewing });
@@ -22,27 +23,39 @@ class RoutinePanel {
     if (turn !== this.#turn) return;
     this.viewer.routines = routines.filter(({ role }) => !role || target).map((each) => Object.assign(each, { target: each.role && target }));
     this.viewer.chart.redrawGround();
-    const fields = this.element.querySelector("div");
-    const focused = [...fields.querySelectorAll("input")].indexOf(document.activeElement);
-    fields.replaceChildren(...routines.flatMap((routine) => this.#fields(routine, routines.length > 1)));
-    fields.querySelectorAll("input")[focused]?.focus();
+    this.#fill(routines.flatMap((routine) => this.#fields(routine, routines.length > 1)), `${file} ${routines.map(({ step }) => step)}`);
     this.element.hidden = !routines.length;
     return routines;
   }
 
+  /** Fields that are there already only get their new values, so that one which is being typed in is left alone. */
+  #fill(fresh, source) {
+    const list = this.element.querySelector("div");
+    const shape = JSON.stringify([source, fresh.map((each) => each.querySelector("input")?.ariaLabel ?? each.textContent)]);
+    if (shape !== this.#shape) list.replaceChildren(...fresh);
+    else {
+      for (const [at, old] of [...list.children].entries()) {
+        const input = old.querySelector("input:not(.typing)");
+        if (!input) continue;
+        input.value = fresh[at].querySelector("input").value;
+        old.firstChild.replaceWith(fresh[at].firstChild);
+      }
+    }
+    this.#shape = shape;
+  }
+
   #fields(routine, isOneOfSeveral) {
-    const { step, places, lanes, forks } = routine;
+    const { step, places, forks } = routine;
     const waits = places.map((place) => {
       const save = (minutes) => ask("set_wait", { file: this.file, step, place: place.key, wait_s: 60 * minutes });
       const words = [place.name, make("small", {}, place.remark)];
-      return place.wait_s === null ? make("p", {}, ...words) : this.#field(routine, [place], words, `Usual wait at ${place.name}`, place.wait_s / 60, "min", save);
+      return place.wait_s === null ? make("p", {}, ...words) : this.#field({ step, place: place.key }, words, `Usual wait at ${place.name}`, place.wait_s / 60, "min", save);
     });
     const shares = forks.flatMap(({ words, shares, ways }, fork) => [
       make("h4", {}, words),
       ...ways.map((each, way) => {
-        const lit = [...lanes.filter(({ name }) => name === each.lane), ...places.filter(({ key }) => key === each.place)];
         const save = (percent) => ask("set_share", { file: this.file, step, fork, way, share: percent / 100 });
-        return this.#field(routine, lit, [each.words], `${words}, ${each.words}`, 100 * shares[way], "%", save);
+        return this.#field({ step, ...each }, [each.words], `${words}, ${each.words}`, 100 * shares[way], "%", save);
       }),
     ]);
     const heading = (words, fields) => (fields.length ? [make("h3", {}, isOneOfSeveral ? `Step ${step + 1}: ${words.toLowerCase()}` : words), ...fields] : []);
@@ -51,12 +64,18 @@ class RoutinePanel {
   }
 
   /** A number to edit. Pointing at it, or typing in it, lights its lane or place on the chart. */
-  #field(routine, lit, words, ariaLabel, value, unit, save) {
+  #field(lit, words, ariaLabel, value, unit, save) {
     const input = make("input", { type: "number", step: "any", min: 0, max: unit === "%" ? 100 : 10000, required: true, ariaLabel, value: Number(value.toFixed(2)) });
     const label = make("label", {}, make("span", {}, ...words), input, make("span", {}, unit));
-    const light = (parts) => [(routine.lit = parts), this.viewer.chart.redrawGround()];
-    [label.onpointerenter, input.onfocus, label.onpointerleave, input.onblur] = [() => light(lit), () => light(lit), () => light([]), () => light([])];
+    const light = (isOn) => () => {
+      this.viewer.lit = isOn ? lit : {};
+      this.viewer.chart.redrawGround();
+    };
+    label.onpointerenter = input.onfocus = light(true);
+    label.onpointerleave = input.onblur = light(false);
+    input.oninput = () => input.classList.add("typing");
     on(input, "change", async () => {
+      input.classList.remove("typing");
       try {
         if (!input.validity.valid) throw new Error(`${ariaLabel}: type a number from 0 to ${input.max}. Nothing was changed.`);
         return await save(Number(input.value));

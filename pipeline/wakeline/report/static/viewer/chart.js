@@ -262,7 +262,7 @@ export class Chart {
     const state = viewer.entity(routine.target)?.track.at(viewer.time_s);
     if (!state) return [];
     const [sine, cosine] = [Math.sin(state.bow ?? 0), Math.cos(state.bow ?? 0)];
-    return drawRoutine(view.pen, routine, ([right, ahead]) => view.toScreen([state.point[0] + right * cosine + ahead * sine, state.point[1] + ahead * cosine - right * sine]));
+    return drawRoutine(view.pen, routine, viewer.lit, ([right, ahead]) => view.toScreen([state.point[0] + right * cosine + ahead * sine, state.point[1] + ahead * cosine - right * sine]));
   }
 
   #slideGround() {
@@ -298,7 +298,7 @@ export class Chart {
       for (const entity of viewer.featured.toReversed()) drawTrack(entity, 1.4, (viewer.scene.selectable ? 2.5 : 4) * faint);
     }
     for (const routine of viewer.routines.filter(({ target }) => !target)) {
-      routine.labels = drawRoutine(ground.pen, routine, ground.toScreen).map((label) => ({ ...label, point: ground.toPoint(label.x, label.y) }));
+      routine.labels = drawRoutine(ground.pen, routine, viewer.lit, ground.toScreen).map((label) => ({ ...label, point: ground.toPoint(label.x, label.y) }));
     }
     [this.#groundIsStale, this.#groundMs] = [false, performance.now()];
   }

@@ -61,16 +61,17 @@ export function polyline(pen, points, toScreen) {
 }
 
 /** Draw a routine's lanes, thicker for more trips, and its places. Return their labels. */
-export function drawRoutine(pen, { lanes, places, lit = [] }, toScreen) {
+export function drawRoutine(pen, { step, lanes, places }, lit, toScreen) {
+  const isLit = (part) => lit.step === step && (part.path ? part.name === lit.lane : part.key === lit.place);
   const most = Math.max(4, ...lanes.map(({ trips }) => trips));
   const labels = [];
   for (const place of places) {
     const [x, y] = toScreen(place.point);
-    labels.push({ x, y, lines: [place.name], colour: ROUTINE, bold: lit.includes(place), owner: place });
+    labels.push({ x, y, lines: [place.name], colour: ROUTINE, bold: isLit(place), owner: place });
   }
   for (const lane of lanes) {
-    const [colour, middle] = [lit.includes(lane) ? "#e08a00" : ROUTINE, lane.path.length >> 1];
-    Object.assign(pen, { strokeStyle: colour, fillStyle: colour, lineWidth: 0.5 + 4 * Math.sqrt(lane.trips / most), globalAlpha: lit.includes(lane) ? 1 : 0.2 + 0.4 * Math.sqrt(lane.trips / most) });
+    const [colour, middle] = [isLit(lane) ? "#e08a00" : ROUTINE, lane.path.length >> 1];
+    Object.assign(pen, { strokeStyle: colour, fillStyle: colour, lineWidth: 0.5 + 4 * Math.sqrt(lane.trips / most), globalAlpha: isLit(lane) ? 1 : 0.2 + 0.4 * Math.sqrt(lane.trips / most) });
     pen.beginPath();
     polyline(pen, lane.path, toScreen);
     pen.stroke();
@@ -78,11 +79,11 @@ export function drawRoutine(pen, { lanes, places, lit = [] }, toScreen) {
     pen.beginPath();
     outline(pen, { entity: { named: true }, state: { bow: Math.atan2(x - fromX, fromY - y) }, x, y }, 8 + 3 * pen.lineWidth);
     pen.fill();
-    labels.push({ x, y, lines: [`lane ${lane.name}`], colour, bold: lit.includes(lane), owner: lane });
+    labels.push({ x, y, lines: [`lane ${lane.name}`], colour, bold: isLit(lane), owner: lane });
   }
   Object.assign(pen, { globalAlpha: 1, strokeStyle: ROUTINE, lineWidth: 2 });
   for (const place of places) {
-    pen.fillStyle = lit.includes(place) ? "#e08a00" : "white";
+    pen.fillStyle = isLit(place) ? "#e08a00" : "white";
     pen.beginPath();
     pen.arc(...toScreen(place.point), 4.5, 0, 2 * Math.PI);
     pen.fill();

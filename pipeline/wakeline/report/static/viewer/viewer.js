@@ -19,6 +19,8 @@ export class Viewer {
   scene = {};
   entities = [];
   routines = [];
+  /** The `step` of a routine, with its `lane` or `place` that is to stand out. */
+  lit = {};
   /** The selected entity, the one to which its range is measured, and both with the selected one's twins. */
   selected;
   other;
