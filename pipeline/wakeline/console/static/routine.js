@@ -48,7 +48,7 @@ class RoutinePanel {
     const { step, places, forks } = routine;
     const waits = places.map((place) => {
       const save = (minutes) => ask("set_wait", { file: this.file, step, place: place.key, wait_s: 60 * minutes });
-      const words = [place.name, make("small", {}, place.remark)];
+      const words = [`At ${place.name}`, make("small", {}, place.remark)];
       return place.wait_s === null ? make("p", {}, ...words) : this.#field({ step, place: place.key }, words, `Usual wait at ${place.name}`, place.wait_s / 60, "min", save);
     });
     const shares = forks.flatMap(({ words, shares, ways }, fork) => [

@@ -14,7 +14,8 @@ function tickWords(time_s, step_s, dated) {
 
 export const timeAxis = (viewer) => ({
   ...AXIS,
-  size: 18,
+  size: 21,
+  gap: 5,
   space: 62,
   incrs: TICKS_S,
   values: (plot, ticks, axis, space, step_s) => ticks.map((time_s) => tickWords(time_s, step_s, viewer.scene.dated)),

@@ -8,7 +8,7 @@ const MOST_LANES = { Labels: 5, Groups: 2, usual: 3 };
 const LEAST_BAR_PX = 4;
 const INSTANT_PX = 10;
 const PADDING_PX = 10;
-const LONGEST_NAME_PX = 220;
+const LONGEST_NAME_PX = 260;
 
 /** Give each bar a lane in which it and its name cover no other. A name that is longer than its bar stands beside it. */
 function packed(bars, toPixels, width, mostLanes) {
@@ -18,9 +18,9 @@ function packed(bars, toPixels, width, mostLanes) {
     const instant = bar.start_s === bar.end_s;
     const left = Math.max(toPixels(bar.start_s), 0) - (instant ? INSTANT_PX / 2 : 0);
     const right = Math.max(Math.min(toPixels(bar.end_s), width), left + (instant ? INSTANT_PX : LEAST_BAR_PX));
-    const name = Math.min(textWidth(bar.label), LONGEST_NAME_PX) + PADDING_PX;
-    const side = name <= right - left ? "inside" : right + name <= width ? "after" : left >= name ? "before" : "inside";
-    const placed = { bar, instant, left, right, side, from: left - name * (side === "before"), to: right + name * (side === "after") };
+    const name = Math.min(textWidth(bar.label) + PADDING_PX, LONGEST_NAME_PX, Math.max(right - left, width - right, left));
+    const side = name <= right - left ? "inside" : name <= width - right ? "after" : "before";
+    const placed = { bar, instant, left, right, side, name, from: left - name * (side === "before"), to: right + name * (side === "after") };
     const lane = lanes.find((each) => each.every(({ from, to }) => from >= placed.to - 1 || to <= placed.from + 1));
     if (lane) lane.push(placed);
     else if (lanes.length < mostLanes) lanes.push([placed]);
@@ -94,18 +94,18 @@ export class Timeline {
     this.#rows.replaceChildren(...rows, this.#note);
     Object.assign(this.slider, { min: from_s, max: to_s });
     this.#plot?.destroy();
-    const axes = [{ ...timeAxis(this.viewer), side: 0, size: 22, ticks: { size: 5, stroke: "#98a4b0", width: 1 }, grid: { show: false } }, { show: false }];
+    const axes = [{ ...timeAxis(this.viewer), side: 0, size: 22, gap: 2, ticks: { size: 5, stroke: "#98a4b0", width: 1 }, grid: { show: false } }, { show: false }];
     // The padding leaves room for the first and last times, and the style sheet takes it back.
     this.#plot = plotIn(this.#axis, { width: width + 60, padding: [0, 30, 0, 30], axes, series: [{}, {}] }, [[from_s, to_s], [null, null]]);
   }
 
-  #bar({ bar, instant, left, right, side }) {
+  #bar({ bar, instant, left, right, side, name }) {
     const { viewer } = this;
     const when = [...new Set([bar.start_s, bar.end_s].map((time_s) => viewer.timeWords(time_s)))].join(" to ");
     const classes = [bar.className, side, instant && "instant", bar.grave && "grave", bar.minor && "minor"].filter(Boolean);
     const title = [bar.label, when, bar.title].filter(Boolean).join("\n");
     const properties = { type: "button", bar, title, className: classes.join(" "), ariaPressed: bar === this.chosen, style: `left: ${left}px; width: ${right - left}px` };
-    const element = make("button", properties, make("span", {}, bar.label));
+    const element = make("button", properties, make("span", { style: `max-width: ${name}px` }, bar.label));
     element.onclick = () => [viewer.seek(bar.start_s), this.onBar(bar)];
     element.ondblclick = () => instant || viewer.focusOn(bar.start_s, bar.end_s);
     return element;
