@@ -67,6 +67,8 @@ class ShotTrigger(Document):
     """The role that it flies at, or `own`."""
     over: bool = False
     """It holds while no such shot is in flight."""
+    reaction_s: float = Field(default=0.0, ge=0, le=60)
+    """It notices a shot, or its end, this much later."""
 
     @model_validator(mode="after")
     def _names_one_party(self) -> Self:

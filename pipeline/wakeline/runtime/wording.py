@@ -123,11 +123,12 @@ def trigger_words(trigger: Trigger) -> str:
             return f"the instructor raises {value.name!r}{default}"
         case "shot":
             party = f"from {who(value.by)}" if value.by else f"at {who(value.at)}"
+            late = f" (noticed after {value.reaction_s:g} s)" if value.reaction_s else ""
             if value.over:
-                return f"no shot {party} is in flight"
-            return (
-                ("we shoot" if value.by == OWN else f"{who(value.by)} shoots") if value.by else f"a shot flies {party}"
-            )
+                return f"no shot {party} is in flight{late}"
+            if value.by:
+                return ("we shoot" if value.by == OWN else f"{who(value.by)} shoots") + late
+            return f"a shot flies {party}{late}"
         case "absent":
             return f"{who(value)} is gone"
         case "elapsed_s":

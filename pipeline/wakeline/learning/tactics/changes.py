@@ -1,13 +1,14 @@
 """What made a pilot change from one phase to another: a shot, a range or a time.
 
-A trigger is judged by how far its first firing lies from the change, over every visit to the phase. In a visit that
-ended in some other way, it must not have fired. Forward selection adds triggers while they pay for themselves.
+A phase's triggers are judged together, over every visit to it: the first of them to fire should lead to the phase that
+followed, at the time when it did. Forward selection adds triggers while they pay for themselves.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from wakeline.compiled import Bools, Floats
 from wakeline.learning.tactics.engagements import STEP_S, Engagement
@@ -34,51 +35,65 @@ class _Candidate(NamedTuple):
     values: Floats | None = None  # by visit: what a threshold is compared with, at its end
 
 
-def triggers_for(visits: Sequence[Phase], taken: Bools, leaders: Mapping[Engagement, int]) -> list[Trigger]:
-    """Return triggers, any of which ends these visits of one phase in the way that those marked as `taken` ended."""
-    lasted = np.array([visit.end - visit.first for visit in visits], dtype=np.float64)
-    candidates = list(_candidates(visits, taken, leaders))
+def branches_for(
+    visits: Sequence[Phase], following: Sequence[str], leaders: Mapping[Engagement, int]
+) -> list[tuple[str, Trigger]]:
+    """Return where one kind of phase leads and when. `following` is by visit, and empty where none is to be learned."""
+    lasted, truth = np.array([visit.end - visit.first for visit in visits]), np.array(following)
+    options = [
+        (to, each) for to in dict.fromkeys(following) if to for each in _candidates(visits, truth == to, leaders)
+    ]
 
-    def misfit(fires: Floats) -> float:
+    def misfit(fires: Floats, leads_to: NDArray[np.str_]) -> float:
         early_s = STEP_S * (lasted - fires)
-        return float(np.minimum(np.where(taken, np.abs(early_s), np.maximum(early_s, 0.0)), _WORST_S).sum() / _TIMING_S)
+        errors_s = np.where(truth == "", np.maximum(early_s, 0.0), np.where(leads_to == truth, np.abs(early_s), np.inf))
+        return float(np.minimum(errors_s, _WORST_S).sum() / _TIMING_S)
 
-    triggers: list[Trigger] = []
-    fires = np.full(len(visits), np.inf)
-    while True:
-        ranked = sorted(candidates, key=lambda each: each.cost + misfit(np.minimum(fires, each.fires)))
-        best, sooner = ranked[0], np.minimum(fires, ranked[0].fires)
-        # A further trigger must account for more than one change, which some range or time always would.
-        if triggers and best.cost + misfit(sooner) + _WORST_S / _TIMING_S >= misfit(fires):
-            return triggers
-        explained = taken & (best.fires < fires) & (STEP_S * np.abs(lasted - best.fires) < _WORST_S)
-        rival = next(each for each in ranked if each.keys.keys() != best.keys.keys())
-        triggers.append(_trigger(best, rival, explained, visits))
-        fires = sooner
+    def with_another(to: str, added: _Candidate) -> tuple[Floats, NDArray[np.str_]]:
+        return np.minimum(fires, added.fires), np.where(added.fires < fires, to, leads_to)
+
+    def total(option: tuple[str, _Candidate]) -> float:
+        # A second trigger for one change must account for more than one visit, which some range or time always would.
+        again = any(to == option[0] for to, _ in branches)
+        rarity = -2.0 * float(np.log(np.mean(truth[truth != ""] == option[0])))  # a rare change may be one misread
+        return option[1].cost + rarity + misfit(*with_another(*option)) + again * _WORST_S / _TIMING_S
+
+    branches: list[tuple[str, Trigger]] = []
+    fires, leads_to = np.full(len(visits), np.inf), np.full(len(visits), "")
+    while options and total((ranked := sorted(options, key=total))[0]) < misfit(fires, leads_to):
+        to, best = ranked[0]
+        explained = (truth == to) & (best.fires < fires) & (STEP_S * np.abs(lasted - best.fires) < _WORST_S)
+        rival = next((each for other, each in ranked if other == to and each.keys.keys() != best.keys.keys()), None)
+        branches.append((to, _trigger(best, rival, explained, visits)))
+        fires, leads_to = with_another(to, best)
+    return branches
 
 
-def _trigger(best: _Candidate, rival: _Candidate, explained: Bools, visits: Sequence[Phase]) -> Trigger:
+def _trigger(best: _Candidate, rival: _Candidate | None, explained: Bools, visits: Sequence[Phase]) -> Trigger:
     spread = 0.0 if best.values is None or explained.sum() < 2 else round(float(np.std(best.values[explained], ddof=1)))
     evidence = Evidence(
         demonstrations=len({visit.engagement for visit, seen in zip(visits, explained, strict=True) if seen}),
         of=len({visit.engagement for visit in visits}),
         spread=f"±{spread:,.0f} {'s' if 'lasted_s' in best.keys else 'm'}" if spread else "",
-        runner_up=f"“{trigger_words(Trigger(**rival.keys))}”",
+        runner_up=f"“{trigger_words(Trigger(**rival.keys))}”" if rival else "",
     )
     return Trigger(**best.keys, spread=spread, evidence=evidence)
 
 
 def _candidates(visits: Sequence[Phase], taken: Bools, leaders: Mapping[Engagement, int]) -> Iterator[_Candidate]:
     engagements = dict.fromkeys(visit.engagement for visit in visits)
+    lasted = np.array([visit.end - visit.first for visit in visits])
     parties = {OWN: {each: each.shown.entity for each in engagements}} | ({LEADER: leaders} if leaders else {})
     for role, entities in (parties | {OPPONENT: {each: each.opponent for each in engagements}}).items():
-        for party in ("at", "by"):
+        for party in ("by", "at"):
             flying = {each: each.in_flight(party, entities[each]) for each in engagements}
             seen = any(flying[visit.engagement][visit.first : visit.end + _REACTION].any() for visit in visits)
             for over in (False, True) if seen else ():
-                keys = {"shot": {party: role, "over": over}}
                 fires = _first([flying[visit.engagement][visit.first :] != over for visit in visits])
-                yield _Candidate(keys, _COSTS["shot"] + _LEADERS_COST * (role != OWN), fires)
+                late = (lasted - fires)[taken & (np.abs(lasted - fires) <= _REACTION + 1)]
+                reaction = max(float(np.mean(late)), 0.0) if len(late) else 0.0
+                keys = {"shot": {party: role, "over": over, "reaction_s": round(STEP_S * reaction, 1)}}
+                yield _Candidate(keys, _COSTS["shot"] + _LEADERS_COST * (role != OWN), fires + reaction)
     for role, entities in parties.items():
         by_engagement = {each: each.range_from_m(entities[each]) for each in engagements}
         ranges_m = [by_engagement[visit.engagement][visit.first :] for visit in visits]
@@ -88,9 +103,10 @@ def _candidates(visits: Sequence[Phase], taken: Bools, leaders: Mapping[Engageme
                 keys = {"distance": {"of": role, "to": OPPONENT, key: threshold_m}}
                 fires = _first([sign * (each - threshold_m) > 0 for each in ranges_m])
                 yield _Candidate(keys, _COSTS["distance"] + _LEADERS_COST * (role != OWN), fires, ends_m)
-    lasted_s = STEP_S * np.array([visit.end - visit.first for visit in visits])
+    lasted_s = STEP_S * lasted
     for threshold_s in _thresholds(lasted_s[taken], 0):
-        fires = np.full(len(visits), threshold_s / STEP_S)
+        # Nothing is timed from the moment at which a recording happens to begin.
+        fires = np.array([threshold_s / STEP_S if visit.first else np.inf for visit in visits])
         yield _Candidate({"lasted_s": threshold_s}, _COSTS["lasted_s"], fires, lasted_s)
 
 

@@ -8,15 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from wakeline.compiled import Floats
 from wakeline.errors import NothingToLearnError
 from wakeline.learning.limits import estimate_limits
 from wakeline.learning.provenance import stamped
 from wakeline.learning.rules.induce import induce_rules
-from wakeline.learning.tactics.changes import triggers_for
+from wakeline.learning.tactics.changes import branches_for
 from wakeline.learning.tactics.engagements import STEP_S, Engagement, engagements_in
 from wakeline.learning.tactics.phases import (
-    CRUISE,
     FIGHT,
     FORMATION,
     MERGED_M,
@@ -31,6 +29,7 @@ from wakeline.runtime.actions.rules.action import OPPONENT
 from wakeline.runtime.actions.rules.situations import BANDS_M
 from wakeline.runtime.actions.tactic import (
     COMMIT,
+    CRUISE,
     HELD_DEG,
     MOST_OFF_DEG,
     SIDES,
@@ -38,6 +37,7 @@ from wakeline.runtime.actions.tactic import (
     TURN_BACK,
     TURNING_DPS,
     away_from,
+    settling_mps,
 )
 from wakeline.runtime.actions.team.action import LEADER
 from wakeline.runtime.composing import rules_of
@@ -48,6 +48,8 @@ from wakeline.runtime.spec import ControllerSpec, Role
 from wakeline.traces.demonstration import Demonstration
 
 _LEAST_S = 15.0  # of labels at long range, which is about one turn away
+_SETTLE_S = np.array([1.0, 3, 5, 8, 12, 20, 30, 50, 80, 120])
+_HANDED_SHARE = 0.8  # of its turns to one side, from which a pilot is taken always to turn that way
 _LEVEL_M = 150.0  # a smaller change of height is no part of a tactic
 
 Keys = dict[str, Any]
@@ -76,7 +78,7 @@ def learn_tactics(demonstrations: Sequence[Demonstration]) -> ControllerSpec:
         elif name == FORMATION:
             action = _station(phases, leaders)
         else:
-            action = {"steer": {}} if name == CRUISE else _tactic(phases)
+            action = _tactic(phases)
         evidence = Evidence(demonstrations=len({phase.engagement for phase in phases}), of=len(stories))
         steps[name] = {"id": name, **action, "next": _branches(name, visits, leaders), "evidence": evidence}
     order = _reached(_opening(stories, steps), steps)
@@ -120,29 +122,39 @@ def _branches(
     if name == FIGHT:
         parted = {"distance": {"to": OPPONENT, "beyond_m": round(PARTED_M)}}
         return [{"to": to, "when": parted} for to in [*seen, *inbound][:1]]
-    merged = {"distance": {"to": OPPONENT, "within_m": round(MERGED_M)}}
-    branches: list[Keys] = [{"to": FIGHT, "when": merged}] if FIGHT in visits else []
-    for to in seen:
-        branches += [{"to": to, "when": each} for each in triggers_for(phases, np.array(following) == to, leaders)]
+    branches: list[Keys] = []
+    if FIGHT in visits:
+        merged_m = max(np.median([phase.engagement.range_m[phase.first] for phase, _ in visits[FIGHT]]), MERGED_M)
+        branches.append({"to": FIGHT, "when": {"distance": {"to": OPPONENT, "within_m": round(merged_m, -2)}}})
+    learned = branches_for(phases, [to if to in seen else "" for to in following], leaders)
+    branches += [{"to": to, "when": trigger} for to, trigger in learned]
     if name == FORMATION:
         branches += [{"to": to, "when": {"absent": LEADER}} for to in [*inbound, *seen][:1]]
-    if name == TURN_BACK and not seen and COMMIT in visits:  # it goes round again as it did the first time
+    if name == TURN_BACK and not learned and COMMIT in visits:  # it goes round again as it did the first time
         branches.append({"to": COMMIT})
     return branches
 
 
-def _pooled(phases: Sequence[Phase], name: str) -> Floats:
-    return np.concatenate([getattr(phase.engagement.own, name)[phase.span] for phase in phases])
-
-
-def _speed_mps(phases: Sequence[Phase]) -> float:
-    return max(round(float(np.median(_pooled(phases, "speed_mps")))), 1)
+def _speed(phases: Sequence[Phase]) -> Keys:
+    """Return the speed that it settles on and the time constant, by least squares. It is one that was flown."""
+    flown_mps = [phase.engagement.own.speed_mps[phase.span] for phase in phases]
+    first_mps = np.concatenate([np.full(len(each), each[0]) for each in flown_mps])
+    lasted_s, seen_mps = (
+        STEP_S * np.concatenate([np.arange(len(each)) for each in flown_mps]),
+        np.concatenate(flown_mps),
+    )
+    speeds_mps = np.unique(np.maximum(np.quantile(seen_mps, np.linspace(0, 1, 21)).round(), 1.0))
+    errors = [
+        ((settling_mps(first_mps, speed_mps, _SETTLE_S[:, None], lasted_s) - seen_mps) ** 2).sum(axis=1)
+        for speed_mps in speeds_mps
+    ]
+    speed, settle = np.unravel_index(np.argmin(errors), np.shape(errors))
+    return {"speed_mps": speeds_mps[speed], "settle_s": _SETTLE_S[settle]}
 
 
 def _station(phases: Sequence[Phase], leaders: Mapping[Engagement, int]) -> Keys:
-    later = [replace(phase, first=(phase.first + phase.end) // 2) for phase in phases]  # it may have had to join
-    station_m = middle_m(np.concatenate([stations_m(phase, leaders[phase.engagement]) for phase in later]))
-    below_m = np.concatenate([each.engagement.pair_with(leaders[each.engagement]).up_m[each.span] for each in later])
+    station_m = middle_m(np.concatenate([stations_m(phase, leaders[phase.engagement]) for phase in phases]))
+    below_m = np.concatenate([each.engagement.pair_with(leaders[each.engagement]).up_m[each.span] for each in phases])
     keys = {"range_m": abs(station_m), "bearing_deg": np.angle(station_m, deg=True), "above_m": -np.nanmedian(below_m)}
     return {"maintain_station": {"target": LEADER} | {key: round(float(value)) for key, value in keys.items()}}
 
@@ -150,8 +162,10 @@ def _station(phases: Sequence[Phase], leaders: Mapping[Engagement, int]) -> Keys
 def _tactic(phases: Sequence[Phase]) -> Keys:
     name = phases[0].name
     ranges_m = np.concatenate([phase.engagement.range_m[phase.span] for phase in phases])
-    keys: Keys = {"name": name, "speed_mps": _speed_mps(phases)} | _height(phases)
-    keys["shown_m"] = round(ranges_m.min(), -2), round(ranges_m.max(), -2)
+    keys: Keys = {"name": name, "shown_m": (round(ranges_m.min(), -2), round(ranges_m.max(), -2))}
+    if name == CRUISE:
+        return {"tactic": keys}
+    keys |= _speed(phases) | _height(phases)
     turn_deg = np.concatenate([phase.to_turn_deg for phase in phases])
     towards_dps = np.sign(turn_deg) * np.concatenate([phase.engagement.turn_dps[phase.span] for phase in phases])
     if (turning := (np.abs(turn_deg) > HELD_DEG) & (towards_dps > TURNING_DPS)).any():
@@ -167,10 +181,9 @@ def _angle(phases: Sequence[Phase]) -> Keys:
         held_deg.append(phase.off_deg - phase.side * (np.median(phase.to_turn_deg[holding]) if holding.any() else 0.0))
     off_deg, sides = round(float(np.median(held_deg))), np.array([phase.side for phase in phases])
     lay_deg = np.array([phase.engagement.lies_deg[phase.first] for phase in phases])
-    # With the opponent on the nose, either way is as near, so such a turn is only half a vote for the nearer side.
-    votes = {None: np.where(np.abs(lay_deg) < HELD_DEG, 0.6, away_from(lay_deg) == sides).sum()}
-    votes |= {turn: (sides == side).sum() - 0.1 for turn, side in SIDES.items()}
-    turn = max(votes, key=votes.__getitem__)
+    nearer = np.mean((np.abs(lay_deg) > HELD_DEG) & (away_from(lay_deg) == sides))  # on the nose, neither is nearer
+    shares = {turn: float(np.mean(sides == side)) for turn, side in SIDES.items()}
+    turn = next((turn for turn, share in shares.items() if share >= _HANDED_SHARE and share > nearer), None)
     return {"off_deg": min(off_deg, MOST_OFF_DEG) if turn else min(off_deg, 360 - off_deg), "turn": turn}
 
 
@@ -181,7 +194,9 @@ def _height(phases: Sequence[Phase]) -> Keys:
     alt_m = float(np.median(later_m))
     if np.abs(later_m - first_m).mean() < np.abs(later_m - alt_m).mean() + _LEVEL_M:
         return {}
-    fastest_mps = np.quantile(np.abs(_pooled(phases, "climb_mps")), 0.9)
+    fastest_mps = np.quantile(
+        np.abs(np.concatenate([each.engagement.own.climb_mps[each.span] for each in phases])), 0.9
+    )
     return {"alt_m": round(alt_m, -1), "climb_mps": max(round(float(fastest_mps)), 1)}
 
 

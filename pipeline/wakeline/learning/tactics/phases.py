@@ -5,6 +5,7 @@ places the changes. A second counts for a tactic if the pilot holds its angle or
 recogniser gave it that label.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby, pairwise
 
@@ -16,8 +17,10 @@ from wakeline.geometry.units import NAUTICAL_MILE_M
 from wakeline.learning.segment import Scores, align_steps, select_steps
 from wakeline.learning.tactics.engagements import STEP_S, Engagement
 from wakeline.recognition.scene import AIR_REACH_M
+from wakeline.runtime.actions.rules.situations import BANDS_M
 from wakeline.runtime.actions.tactic import (
     COMMIT,
+    CRUISE,
     HELD_DEG,
     MOST_OFF_DEG,
     TACTICS,
@@ -27,7 +30,7 @@ from wakeline.runtime.actions.tactic import (
 )
 from wakeline.runtime.actions.team.action import LEADER
 
-CRUISE, FORMATION, FIGHT = "cruise", "formation", "fight"
+FORMATION, FIGHT = "formation", "fight"
 MERGED_M, PARTED_M = 3 * NAUTICAL_MILE_M, 8 * NAUTICAL_MILE_M  # a close fight begins and ends at these ranges
 
 _OFF_DEG = np.tile(np.arange(0.0, MOST_OFF_DEG + 1, 5.0), 2)
@@ -36,7 +39,7 @@ _NEAREST = np.abs(_OFF_DEG[:, None] - list(TACTICS.values()))
 _NAMES = np.array(list(TACTICS))[_NEAREST.argmin(axis=1)]
 _PHASE_COST = 6.0 + _NEAREST.min(axis=1) / 90.0  # seconds that a phase must explain; a usual angle wins a tie
 _LABEL_BONUS = 0.1
-_LEAST_OPENING = round(30.0 / STEP_S)
+_LEAST_OPENING = round(20.0 / STEP_S)
 _DASH_SHARE = 0.15  # a change of speed by this share marks the commit of one who was already heading that way
 _STATION_SHARE = 0.4  # of its range, within which a wingman counts as on station
 _WIDEST_FORMATION_M = 3 * NAUTICAL_MILE_M
@@ -68,11 +71,17 @@ def phases_of(engagement: Engagement, leader: int = -1) -> list[Phase]:
     found = sorted([*found, *(Phase(FIGHT, engagement, at, at) for at in merges)], key=lambda phase: phase.first)
     if not found:
         return []
-    if found[0].name not in (COMMIT, FIGHT) and abs(engagement.lies_deg[found[0].first]) < 2 * HELD_DEG:
+    inbound = next((number for number, phase in enumerate(found) if phase.name in (COMMIT, FIGHT)), 0)
+    if found[0].name not in (COMMIT, FIGHT) and abs(engagement.lies_deg[found[0].first]) < HELD_DEG:
         found.insert(0, Phase(COMMIT, engagement, 0, found[0].first))  # however briefly, it was coming in
+    elif found[inbound].name == COMMIT:  # until then the opponent only happened to lie at some angle
+        del found[:inbound]
+    for number in reversed(range(len(found) - 1)):  # a turn just before the merge is the fight's first
+        if found[number + 1].name == FIGHT and engagement.range_m[found[number].first] < BANDS_M[1]:
+            found[number] = replace(found[number], name=FIGHT, off_deg=0.0)
     found = [_joined(list(alike)) for _, alike in groupby(found, key=lambda phase: phase.name)]
     found = [replace(phase, end=end) for phase, end in zip(found, [*(p.first for p in found[1:]), count], strict=True)]
-    opening = _formation(engagement, found[0], leader) if leader >= 0 else _cruise(engagement, found[0])
+    opening = _formation(engagement, found, leader) if leader >= 0 else _cruise(engagement, found[0])
     if opening.end < _LEAST_OPENING:
         found[0] = replace(found[0], first=0)
     else:
@@ -102,7 +111,7 @@ def leader_of(engagement: Engagement) -> int:
     for friend in np.flatnonzero((recording.kind == AIR) & (recording.side == side)).tolist():
         if (
             friend != shown.entity
-            and (kept := _formation(engagement, first, friend)).end >= first.first + _LEAST_OPENING
+            and (kept := _formation(engagement, [first], friend)).end >= first.first + _LEAST_OPENING
         ):
             station_m = np.nanmedian(stations_m(kept, friend)[-_LEAST_OPENING:].real)
             behind_m[friend] = -float(station_m)
@@ -156,18 +165,20 @@ def _cruise(engagement: Engagement, first: Phase) -> Phase:
     return Phase(CRUISE, engagement, 0, end)
 
 
-def _formation(engagement: Engagement, first: Phase, leader: int) -> Phase:
+def _formation(engagement: Engagement, phases: Sequence[Phase], leader: int) -> Phase:
     """Return the time until it left the station that it had as it came in.
 
     Friends who turn away together each fly their own tactic, unless the leader was named.
     """
+    first, changes = phases[0], [phase.first for phase in phases[:0:-1]]
     end = len(engagement.time_s) if LEADER in engagement.shown.roles else first.end
-    places_m = stations_m(replace(first, end=end), leader)
-    if (
-        np.isnan(places_m[:_LEAST_OPENING]).any()
-        or abs(station_m := middle_m(places_m[:_LEAST_OPENING])) > _WIDEST_FORMATION_M
-    ):
+    start = max(first.first - 2 * _LEAST_OPENING, 0)
+    places_m = stations_m(replace(first, first=start, end=end), leader)
+    early_m = places_m[: first.first - start + _LEAST_OPENING]
+    if np.isnan(early_m).any() or abs(station_m := middle_m(early_m)) > _WIDEST_FORMATION_M:
         return Phase(FORMATION, engagement, 0, 0)
     on_station = np.abs(places_m - station_m) < _STATION_SHARE * abs(station_m)
     on_station[: on_station.argmax()] = True  # it was still joining
-    return Phase(FORMATION, engagement, 0, first.first + int(np.append(on_station, False).argmin()))
+    kept = start + int(np.append(on_station, False).argmin())
+    # It leaves its station some seconds after it begins the turn that takes it away.
+    return Phase(FORMATION, engagement, 0, next((at for at in changes if kept - _LEAST_OPENING < at < kept), kept))

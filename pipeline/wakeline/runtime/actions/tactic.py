@@ -1,7 +1,7 @@
 """A fighter's tactic at long range: holding the opponent at one angle off the nose."""
 
 import math
-from typing import Any, Literal, Self
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 from pydantic import Field, PositiveFloat, model_validator
@@ -18,7 +18,7 @@ from wakeline.runtime.phrases import knots, who
 from wakeline.runtime.records import Table
 from wakeline.runtime.tables import ACTIVE, View, order_layout
 
-COMMIT, TURN_BACK = "commit", "turn_back"
+CRUISE, COMMIT, TURN_BACK = "cruise", "commit", "turn_back"
 TACTICS = {COMMIT: 0.0, **{name: OFF_DEG[name] for name in ("crank", "beam", "drag")}, TURN_BACK: 0.0}
 SIDES = {"left": -1.0, "right": 1.0}
 HELD_DEG = 12.0  # how well a pilot holds an angle
@@ -28,18 +28,24 @@ _OVERSHOT_DEG = 135.0  # with more than this to turn against its side, it goes r
 _LEAD_DEG = 90.0  # the course ordered lies at most this far round, so that the turn goes the way meant
 _FADE_S = 80.0  # as for nearest replays
 _UNSHOWN = math.log(1.25)  # a range this far outside those shown counts as one standard deviation
+_MIRRORED = 0.5  # added for one that does it to the other hand
+_SPEED_LAG_S = 1.0  # of an aircraft behind its orders
 _IN_THE_TURN = 1.0  # the misfit of one that is still turning towards the angle
 
 
 class Tactic(Action):
-    """Commit, crank, beam, drag or turn back. Its goal is reached when the opponent lies at the angle."""
+    """Commit, crank, beam, drag or turn back. Its goal is reached when the opponent lies at the angle.
+
+    A cruise comes before those, and holds its course.
+    """
 
     FAMILY = "tactics"
     ORDER = order_layout(
-        "off_deg side turn_rate_dps speed_mps alt_m climb_mps least_m most_m carried_deg carried_mps carried_m"
+        "off_deg side turn_rate_dps speed_mps settle_s alt_m climb_mps least_m most_m "
+        "first_mps first_deg carried_deg carried_m"
     )
 
-    name: Literal["commit", "crank", "beam", "drag", "turn_back"]
+    name: Literal["cruise", "commit", "crank", "beam", "drag", "turn_back"]
     target: str = OPPONENT
     off_deg: float | None = Field(default=None, ge=0, le=MOST_OFF_DEG)
     """How far it turns from the target: by default 0, 50, 90, 170 and 0. Over 180, it turns on past dead astern."""
@@ -48,7 +54,9 @@ class Tactic(Action):
     turn_rate_dps: float | None = Field(default=None, gt=0, le=90)
     """By default, the vehicle's fastest."""
     speed_mps: PositiveFloat | None = None
-    """This and the height are by default those at the start of the step."""
+    """By default, that at the start of the step. So is the height."""
+    settle_s: float = Field(default=1.0, ge=0.1, le=3600)
+    """The time constant with which its speed goes over to that."""
     alt_m: Height | None = None
     climb_mps: PositiveFloat | None = None
     """The fastest climb or descent to `alt_m`."""
@@ -64,11 +72,13 @@ class Tactic(Action):
     def _knows_its_way_round(self) -> Self:
         if self.held_deg > 180 and self.turn is None:
             raise ValueError("an off_deg over 180 needs the way round. Add `turn: left` or `turn: right`.")
+        if self.name == CRUISE and (self.off_deg is not None or self.turn):
+            raise ValueError("a cruise holds its course. Remove off_deg and turn, or name another tactic.")
         return self
 
     @property
     def held_deg(self) -> float:
-        return TACTICS[self.name] if self.off_deg is None else self.off_deg
+        return TACTICS.get(self.name, math.nan) if self.off_deg is None else self.off_deg
 
     def words(self, airborne: bool) -> str:
         how = f" {self.turn}" if self.turn and self.held_deg else ""
@@ -77,6 +87,7 @@ class Tactic(Action):
         said = f"turn{how} and hold {who(self.target)} " + (
             f"{off_deg:.0f}° off the nose" if off_deg else "on the nose"
         )
+        said = "hold course" if self.name == CRUISE else said
         said += f", at {knots(self.speed_mps)}" if self.speed_mps else ""
         said += "" if self.alt_m is None else f", at a height of {self.alt_m:,.0f} m"
         return f"{self.name.replace('_', ' ')}: {said}"
@@ -87,7 +98,7 @@ class Tactic(Action):
     def order(self, briefing: Briefing[Any]) -> dict[str, Any]:
         least_m, most_m = self.shown_m or (0.0, math.inf)
         order = {"off_deg": self.held_deg, "side": SIDES.get(self.turn or ""), "least_m": least_m, "most_m": most_m}
-        return super().order(briefing) | order | dict.fromkeys(("carried_deg", "carried_mps", "carried_m"), 0.0)
+        return super().order(briefing) | order | dict.fromkeys(("carried_deg", "carried_m"), 0.0)
 
     @staticmethod
     @lean_kernel
@@ -97,45 +108,50 @@ class Tactic(Action):
             if step.status != ACTIVE:
                 continue
             row, target = view.own[step.owner], view.roles[step.owner, step.role]
-            order.speed_mps = motion[3, row] if math.isnan(order.speed_mps) else order.speed_mps
-            order.alt_m = motion[2, row] if math.isnan(order.alt_m) else order.alt_m
+            if math.isnan(order.first_mps):
+                order.first_mps, order.first_deg = motion[3, row], motion[4, row]
+                order.speed_mps = order.first_mps if math.isnan(order.speed_mps) else order.speed_mps
+                order.alt_m = motion[2, row] if math.isnan(order.alt_m) else order.alt_m
             if target < 0:
                 continue
             east_m, north_m = offset_in(frame_at(motion[0, row], motion[1, row]), motion[0, target], motion[1, target])
-            lies_deg = wrap_180(bearing_deg(east_m, north_m) - motion[4, row])
+            lies_deg, lasted_s = wrap_180(bearing_deg(east_m, north_m) - motion[4, row]), view.time_s - step.began_s
             order.side = away_from(lies_deg) if math.isnan(order.side) else order.side
-            left = math.exp((step.began_s - view.time_s) / _FADE_S)
+            left = math.exp(-lasted_s / _FADE_S)
             turn_deg = to_turn_deg(lies_deg, order.off_deg, order.side) - left * order.carried_deg
+            turn_deg = wrap_180(order.first_deg - motion[4, row]) if math.isnan(order.off_deg) else turn_deg
             step.course_deg = motion[4, row] + clip(turn_deg, -_LEAD_DEG, _LEAD_DEG)
-            step.speed_mps, step.alt_m = (
-                order.speed_mps + left * order.carried_mps,
-                order.alt_m + left * order.carried_m,
-            )
-            step.turn_rate_dps, step.climb_mps, step.holds = (
-                order.turn_rate_dps,
-                order.climb_mps,
-                abs(turn_deg) < HELD_DEG,
-            )
+            step.speed_mps = settling_mps(order.first_mps, order.speed_mps, order.settle_s, lasted_s + _SPEED_LAG_S)
+            step.alt_m, step.holds = order.alt_m + left * order.carried_m, abs(turn_deg) < HELD_DEG
+            step.turn_rate_dps, step.climb_mps = order.turn_rate_dps, order.climb_mps
 
     @staticmethod
     def misfit(view: View, orders: Table) -> Floats:
-        own, range_m, turn_deg = _sighted(view, orders)
-        turning = np.sign(turn_deg) * view.start_turn_dps[own] > TURNING_DPS
-        angle = np.minimum(np.abs(turn_deg) / HELD_DEG, np.where(turning, _IN_THE_TURN, np.inf))
-        outside = np.maximum(orders["least_m"] / range_m, range_m / np.maximum(orders["most_m"], 1.0))
-        return np.asarray(np.hypot(angle, np.log(np.maximum(outside, 1.0)) / _UNSHOWN))
+        return _best_side(view, orders).misfit
 
 
 class TacticBatch(Batch[Tactic]):
     def join(self, view: View, chosen: Ints) -> None:
         """One that already holds the angle keeps its own angle, speed and height at first, and lets those fade."""
         orders = self.orders[chosen]
-        own, _, turn_deg = _sighted(view, orders)
-        holding = np.abs(turn_deg) < 2 * HELD_DEG
-        speed_mps, alt_m = view.motion[3, own] - orders["speed_mps"], view.motion[2, own] - orders["alt_m"]
-        holding &= np.abs(view.start_turn_dps[own]) < TURNING_DPS
-        for name, offset in (("carried_deg", turn_deg), ("carried_mps", speed_mps), ("carried_m", alt_m)):
-            self.orders[name][chosen] = np.nan_to_num(offset) * holding
+        own, fit = view.own[view.steps["owner"][orders["step"]]], _best_side(view, orders)
+        holding = ~(np.abs(fit.turn_deg) > 2 * HELD_DEG) & (np.abs(view.start_turn_dps[own]) < TURNING_DPS)
+        orders["carried_deg"] = np.nan_to_num(fit.turn_deg) * holding
+        orders["carried_m"] = np.nan_to_num(view.motion[2, own] - orders["alt_m"]) * holding
+        orders["settle_s"] = np.maximum(orders["settle_s"], _FADE_S * holding)
+        orders["side"] = fit.side
+        self.orders[chosen] = orders
+
+
+class _Siding(NamedTuple):
+    misfit: Floats
+    side: Floats
+    turn_deg: Floats
+
+
+@formula
+def settling_mps(first_mps: Numbers, speed_mps: Numbers, settle_s: Numbers, lasted_s: Numbers) -> Numbers:
+    return speed_mps + (first_mps - speed_mps) * np.exp(-lasted_s / settle_s)
 
 
 @formula
@@ -151,11 +167,19 @@ def to_turn_deg(lies_deg: Numbers, off_deg: Numbers, side: Numbers) -> Numbers:
     return side * (turn_deg + 360.0 * ((turn_deg < -_OVERSHOT_DEG) & (off_deg > _LEAD_DEG)))
 
 
-def _sighted(view: View, orders: Table) -> tuple[Ints, Floats, Floats]:
-    """Return each order's row, the level range to its target, and the turn still to make; NaN without a target."""
+def _best_side(view: View, orders: Table) -> _Siding:
+    """Return how each entity fits its order, to whichever hand fits better. Without a target the misfit is NaN."""
     steps, motion = view.steps[orders["step"]], view.motion
     own, target = view.own[steps["owner"]], view.roles[steps["owner"], steps["role"]]
     sight_m = np.where(target >= 0, place_of(motion, own, motion[0, target], motion[1, target]), np.nan)
-    lies_deg = wrap_180(np.angle(sight_m, deg=True) - motion[4, own])
-    side = np.where(np.isnan(orders["side"]), away_from(lies_deg), orders["side"])
-    return own, np.maximum(np.abs(sight_m), 1.0), to_turn_deg(lies_deg, orders["off_deg"], side)
+    lies_deg, range_m = wrap_180(np.angle(sight_m, deg=True) - motion[4, own]), np.maximum(np.abs(sight_m), 1.0)
+    sides = np.where(np.isnan(orders["side"]), away_from(lies_deg), orders["side"]) * np.array([[1.0], [-1.0]])
+    turns_deg, turn_dps = to_turn_deg(lies_deg, orders["off_deg"], sides), view.start_turn_dps[own]
+    turning = np.sign(turns_deg) * turn_dps > TURNING_DPS
+    holding = np.hypot(turns_deg / HELD_DEG, turn_dps / (2 * TURNING_DPS))
+    angles = np.minimum(holding, np.where(turning, _IN_THE_TURN, np.inf))
+    angles = np.where(np.isnan(orders["off_deg"]), np.abs(turn_dps) / TURNING_DPS, angles)
+    best = (angles[1] + _MIRRORED < angles[0]).astype(np.int64), np.arange(len(orders))
+    outside = np.maximum(orders["least_m"] / range_m, range_m / np.maximum(orders["most_m"], 1.0))
+    misfit = np.hypot(angles[best] + _MIRRORED * best[0], np.log(np.maximum(outside, 1.0)) / _UNSHOWN)
+    return _Siding(misfit, sides[best], turns_deg[best])

@@ -11,7 +11,7 @@ from wakeline.runtime.damage import strike
 from wakeline.runtime.grid import pairs_within
 from wakeline.runtime.records import Record, Table
 from wakeline.runtime.sequencer.sequencing import sequence
-from wakeline.runtime.states import SHOT_AT, SHOT_BY, Observation
+from wakeline.runtime.states import SHOT_AT, SHOT_BY, SHOT_SEEN_S, Observation
 from wakeline.runtime.steps import Step
 from wakeline.runtime.tables import (
     BEGAN,
@@ -40,6 +40,8 @@ class Sequencer:
         shots = [triggers[number].chosen for number in self._on_shots]
         self._parties = np.array([SHOT_BY if shot.by else SHOT_AT for shot in shots], dtype=np.int64)
         self._over = np.array([shot.over for shot in shots], dtype=np.bool_)
+        self._reaction_s = np.array([shot.reaction_s for shot in shots], dtype=np.float64)
+        self._held, self._noticed_s = np.zeros(len(shots), dtype=np.bool_), np.full(len(shots), np.nan)
         self._flags_seen: tuple[set[str], set[str]] = (set(), set())
 
     def direct(self, observation: Observation) -> bool:
@@ -113,10 +115,19 @@ class Sequencer:
         return np.where(role == OWN_ROLE, observation.own[owner], observation.roles[owner, np.maximum(role, 0)])
 
     def _watch_shots(self, observation: Observation) -> None:
-        if len(self._on_shots):
-            rows = self._watched(self._on_shots, observation)
-            in_flight = (rows >= 0) & (observation.time_s < observation.states.shot_until_s[self._parties, rows])
-            self.tables.triggers["raised"][self._on_shots] = in_flight != self._over
+        if not len(self._on_shots):
+            return
+        rows, time_s = self._watched(self._on_shots, observation), observation.time_s
+        holds = ((rows >= 0) & (time_s < observation.states.shot_until_s[self._parties, rows])) != self._over
+        if np.isnan(self._noticed_s[0]):  # what is so when the run begins has been noticed already
+            self._noticed_s = np.where(holds, -np.inf, np.inf)
+        else:
+            np.copyto(self._noticed_s, time_s + self._reaction_s, where=holds & ~self._held)
+        self._held, since_s = holds, time_s - self._noticed_s
+        # A shot that lands before it is noticed is noticed all the same.
+        self.tables.triggers["raised"][self._on_shots] = (since_s >= 0) & (
+            holds | (since_s < SHOT_SEEN_S) & ~self._over
+        )
 
     def _watch_ranges(self, observation: Observation) -> None:
         if not len(self._ranged):
