@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from synthetic.intercepts import intercept
+from synthetic.intercepts import BY_THE_BOOK, REACTIVE, Doctrine, intercept
 from synthetic.voyage import craft
 from targets.tally import CORPUS, Tally
 from wakeline import api
@@ -38,6 +38,7 @@ RECORDED = {
     "jsbsim_rl_4v4.txt.acmi.gz": ([[f"{side}0{n}00" for n in range(1, 5)] for side in "AB"], 0, 164),
     "dcs_4v4_f18_su27.zip.acmi": ([["101", "201", "301", "401"], ["501", "601", "701", "801"]], 550, 830),
 }
+TRAINER = [(["203"], ["9903", "12203"]), (["64902", "64a02"], ["6da02", "6db02", "77702", "77802"])]
 TRAINING_SEEDS, TEST_SEEDS = range(6), range(100, 110)
 HORIZONS_S = (20.0, 60.0)
 _EFFORT = Effort(air_windows=40, long_parts=0, contacts=False)
@@ -94,16 +95,25 @@ def recorded(board: Tally, name: str) -> list[Drive]:
     return drives
 
 
-def scripted(board: Tally) -> list[Drive]:
-    tables, logs = zip(*map(intercept, [*TRAINING_SEEDS, *TEST_SEEDS]), strict=True)
+def trainer(board: Tally) -> list[Drive]:
+    """Learn from the first sortie, and fly the later ones: the person's, and those of the simulator's own pilots."""
+    (recording,) = split_recordings(api.ingest(CORPUS / "air/acmi/dcs_air_to_air_trainer.zip.acmi").traces)
+    clones = [cloned(*([flight(recording, each, 0, np.inf) for each in part] for part in parts)) for parts in TRAINER]
+    scored(board, "trainer", clones)
+    shots_repeated(board, "trainer", drives := driven(clones))
+    return drives
+
+
+def scripted(board: Tally, name: str, doctrine: Doctrine) -> list[Drive]:
+    tables, logs = zip(*(intercept(seed, doctrine) for seed in [*TRAINING_SEEDS, *TEST_SEEDS]), strict=True)
     by_name = {each.name: each for each in split_recordings(api.ingest(pd.concat(tables)).traces)}
     recordings, count, drives = [by_name[table["recording"].iloc[0]] for table in tables], len(TRAINING_SEEDS), []
     for pilot, roles in (("lead", {}), ("wing", {"leader": "lead"})):
         flights = [replace(Demonstration.whole(each, pilot), roles=roles) for each in recordings]
         clone = cloned(flights[:count], flights[count:])
         print("\n".join(clone[0].sentences()), file=sys.stderr)
-        scored(board, f"scripted {pilot}", [clone])
-        shots_repeated(board, f"scripted {pilot}", runs := driven([clone]))
+        scored(board, f"{name} {pilot}", [clone])
+        shots_repeated(board, f"{name} {pilot}", runs := driven([clone]))
         taught = [[each for each in log[pilot] if each[1] != "shot"] for log in logs[count:]]
         met = [
             any(
@@ -114,8 +124,8 @@ def scripted(board: Tally) -> list[Drive]:
             for run, changes in zip(runs, taught, strict=True)
             for at_s, tactic in changes
         ]
-        board.note(f"scripted {pilot}: changes of tactic", len(met))
-        board.note(f"scripted {pilot}: of those, repeated within {_SAME_TIME_S:g} s", sum(met))
+        board.note(f"{name} {pilot}: changes of tactic", len(met))
+        board.note(f"{name} {pilot}: of those, repeated within {_SAME_TIME_S:g} s", sum(met))
         drives += runs[:4]
     return drives
 
@@ -142,7 +152,7 @@ def clearance(board: Tally) -> None:
 
 def draw(drives: Sequence[Drive], path: Path) -> None:
     figure = Figure(figsize=(13, 6.5), layout="constrained")
-    for axes, run in zip(figure.subplots(2, 4).ravel(), drives, strict=True):
+    for axes, run in zip(figure.subplots(2, len(drives) // 2).ravel(), drives, strict=True):
         shown = run.trial.demonstration
         for track, colour, label in ((shown.sample(run.time_s), "#222222", "pilot"), (run.track, "#d95f02", "clone")):
             east_km, north_km = np.divide(offset_m(run.track.lat[0], run.track.lon[0], track.lat, track.lon), 1000)
@@ -159,7 +169,9 @@ def draw(drives: Sequence[Drive], path: Path) -> None:
 
 def main() -> None:
     board = Tally()
-    drives = {name.split("_4v4")[0]: recorded(board, name) for name in RECORDED} | {"scripted": scripted(board)}
+    drives = {name.split("_4v4")[0]: recorded(board, name) for name in RECORDED}
+    drives["trainer"] = trainer(board)
+    drives |= {name: scripted(board, name, each) for name, each in (("reactive", REACTIVE), ("book", BY_THE_BOOK))}
     clearance(board)
     for name, some in drives.items() if sys.argv[1:] else ():
         draw(some, Path(sys.argv[1]) / f"tactics_{name}.png")
