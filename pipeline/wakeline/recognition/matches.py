@@ -27,7 +27,7 @@ DTYPES = {
 }
 
 _FLAWLESS_DISTANCE = 0.1  # no track is measured more finely than this share of a tolerance
-_IN_ORDER_POINTS = 8.0  # in a competition, for each neighbour that a match has as its examples do
+IN_ORDER_POINTS = 8.0  # in a competition, for each neighbour that a match has as its examples do
 # Where near ends and far begins.
 _AIR_RANGES_M = (10 * NAUTICAL_MILE_M, 25 * NAUTICAL_MILE_M)
 _SURFACE_RANGES_M = (0.25 * NAUTICAL_MILE_M, NAUTICAL_MILE_M)
@@ -148,7 +148,7 @@ def _worth(match: Match, favour: float = 0.0) -> float:
 def _gain_in_order(one: Match, other: Match, follows: Mapping[str, Collection[str]]) -> float:
     if one.maneuver not in follows.get(other.maneuver, ()) or not comes_next(*one[1:3], *other[1:3]):
         return 0.0
-    return sum(_worth(match, _IN_ORDER_POINTS) - _worth(match) for match in (one, other))
+    return sum(_worth(match, IN_ORDER_POINTS) - _worth(match) for match in (one, other))
 
 
 def _fields(matches: Iterable[Match]) -> Iterable[list[Match]]:

@@ -16,6 +16,7 @@ from wakeline.recognition.decks import glide_path, with_decks
 from wakeline.recognition.examples import LEAST_REPORTS, Example, Shown, comes_after, find_figures
 from wakeline.recognition.matches import BOUNDARY, ExampleSpan, Match, best_account, rivals
 from wakeline.recognition.scene import Scene
+from wakeline.recognition.schedules import held_to_order
 from wakeline.recognition.series import BEND
 from wakeline.recognition.threats import with_threats
 
@@ -78,8 +79,10 @@ def find_shown(scene: Scene, ways: Sequence[Way]) -> list[Match]:
         for match in matches
         if not any((it.entity, it.family) == (match.entity, match.family) and rivals(it, match) for it in own)
     ]
-    kept = dict.fromkeys(best_account(own + free, {way.name: way.follows for way in figures}) + own)
-    return [match._replace(basis="examples") for match in kept]
+    follows = {way.name: way.follows for way in figures}
+    kept = list(dict.fromkeys(best_account(own + free, follows) + own))
+    ordered = zip(kept, held_to_order(kept, follows), strict=True)
+    return [(match if match in own else held)._replace(basis="examples") for match, held in ordered]
 
 
 def _own_matches(matches: Sequence[Match], name: str, marked: ExampleSpan) -> list[Match]:
