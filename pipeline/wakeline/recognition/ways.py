@@ -9,7 +9,7 @@ import numpy as np
 from wakeline.errors import WakelineError
 from wakeline.recognition.activities.learning import learn_activity
 from wakeline.recognition.activities.model import Activity, find_activities
-from wakeline.recognition.activities.telling import show_activity
+from wakeline.recognition.activities.telling import share_going_on
 from wakeline.recognition.calibration import averaged, learn_template
 from wakeline.recognition.clustering import aligned_clusters
 from wakeline.recognition.decks import glide_path, with_decks
@@ -45,7 +45,7 @@ def learn_maneuver(
         raise WakelineError(f"{examples[0].place}an activity has no target. Empty the target, or the form.")
     if form != "activity":
         examples = with_decks(with_threats(examples))
-    if form == "activity" or (form is None and examples[0].target < 0 and show_activity(examples)):
+    if form == "activity" or (form is None and examples[0].target < 0 and _show_activity(examples, mirror)):
         return [*learn_activity(name, examples, [*others], mirror, family)]
     follows = tuple(its_name for other, its_name in others.items() if any(comes_after(it, other) for it in examples))
 
@@ -83,6 +83,16 @@ def find_shown(scene: Scene, ways: Sequence[Way]) -> list[Match]:
     kept = list(dict.fromkeys(best_account(own + free, follows) + own))
     ordered = zip(kept, held_to_order(kept, follows), strict=True)
     return [(match if match in own else held)._replace(basis="examples") for match, held in ordered]
+
+
+def _show_activity(examples: Sequence[Example], mirror: bool) -> bool:
+    """Where only a few of the examples look like an activity, the rest must share a shape with them to be a figure."""
+    if not 0 < (share := share_going_on(examples)) < 0.5:
+        return share > 0
+    try:
+        return bool(averaged([_heard_part(each) for each in examples], mirror)[1].distance.max() > 1)
+    except WakelineError:  # one has too few reports to show a shape
+        return True
 
 
 def _own_matches(matches: Sequence[Match], name: str, marked: ExampleSpan) -> list[Match]:

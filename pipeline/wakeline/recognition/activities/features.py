@@ -34,10 +34,10 @@ FEATURES = {
     "speed_out": ActivityFeature(0.6, "made {:.2g} m/s, the examples make {:.2g} m/s"),
     "speed_before": ActivityFeature(0.8, "made {:.2g} m/s beforehand, the examples make {:.2g} m/s"),
     "speed_after": ActivityFeature(0.8, "made {:.2g} m/s afterwards, the examples make {:.2g} m/s"),
-    "turn": ActivityFeature(0.4, "turned at {:.2g}°/s, the examples turn at {:.2g}°/s"),
-    "lasting_turn": ActivityFeature(0.4, "kept turning at {:.2g}°/s, the examples keep turning at {:.2g}°/s"),
+    "turn": ActivityFeature(0.8, "turned at {:.2g}°/s, the examples turn at {:.2g}°/s"),
+    "lasting_turn": ActivityFeature(0.5, "kept turning at {:.2g}°/s, the examples keep turning at {:.2g}°/s"),
     "stillness": ActivityFeature(0.25, "lay still for {:.0%} of the time, the examples for {:.0%}"),
-    "climb": ActivityFeature(0.7, "climbed at {:+z.1f} m/s, the examples climb at {:+z.1f} m/s"),
+    "climb": ActivityFeature(0.9, "climbed at {:+z.1f} m/s, the examples climb at {:+z.1f} m/s"),
 }
 TOLERANCES = np.array([feature.tolerance for feature in FEATURES.values()])
 

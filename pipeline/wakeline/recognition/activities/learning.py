@@ -39,7 +39,7 @@ _LEVEL = 0.25  # on the scale of the feature `climb`: about 0.1 m/s
 _ALIKE = 0.5  # tolerances
 # These were chosen on three of the five creel boats, the IGC flights and simulated fisheries.
 _RANGE_SHARE = 0.25  # of the examples' interquartile range, which widens a tolerance
-_WANDERING = 2.0  # times the tolerance of turning, for what does not circle and so turns largely by chance
+_WANDERING = 1.6  # times the tolerance of a lasting turn, for what does not circle and so turns largely by chance
 _JITTER = 0.8  # tolerances by which copies of the examples are moved, to stand for other vehicles
 _FAR_SURROUNDINGS = 0.8  # tolerances
 _UNEXPLAINED_SHARE = 0.2  # of the fixes just outside the spells. If more look like the spells, surroundings count
@@ -98,7 +98,7 @@ def learn_activity(
     low, high = np.quantile(positives, [0.25, 0.75], axis=0)
     turn_dps = np.median(readings[:, columns("lasting_turn")])
     circles = turn_dps * 2 * WIDE_STEPS * sampling.step_s > 360
-    tolerances = TOLERANCES * np.where(_TURNS & ~circles, _WANDERING, 1)
+    tolerances = TOLERANCES * np.where(columns("lasting_turn") & ~circles, _WANDERING, 1)
     usual = Usual(low, high, tolerances + _RANGE_SHARE * (high - low))
     spell_s = float(np.median([each.duration_s for each in examples])) + sampling.thinned_s
     brief = spell_s < 2 * WIDE_STEPS * _STEPS_S.get(sampling.kind, _OTHER_STEPS_S)[0]

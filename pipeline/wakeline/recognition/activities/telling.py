@@ -16,10 +16,10 @@ _STRAIGHT_DEG, _CORNER_DEG = 25.0, 90.0
 _STEADY, _APART = np.log(2.0), np.log(2.5)  # ratios of speed
 
 
-def show_activity(examples: Sequence[Example]) -> bool:
-    """Return whether at least half of the examples have no shape that matters."""
+def share_going_on(examples: Sequence[Example]) -> float:
+    """Return the share of the examples that have no shape that matters."""
     sampling = sampling_for(examples)
-    return 2 * sum(_goes_on(each, sampling) for each in examples) >= len(examples)
+    return sum(_goes_on(each, sampling) for each in examples) / len(examples)
 
 
 def _goes_on(example: Example, sampling: Sampling) -> bool:
