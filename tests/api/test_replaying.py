@@ -43,6 +43,12 @@ def test_every_entity_has_a_row_each_second_on_the_recordings_clock(keeper):
     assert all(seconds(rows).tolist() == list(range(1201)) for _, rows in run.groupby("entity"))
 
 
+def test_an_end_after_the_recordings_is_said_to_be_cut(keeper, capsys):
+    run = api.replay(escort(), controller=keeper, entity="boat", end=5000).traces
+    assert seconds(run).max() == 1200
+    assert "before --end, so the run stops there" in capsys.readouterr().err
+
+
 def test_the_others_keep_their_reports(keeper):
     ship = escort().query("entity == 'ship'").reset_index(drop=True)
     run = api.replay(escort(), controller=keeper, entity="boat").traces

@@ -76,8 +76,10 @@ def test_nothing_in_the_folder_names_a_real_vessel_unless_that_is_asked_for(fold
         return " ".join(f"{file.name} {file.read_text()}" for file in folder.iterdir())
 
     assert not any(secret in text_of(folder) for secret in ("219555555", "219777777", "219000003", "SECRET"))
+    date = f"{port().time.min():%Y-%m-%d}"  # with which a moored ship could be looked up by her berth
+    assert date not in text_of(folder)
     api.populate(port(), tmp_path, identify=True)
-    assert "219555555" in text_of(tmp_path)
+    assert "219555555" in text_of(tmp_path) and date in text_of(tmp_path)
     api.populate(port(), tmp_path)
     assert "219555555" not in text_of(tmp_path)
 

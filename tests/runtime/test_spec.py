@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from wakeline import api
 from wakeline.errors import WakelineError
 from wakeline.runtime.spec import ControllerSpec
 from wakeline.runtime.storage import read_controller, write_controller
@@ -28,11 +29,16 @@ def test_network_reads_back_as_it_was_written(tmp_path):
     assert read_controller(tmp_path / "escort.json") == ControllerSpec(**ESCORT)
 
 
-def test_step_is_told_in_a_mariners_words_with_its_evidence():
+def test_step_is_told_in_a_mariners_words():
     assert ControllerSpec(**ESCORT).sentences()[1] == (
-        "2. After step 1, when the ferry is within 900 m, keep 120 m off the ferry's starboard beam for 10 minutes. "
-        "Evidence: seen in 2 of 3 demonstrations; spread ±40 m; second came a true bearing."
+        "2. After step 1, when the ferry is within 900 m, keep 120 m off the ferry's starboard beam for 10 minutes."
     )
+
+
+def test_evidence_follows_all_the_steps():
+    steps, evidence = api.explain(ControllerSpec(**ESCORT)).split("\n\n")
+    assert "seen in" not in steps
+    assert "for step 2: seen in 2 of 3 demonstrations; spread ±40 m; the runner-up was a true bearing." in evidence
 
 
 def test_graph_labels_a_link_with_its_kind_and_trigger():

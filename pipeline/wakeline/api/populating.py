@@ -23,7 +23,7 @@ def populate(
 ) -> population.Population:
     """Return a scenario of traffic like the recordings' with its controllers, and write them into the `output` folder.
 
-    Nothing in them names a real vessel or aircraft, unless `identify` is set.
+    Nothing in them names a real vessel or aircraft, or gives the recordings' date, unless `identify` is set.
     `scheduler` and `cache` are as for `group`.
     """
     with Executor(scheduler, cache) as work:

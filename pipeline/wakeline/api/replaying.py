@@ -11,6 +11,7 @@ from wakeline.formats.options import Reading
 from wakeline.formats.output import TRACES_EXTENSIONS, check_extension
 from wakeline.formats.recordings import Sources
 from wakeline.formats.sheets import Table
+from wakeline.progress import say
 from wakeline.runtime.spec import ControllerSpec
 from wakeline.runtime.storage import read_controller
 from wakeline.selection.demonstrations import Roles, check_drivable, parse_roles, select
@@ -19,6 +20,7 @@ from wakeline.simulation.replay_table import default_span, tables_of
 from wakeline.simulation.run_table import RunTables, claim_events, write_run
 from wakeline.simulation.vehicles.catalogue import vehicle_named
 from wakeline.traces.demonstration import Demonstration
+from wakeline.traces.schema import iso
 
 MAX_RUNS = 10_000
 
@@ -86,4 +88,8 @@ def _until(shown: Demonstration, end: Moment, spec: ControllerSpec) -> Demonstra
     end_s = resolve_time(end, float(shown.recording.first_s.min()), place="--end")
     if math.isnan(end_s):
         return default_span(shown, spec)
-    return replace(shown, end_s=min(end_s, float(shown.recording.last_s.max())))
+    if end_s > (last_s := float(shown.recording.last_s.max())):
+        say(
+            f"{shown.recording.name} ends at {iso(last_s)}, before --end, so the run stops there."
+        )
+    return replace(shown, end_s=min(end_s, last_s))

@@ -62,5 +62,4 @@ def extract_network(
         log=log,
         **reading,
     )
-    for name, spec in learned.items() if isinstance(learned, dict) else [("", learned)]:
-        print(*[f"{name}:"] * team, *spec.sentences(), *spec.notes, sep="\n")
+    print(api.explain(learned))

@@ -16,7 +16,7 @@ commands = Typer()
 def populate(
     recordings: Recordings,
     output: Annotated[Path, Option("--output", "-o", metavar="FOLDER", help="For the scenario and its controllers.")],
-    identify: Annotated[bool, Option("--identify", help="Keep the ids of the real vessels and aircraft.")] = False,
+    identify: Annotated[bool, Option("--identify", help="Keep the real ids, dimensions and date.")] = False,
     scheduler: Scheduler = None,
     **reading: Any,
 ) -> None:

@@ -62,4 +62,4 @@ def induce_rules(
         timeline=timeline,
         **reading,
     )
-    echo("\n".join([*spec.notes, *spec.sentences()]))
+    echo(api.explain(spec))

@@ -30,7 +30,7 @@ _MARKS = {True: "ok ", False: "NOT", None: " ? "}
 
 @commands.command()
 def init(
-    folder: Annotated[Path, Argument(metavar="DIR")],
+    folder: Annotated[Path, Argument(metavar="DIR", help="The study's folder.")],
     example: Annotated[bool, Option("--example", help="With the example's recordings and tables.")] = False,
 ) -> None:
     """Make a study folder in which `dvc repro` runs the whole pipeline, or bring one up to date."""

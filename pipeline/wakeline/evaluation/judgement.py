@@ -104,7 +104,7 @@ def _judgement(case: Case, verdict: Verdict, checks: list[Check], findings: Find
         *spans,
         spec.sentences(),
         spec.warnings,
-        spec.notes,
+        spec.grounds(),
         spec.graph(),
         findings,
     )

@@ -9,7 +9,7 @@ from wakeline.runtime.flight.mapping import ControlMapping
 from wakeline.runtime.limits import Limits
 from wakeline.runtime.parts import OWN, Graph, PlacedError
 from wakeline.runtime.steps import MAX_STEPS, Step, check_links
-from wakeline.runtime.wording import graph_of, sentences_of
+from wakeline.runtime.wording import evidence_of, graph_of, sentences_of
 
 FORMAT_VERSION = 2
 MAX_ROLES = 1000
@@ -116,6 +116,10 @@ class ControllerSpec(Document):
         """Return what it does, in plain words."""
         stick = ["It flies by stick and throttle.", *self.controls.shortcomings()] if self.controls else []
         return [*sentences_of(self.steps, self.limits), *stick]
+
+    def grounds(self) -> list[str]:
+        """Return why it was learned so: the evidence for its steps, and the learner's notes."""
+        return [*evidence_of(self.steps), *self.notes]
 
     def graph(self) -> Graph:
         return graph_of(self.steps, self.limits)

@@ -18,17 +18,24 @@ _LINKS = {
 
 
 def sentences_of(steps: Sequence[Step], limits: Limits | None) -> list[str]:
-    """Return a numbered line for each step, with its evidence, and then whatever else its action has to say."""
+    """Return a numbered line for each step, and then whatever else its action has to say."""
     numbers, airborne, lines = _numbers(steps), _is_airborne(steps, limits), []
     for number, step in enumerate(steps, 1):
         clauses = [_LINKS[link].format(numbers[name]) for name, link in step.after.items()]
         clauses += ["when " + _conditions(step.when, " and ", numbers)] if step.when else []
         said = [", ".join([*clauses, _action(step, airborne, numbers)]), *_what_follows(step, number, numbers)]
-        proofs = [("Evidence", step.evidence), *(("Trigger", trigger.evidence) for _, trigger in step.triggers())]
-        proofs += [(f"To step {numbers[branch.to]}", branch.evidence) for branch in step.next]
-        said += [f"{title}: {_evidence(evidence)}" for title, evidence in proofs if evidence]
         lines.append(f"{number}. " + " ".join(f"{text[0].upper()}{text[1:]}." for text in said))
         lines += ["   " * (len(steps) > 1) + line for line in step.chosen.details(limits)]
+    return lines
+
+
+def evidence_of(steps: Sequence[Step]) -> list[str]:
+    """Return a line for each step, trigger and branch for which a learner gave evidence."""
+    numbers, lines = _numbers(steps), []
+    for number, step in enumerate(steps, 1):
+        proofs = [("", step.evidence), *((", its trigger", trigger.evidence) for _, trigger in step.triggers())]
+        proofs += [(f", on to step {numbers[branch.to]}", branch.evidence) for branch in step.next]
+        lines += [f"Evidence for step {number}{part}: {_evidence(evidence)}." for part, evidence in proofs if evidence]
     return lines
 
 
@@ -144,5 +151,5 @@ def _evidence(evidence: Evidence) -> str:
     count = f"{evidence.demonstrations}" + (f" of {evidence.of}" if evidence.of else "")
     parts = [f"seen in {count} demonstration{'s' * ((evidence.of or evidence.demonstrations) != 1)}"]
     parts += [f"spread {evidence.spread}"] if evidence.spread else []
-    parts += [f"second came {evidence.runner_up}"] if evidence.runner_up else []
+    parts += [f"the runner-up was {evidence.runner_up}"] if evidence.runner_up else []
     return "; ".join([*parts, evidence.note.rstrip(".")] if evidence.note else parts)

@@ -6,6 +6,7 @@ import pytest
 
 from synthetic.voyage import at
 from targets import meetings
+from wakeline import api
 from wakeline.formats.shelves import recordings_in
 from wakeline.learning.manner.fit import with_manner
 from wakeline.runtime.spec import ControllerSpec
@@ -93,7 +94,7 @@ def test_controller_is_unchanged_without_meetings_or_with_only_her_own_leader():
 
 
 def test_manner_is_explained():
-    said = " ".join(with_manner(BARE, drawn(3, SIDESTEP, oncoming(0))).sentences())
+    said = api.explain(with_manner(BARE, drawn(3, SIDESTEP, oncoming(0))))
     assert "In confined water she acts at about 1," in said
     assert "3 meetings, with avoiding action seen in 3" in said
 

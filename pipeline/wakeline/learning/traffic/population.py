@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from wakeline.errors import NothingToLearnError, WakelineError
+from wakeline.formats.clocks import DAY_S
 from wakeline.geometry.kinds import SEA
 from wakeline.learning.provenance import stamped
 from wakeline.learning.traffic import census
@@ -39,6 +40,7 @@ from wakeline.traces.schema import iso
 
 _ONE_BY_ONE = {FERRIES: resident, WORKING: worker}  # classes in which each vessel has a controller of her own
 _DURATION_S, _RECORD_EVERY_S = 7200, 10
+_NO_DATE_S = 946_684_800  # 2000-01-01. With the real date, a berth would tell which ship lay there
 _MOST_UNDER_WAY_S = 1000 * 3600.0  # of one class, to learn its lanes from. More only refines the rates
 
 
@@ -60,8 +62,8 @@ class _Group(NamedTuple):
 
 
 def populate(shelf: Shelf, work: Executor, identify: bool = False) -> Population:
-    """With `identify`, the controllers say whom they were learned from. Their names never do, so that a later
-    run without it replaces them."""
+    """With `identify`, the scenario keeps its date, and the controllers say whom they were learned from. Their names
+    never do, so that a later run without it replaces them."""
     if len(sites := sites_of(shelf.pieces.values())) > 1:
         raise WakelineError(
             f"{sites[0][0].name} and {sites[1][0].name} lie far apart. Give recordings of one port or airfield."
@@ -95,8 +97,9 @@ def populate(shelf: Shelf, work: Executor, identify: bool = False) -> Population
     latest = spans_s.last_s[spans_s.last_s > spans_s.first_s].idxmax()
     lying = entities[(entities["class"] == MOORED) & (entities.period == latest)]
     moored, vehicles = moored_flows(lying, afloat, float(np.ptp(spans_s.loc[latest].to_numpy())))
+    start_s = spans_s.first_s.min()
     population.scenario = {
-        "start_time": iso(spans_s.first_s.min()),
+        "start_time": iso(start_s if identify else _NO_DATE_S + start_s % DAY_S),
         "duration_s": _DURATION_S,
         "seed": 0,
         "record_every_s": _RECORD_EVERY_S,
