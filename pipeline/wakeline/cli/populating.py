@@ -16,7 +16,7 @@ commands = Typer()
 def populate(
     recordings: Recordings,
     output: Annotated[Path, Option("--output", "-o", metavar="FOLDER", help="For the scenario and its controllers.")],
-    identify: Annotated[bool, Option("--identify", help="Keep the real ids, dimensions and date.")] = False,
+    identify: Annotated[bool, Option("--identify", help="Keep the real ids and the date.")] = False,
     scheduler: Scheduler = None,
     **reading: Any,
 ) -> None:
