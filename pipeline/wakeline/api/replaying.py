@@ -89,7 +89,5 @@ def _until(shown: Demonstration, end: Moment, spec: ControllerSpec) -> Demonstra
     if math.isnan(end_s):
         return default_span(shown, spec)
     if end_s > (last_s := float(shown.recording.last_s.max())):
-        say(
-            f"{shown.recording.name} ends at {iso(last_s)}, before --end, so the run stops there."
-        )
+        say(f"{shown.recording.name} ends at {iso(last_s)}, before --end, so the run stops there.")
     return replace(shown, end_s=min(end_s, last_s))
