@@ -51,7 +51,7 @@ def forks_of(routine: Routine) -> Iterator[Fork]:
     for key, lane in routine.lanes.items():
         by_place = sorted(enumerate(lane.branches), key=lambda each: np.inf if each[1].at_m is None else each[1].at_m)
         for at_m, together in groupby(by_place, key=lambda each: each[1].at_m):
-            where = "At the end of" if at_m is None else f"{length_words(at_m)} along"
+            where = "At the end of" if at_m is None else f"{length_words(at_m)} along" if at_m else "At the start of"
             fork = Fork(f"{where} lane {key}", ("lanes", key, "branches"), dict(together), at_m is not None)
             if len(fork.shares) > 1:
                 yield fork

@@ -86,11 +86,16 @@ function goTo(entity) {
 function barOf(source) {
   const { row, start, end, maneuver, quality, target, reason, leader, members } = source;
   const nameOf = (id) => viewer.entity(id)?.label ?? id;
-  const others = members?.split(";").filter((id) => id !== reviewed.entity).map(nameOf).join(", ");
-  const words = row === "group"
-    ? { label: `with ${others}`, title: `led by ${nameOf(leader)}` }
-    : { label: `${maneuver.replaceAll("_", " ")} ${Math.round(quality)}`, title: [`quality ${Math.round(quality)} of 100`, target && `relative to ${nameOf(target)}`, reason].filter(Boolean).join("\n") };
-  return { row: ROWS[row], className: row, start_s: start, end_s: end, source, ...words };
+  const bar = { row: ROWS[row], className: row, start_s: start, end_s: end, source };
+  if (row === "group") {
+    const others = members.split(";").filter((id) => id !== reviewed.entity);
+    return { ...bar, label: `with ${others.map(nameOf).join(", ")}`, title: `led by ${nameOf(leader)}` };
+  }
+  const name = maneuver.replaceAll("_", " ");
+  const title = [`quality ${Math.round(quality)} of 100`, target && `relative to ${nameOf(target)}`, reason].filter(Boolean).join("\n");
+  // Among many entities, a label says to whom it is relative.
+  const whom = target && reviewed.ids.length > FEW ? ` · ${nameOf(target)}` : "";
+  return { ...bar, label: `${name} ${Math.round(quality)}${whom}`, title };
 }
 
 export async function loadTimeline() {
@@ -146,6 +151,7 @@ export async function showLearned({ run, entity, sentences }) {
   await open(run, null, entity);
   const words = ["The ringed one is the controller, and the violet one the demonstration.", "", ...sentences, "", `Under Exercise, it now drives ${entity}.`];
   Object.assign(find("#learned"), { hidden: false, textContent: words.join("\n") });
+  viewer.chart.frame(viewer.span_s);
   viewer.setRate((viewer.span_s[1] - viewer.span_s[0]) / 30);
   viewer.play();
 }

@@ -54,29 +54,27 @@ export class Graphs {
     for (const { plot } of this.#shown) plot.destroy();
     const graphs = (this.element.hidden ? [] : graphsOf(this.viewer)).map((graph) => ({
       ...graph,
-      heading: make("b"),
       area: make("div", { className: "plot" }),
       head: make("div", { className: "playhead" }),
       readings: graph.lines.map(({ entity }) => make("span", { title: entity.label, style: `color: ${this.viewer.colourOf(entity)}` })),
     }));
-    this.element.replaceChildren(...graphs.map(({ title, heading, readings, area }) => make("section", { ariaLabel: title }, make("p", {}, heading, ...readings), area)));
+    this.element.replaceChildren(...graphs.map(({ title, readings, area }) => make("section", { ariaLabel: title }, make("p", {}, make("b", {}, title), ...readings), area)));
     this.#shown = graphs.map((graph) => ({ ...graph, ...this.#plot(graph) }));
   }
 
-  #plot({ title, unitFor, lines, floats, heading, area, head }) {
+  #plot({ unitFor, lines, floats, area, head }) {
     const { viewer } = this;
     const [from_s, to_s] = viewer.window_s;
     const times = Array.from({ length: SAMPLES + 1 }, (_, at) => from_s + ((to_s - from_s) * at) / SAMPLES);
     const values = lines.toReversed().map(({ at }) => times.map((time_s) => (time_s > viewer.time_s && viewer.scene.live ? null : (at(time_s) ?? null))));
     const known = values.flat().filter((value) => value !== null).sort((one, other) => one - other);
     const { name, size } = unitFor(known[known.length >> 1] ?? 0);
-    heading.append(title, make("small", {}, `, ${name}`));
     // Speed and range start at zero, and height spans 500 ft at least, so that a receiver's noise looks as small as it is.
     const range = (plot, low, high) => (floats ? uPlot.rangeNum(Math.min(low, (low + high) / 2 - 250), Math.max(high, (low + high) / 2 + 250), 0.08, true) : [0, 1.1 * high || 1]);
     const series = lines.toReversed().map(({ entity }) => ({ stroke: viewer.colourOf(entity), width: entity === viewer.selected ? 1.8 : 1.2, points: { show: false } }));
     const axes = [{ ...timeAxis(viewer), show: area.clientHeight > 75 }, { ...AXIS, size: 48, space: area.clientHeight > 75 ? 24 : 13, values: (plot, ticks) => ticks.map((tick) => tick.toLocaleString("en")) }];
     const data = [times, ...values.map((line) => line.map((value) => value && value / size))];
-    const plot = plotIn(area, { padding: [6, 12, axes[0].show ? 0 : 6, 0], scales: { y: { range } }, axes, series: [{}, ...series] }, data);
+    const plot = plotIn(area, { padding: axes[0].show ? [6, 26, 0, 0] : [6, 10, 6, 0], scales: { y: { range } }, axes, series: [{}, ...series] }, data);
     plot.over.append(head);
     plot.over.onclick = ({ offsetX }) => viewer.seek(plot.posToVal(offsetX, "x"));
     return { plot, unit: { name, size } };
