@@ -3,7 +3,7 @@ BIN := $(CURDIR)/.venv/bin
 export PATH := $(BIN):$(PATH)
 READY := .venv/.installed
 ONLY ?=
-TARGETS = $(or $(ONLY),$(filter-out __init__ tally,$(basename $(notdir $(wildcard targets/*.py)))))
+TARGETS = $(or $(ONLY),$(filter-out __init__ tally label_sheets,$(basename $(notdir $(wildcard targets/*.py)))))
 
 .PHONY: report install extras test lint scoreboard targets bench example
 

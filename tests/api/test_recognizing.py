@@ -204,7 +204,7 @@ def test_a_correction_that_would_remove_nothing_known_is_refused():
 
 
 def test_an_unknown_manoeuvre_is_refused_with_the_known_ones():
-    with pytest.raises(WakelineError, match=r"Name one of beam, .*half, .*quarter"):
+    with pytest.raises(WakelineError, match=r"Name one of .*beam, .*half, .*quarter"):
         turns(QUARTER, HALF, maneuver="eighth")
 
 
@@ -244,7 +244,8 @@ def test_an_example_named_like_a_built_in_rule_adds_to_it(harbour):
     longest = built_in.loc[[(built_in["end"] - built_in["start"]).idxmax()], ["entity", "start", "end"]]
     found = api.recognize(harbour, examples=longest.assign(maneuver="Turn")).query("quality >= 60")
     assert (set(found["maneuver"]), set(found["basis"])) == ({"Turn"}, {"built-in", "examples"})
-    assert api.agree(found, built_in.assign(rating=100))["recall"] >= 0.98
+    met = built_in.reset_index().merge(found, on="entity").query("start_x < end_y and start_y < end_x")
+    assert met["index"].nunique() == len(built_in)
 
 
 def test_examples_that_take_the_place_of_a_built_in_figure_say_so(capsys):
@@ -254,7 +255,8 @@ def test_examples_that_take_the_place_of_a_built_in_figure_say_so(capsys):
 
 def test_any_turn_of_a_real_boat_matches_itself_or_is_refused_with_the_reason(harbour):
     track, outcomes = harbour.query("entity == '369990373'"), []
-    for turn in api.recognize(track, maneuver="turn").to_dict("records"):
+    turns = api.recognize(track, maneuver="turn")
+    for turn in pd.concat([turns, turns[:1].assign(end=turns["start"] + pd.Timedelta(seconds=96))]).to_dict("records"):
         row = {name: turn[name] for name in ("recording", "entity", "start", "end")} | {"maneuver": "swerve"}
         try:
             check_example(row, None, recordings_in(track))

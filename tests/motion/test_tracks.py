@@ -92,6 +92,12 @@ def test_stale_positions_are_no_stop(step_s, repeats):
     assert estimate(time_s, *straight(fixed_s), 7000, AIR).sample(0, time_s).speed_mps == pytest.approx(200, rel=0.01)
 
 
+def test_a_quick_loop_that_returns_to_its_height_is_no_fault():
+    loop = drawn("a", 150, [(0, 0), (100, 0)], climb=[(0, 0), (20, 0), (48, 360)], at=(0, 0, 6000))
+    recording = Recording(loop)
+    assert recording.sample(0, recording.time_s).alt_m == pytest.approx(loop["alt_m"].to_numpy(), abs=10)
+
+
 def test_a_jump_disturbs_only_its_own_step():
     time_s = np.arange(100.0)
     at = estimate(time_s, *straight(time_s + 300 * (time_s >= 50)), 7000, AIR).sample(0, [48.5, 50.5])

@@ -10,6 +10,7 @@ UNHEARD_M2 = 1e30  # the noise of a report that is left out
 _GATE = 5.0  # standard deviations of the innovation
 _JUMP = 50.0
 _RETURNED = 0.5  # a report this much nearer to the prediction than the suspect ones shows them to be a fault
+_GROWN = 5.0  # a fault leaps to its size. A miss that grows to this many times its first is a manoeuvre, such as a loop
 _LONGEST_FAULT_S, _LONGEST_FAULT_REPORTS = 30.0, 30
 _LONGEST_LAST_FAULT = 2  # reports; at a track's end no return can show that they were a fault
 
@@ -92,7 +93,7 @@ def _fault_end(
 
     A fault ends in a step. A manoeuvre may cross the prediction too, but it draws near first and then leaves again.
     """
-    fault_m2 = worst_m2 = miss_m2 = _miss_m2(axes, place_m, first)
+    fault_m2 = first_m2 = worst_m2 = miss_m2 = _miss_m2(axes, place_m, first)
     for row in range(first + 1, first + _LONGEST_FAULT_REPORTS + 1):
         if time_s[row - 1] - time_s[first] > _LONGEST_FAULT_S:
             break
@@ -101,12 +102,12 @@ def _fault_end(
         drew_near, worst_m2 = miss_m2 < _RETURNED**2 * worst_m2, max(worst_m2, miss_m2)
         miss_m2 = _later_miss_m2(axes, time_s, place_m, first, row)
         if frozen and _repeats(place_m, row):
-            fault_m2 = miss_m2
+            fault_m2 = first_m2 = miss_m2
         elif miss_m2 < _RETURNED**2 * fault_m2:
             goes_on = row + 1 < len(time_s) and not starts[row + 1]
             crosses = drew_near and goes_on and _later_miss_m2(axes, time_s, place_m, first, row + 1) > fault_m2
             return first if crosses and not frozen else row
-        elif deviations > _GATE:
+        elif deviations > _GATE and miss_m2 < _GROWN**2 * first_m2:
             fault_m2, frozen = min(fault_m2, miss_m2), False
         else:
             break

@@ -19,13 +19,13 @@ from wakeline.traces.schema import to_times
 ARRIVAL, DEPARTURE, CIRCUIT = "arrival", "departure", "circuit"
 END_DTYPES = dict.fromkeys(("low_lat", "low_lon", "reach_m", "top_s"), "float64")
 
-_LEAST_CLIMB_M = 500 * FOOT_M  # half the usual height of a circuit
-_FASTEST_MPS = 250 * KNOT_MPS  # the usual limit near the ground; a faster low point is a dive or a change of level
-_HIGHEST_M = 5500.0  # the highest airfields lie at 4,400 m, and a track may end well above its runway
+LEAST_CLIMB_M = 500 * FOOT_M  # half the usual height of a circuit
+FASTEST_MPS = 250 * KNOT_MPS  # the usual limit near the ground; a faster low point is a dive or a change of level
+HIGHEST_M = 5500.0  # the highest airfields lie at 4,400 m, and a track may end well above its runway
 _APART_S = 1800.0  # after so long a silence, it is another flight
 _REACH_S = 60.0  # low points that are this much flying apart belong together
 _LEAST_FLIGHTS = 5
-_SPIKE_REPORTS = 5  # heights are taken as the median of so many
+SPIKE_REPORTS = 5  # heights are taken as the median of so many
 
 
 def flight_ends(recording: Recording) -> tuple[list[Match], pd.DataFrame]:
@@ -35,11 +35,11 @@ def flight_ends(recording: Recording) -> tuple[list[Match], pd.DataFrame]:
         own = np.arange(recording.offsets[entity], recording.offsets[entity + 1])
         own = own[np.isfinite(recording.column("alt_m")[own])]
         for rows in np.split(own, np.flatnonzero(np.diff(recording.time_s[own]) > _APART_S) + 1):
-            if len(rows) > _SPIKE_REPORTS:
-                alt_m = median_filter(recording.column("alt_m")[rows], _SPIKE_REPORTS, mode="mirror")
+            if len(rows) > SPIKE_REPORTS:
+                alt_m = median_filter(recording.column("alt_m")[rows], SPIKE_REPORTS, mode="mirror")
                 top = int(alt_m.argmax())
                 for name, low in ((DEPARTURE, alt_m[: top + 1].argmin()), (ARRIVAL, top + alt_m[top:].argmin())):
-                    if alt_m[low] <= min(alt_m[top] - _LEAST_CLIMB_M, _HIGHEST_M):
+                    if alt_m[low] <= min(alt_m[top] - LEAST_CLIMB_M, HIGHEST_M):
                         flights.append(Match(name, recording.time_s[rows[0]], recording.time_s[rows[-1]], 1.0, entity))
                         lows.append(rows[low])
                         tops.append(rows[top])
@@ -51,7 +51,7 @@ def flight_ends(recording: Recording) -> tuple[list[Match], pd.DataFrame]:
         _REACH_S * np.fmax(low_mps, top_mps),
         recording.time_s[rows[1]],
     )
-    slow = low_mps < _FASTEST_MPS
+    slow = low_mps < FASTEST_MPS
     ends = pd.DataFrame(dict(zip(END_DTYPES, columns, strict=True)))[slow]
     return [flight for flight, kept in zip(flights, slow, strict=True) if kept], ends.reset_index(drop=True)
 

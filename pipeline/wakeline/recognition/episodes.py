@@ -11,7 +11,7 @@ from wakeline.geometry.earth import distance_m
 from wakeline.geometry.kinds import AIR
 from wakeline.motion.leading import following
 from wakeline.recognition.company import Company, companies
-from wakeline.recognition.following import signs_in
+from wakeline.recognition.following import closeness, signs_in, with_free_leaders
 from wakeline.recognition.matches import Match, compete, free_spans_s, typed_table
 from wakeline.recognition.timeline import FINE_TICK_S
 from wakeline.traces.recording import Recording
@@ -31,8 +31,18 @@ _DUEL_RANGE_M, _DUEL_HARD_SHARE = 5000.0, 0.3
 
 def find_episodes(recording: Recording) -> list[Match]:
     """Return each entity's episodes, with the other party as the target and the median range."""
+    return _episodes(recording, companies(recording, tick_s=FINE_TICK_S))
+
+
+def formations(recording: Recording) -> list[Match]:
+    """Return the episodes of that sort alone."""
+    aircraft = [Company(recording, AIR, tick_s=FINE_TICK_S)] if np.count_nonzero(recording.kind == AIR) > 1 else []
+    return [each for each in _episodes(recording, aircraft) if each.maneuver == "formation"]
+
+
+def _episodes(recording: Recording, among: list[Company]) -> list[Match]:
     found = []
-    for company in companies(recording, tick_s=FINE_TICK_S):
+    for company in among:
         spells = company.spells()
         spells["start_s"], spells["end_s"] = (company.tracks.time_s(spells[end]) for end in ("first_tick", "last_tick"))
         fights = ~spells["friendly"] & (spells["hard"] >= _DUEL_HARD_SHARE) & (spells["median_m"] < _DUEL_RANGE_M)
@@ -43,10 +53,7 @@ def find_episodes(recording: Recording) -> list[Match]:
         ]
         followers = _followers(company, spells[spells["friendly"] & spells["alike"]])
         found += duels + _outside_duels(company, followers, duels)
-    return compete(
-        [each for each in found if _is_seen(recording, each)],
-        lambda each: each.quality + np.log((each.end_s - each.start_s + 1) / (each.range_m + 1) ** 0.5),
-    )
+    return compete([each for each in found if _is_seen(recording, each)], lambda each: each.quality + closeness(each))
 
 
 def _outside_duels(company: Company, followers: list[Match], duels: list[Match]) -> list[Match]:
@@ -79,19 +86,15 @@ def _is_seen(recording: Recording, episode: Match) -> bool:
 def _followers(company: Company, spells: pd.DataFrame) -> list[Match]:
     """Return who follows whom. Of several that are followed at once, one that itself follows nobody ranks first."""
     tracks, length_m = company.tracks, company.recording.fact("length_m").to_numpy()
-    followers, follows = [], dict[int, list[Match]]()
+    followers = []
     for spell in spells.itertuples():
         pair = spell.first, spell.second
         signs = signs_in(tracks, pair, spell.start_s, spell.end_s, length_m)
         entity, leader = pair if following(signs, company.kind == AIR) > 0 else pair[::-1]
         name = "formation" if company.kind == AIR else "escort"
         followers.append(Match(name, spell.start_s, spell.end_s, 0.0, entity, leader, spell.median_m))
-        follows.setdefault(entity, []).append(followers[-1])
-
-    def leads_freely(each: Match) -> bool:
-        return not any(o.start_s <= (each.start_s + each.end_s) / 2 <= o.end_s for o in follows.get(each.target, ()))
-
-    return [each._replace(quality=float(leads_freely(each))) for each in followers]
+    free = with_free_leaders(followers)
+    return [each._replace(quality=float(each in free)) for each in followers]
 
 
 def episodes_table(recording: Recording, episodes: Iterable[Match]) -> pd.DataFrame:

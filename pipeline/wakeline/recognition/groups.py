@@ -7,7 +7,8 @@ import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from wakeline.compiled import Bools, Floats, Ints
+from wakeline.compiled import Floats, Ints
+from wakeline.geometry.kinds import OTHER
 from wakeline.motion.positions import spread
 from wakeline.recognition.company import Company, companies
 from wakeline.recognition.ticks import ALONG_X, SPEED_MPS, Ticks, X
@@ -22,11 +23,10 @@ class Groups:
     """For each entity of a recording."""
 
     leader: Ints  # the entity that leads its group; itself if it is alone
-    gentle: Bools  # whether it is an aircraft that flies like a transport
 
 
 def find_groups(recording: Recording, near_m: float | None = None, share: float = USUALLY) -> Groups:
-    leader, gentle = np.arange(len(recording.ids)), np.zeros(len(recording.ids), dtype=bool)
+    leader = np.arange(len(recording.ids))
     for company in companies(recording, near_m):
         group = merged(len(leader), *_usually_near(company, share))
         tracks, grouped = company.tracks, np.bincount(group)[group] > 1
@@ -37,15 +37,15 @@ def find_groups(recording: Recording, near_m: float | None = None, share: float 
         place_m[lead_m.index] = np.nan_to_num(lead_m.to_numpy(), nan=-np.inf)
         order = np.lexsort((-place_m, group))
         leader[grouped] = order[np.searchsorted(group[order], group[grouped])]
-        gentle |= company.gentle & (recording.kind == company.kind)
-    return Groups(leader, gentle)
+    return Groups(leader)
 
 
 def groups_table(recording: Recording, groups: Groups) -> pd.DataFrame:
-    """Return one row per entity. Groups are numbered from 1 in each recording."""
-    leads = groups.leader == np.arange(len(groups.leader))
-    number = pd.factorize(groups.leader)[0] + 1
-    return pd.DataFrame({"recording": recording.name, "entity": recording.ids, "group": number, "leader": leads})
+    """Return a row for each vehicle, and none for shells, decoys or buoys. Groups are numbered from 1."""
+    vehicles = np.flatnonzero(recording.kind != OTHER)
+    leader, ids = groups.leader[vehicles], [recording.ids[vehicle] for vehicle in vehicles.tolist()]
+    columns = {"entity": ids, "group": pd.factorize(leader)[0] + 1, "leader": leader == vehicles}
+    return pd.DataFrame({"recording": recording.name, **columns}).astype(DTYPES)
 
 
 def merged(count: int, first: Ints, second: Ints) -> Ints:

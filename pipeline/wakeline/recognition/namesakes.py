@@ -1,15 +1,17 @@
 """Examples that bear the name of a built-in manoeuvre.
 
 Most built-in manoeuvres are rules, such as "25° of course", and no few examples show all that a rule covers. So the
-examples add to those. A built-in figure is itself only a drawn example, and the user's take its place.
+examples add to those. A built-in figure is itself only a drawn example, and the user's take its place. They also take
+the place of a roll or an event, since one user's `landing` is the whole approach and another's is the touchdown.
 """
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from wakeline.recognition.builtin import air, sea
+from wakeline.recognition.builtin.rolls import ROLL
 from wakeline.recognition.examples import Shown
-from wakeline.recognition.labels import BUILT_IN, label_scene
+from wakeline.recognition.labels import BUILT_IN, EVENTS, label_scene
 from wakeline.recognition.matches import BOUNDARY, Match, name_key, rivals
 from wakeline.recognition.scene import Scene
 from wakeline.recognition.template import Template
@@ -17,7 +19,7 @@ from wakeline.recognition.ways import Way
 
 _DRAWN = {
     name_key(each.name) for kind in (air, sea) for each in kind.ALONE + kind.RELATIVE if isinstance(each, Template)
-}
+} | set(map(name_key, (ROLL, *EVENTS)))
 
 
 def replaced(ways: Sequence[Way]) -> list[str]:

@@ -5,17 +5,17 @@ from functools import cached_property
 import numpy as np
 
 from wakeline.compiled import Bools, Floats, Ints
-from wakeline.geometry.kinds import AIR, OTHER
+from wakeline.geometry.kinds import AIR
 from wakeline.recognition.groups import Groups, find_groups
 from wakeline.recognition.neighbours import nearest
 from wakeline.recognition.series import UPRIGHT, Series, Spans
 from wakeline.recognition.ticks import ALONG_X, Ticks, X, unbroken
+from wakeline.simulation.shots import missiles
 from wakeline.traces.recording import Recording
 
 AIR_REACH_M = 150_000.0
 _MOST_TARGETS = 10
 _LOOK_EVERY_TICKS = 4
-_MISSILE_MPS, _MISSILE_S = 200.0, 6.0  # decoys and debris are slower, and shells are soon gone
 _AIMED_COSINE = np.cos(np.radians(35.0))
 
 
@@ -35,9 +35,8 @@ class Scene:
 
     @cached_property
     def missiles(self) -> Bools:
-        positions = self.positions
-        lasting = positions.last_s - positions.first_s >= _MISSILE_S
-        return np.asarray((self.kind == OTHER) & (positions.habits.speed_mps > _MISSILE_MPS) & lasting)
+        """For each stretch."""
+        return missiles(self.recording)[self.positions.entity]
 
     @cached_property
     def has_attitude(self) -> Bools:

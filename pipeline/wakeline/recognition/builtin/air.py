@@ -1,14 +1,26 @@
 """What aircraft do, from general to specific."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from wakeline.compiled import Bools, Floats
-from wakeline.motion.positions import Positions
+from wakeline.compiled import Bools, Floats, Ints
 from wakeline.recognition.builtin.paths import PathLeg, path
-from wakeline.recognition.company import airborne_mps
+from wakeline.recognition.evidence import (
+    Examined,
+    Need,
+    TrackEvidence,
+    arcs_through,
+    changes_height,
+    flyable,
+    heard_throughout,
+    of_target,
+    on_known_course,
+    reported,
+    shows_in_ground_speed,
+    slopes,
+)
 from wakeline.recognition.matches import BOUNDARY, Match, compete
 from wakeline.recognition.search import search
 from wakeline.recognition.series import Series, Spans, batches, by_report_step, own_series
@@ -23,6 +35,8 @@ _FIGURE_STEPS_S = (0.5, 1.0, 2.0)
 _TACTIC_STEPS_S = (1.5, 3.0)
 _RETURN_S = 8.0
 _WHOLE_BONUS = 12.0
+_FLYING, _ALWAYS_FLYING_MPS = 0.4, 30.0  # of cruising speed, and at most: slower, an aircraft is on the ground
+_ADJOINS_S = 2.0
 
 FIGURES = [
     Template(
@@ -49,20 +63,32 @@ TACTICS = [
         ("drag", 11, 170.0, 35.0),
     ]
 ]
+
+
+def _swept_deg(series: Series, firsts: Ints, lasts: Ints) -> Floats:
+    """Return how far the target moved across the nose in the middle half of a spell. A turn sweeps past many."""
+    quarter, bearing_deg = (lasts - firsts) // 4, series.readings.bearing_deg
+    return np.asarray(np.abs(bearing_deg[lasts - quarter] - bearing_deg[firsts + quarter]))
+
+
 PURSUIT = Steady(
-    "pursuit", 10.0, (Band("off_deg", 0, 5, 20, "held {:.0f}° off, the examples hold under 5°"),), "pursuit"
+    "pursuit",
+    10.0,
+    (
+        Band("off_deg", 0, 5, 20, "held {:.0f}° off, the examples hold under 5°"),
+        Band(_swept_deg, 0, 10, 10, "let the target sweep {:.0f}° across the nose"),
+    ),
+    "pursuit",
 )
 
 
-def _to_either_hand(name: str, least_s: float, bank: Band, rate_dps: float, turned: Band) -> list[Steady]:
+def _to_either_hand(name: str, least_s: float, bank: Band | None, rate_dps: float, turned: Band) -> list[Steady]:
     """Return the right-hand state and its mirror. At no load a bank means nothing, so the course must change too."""
     rate = Band("turn_dps", 2 * rate_dps, np.inf, rate_dps, "turned at only {:.1f}°/s")
+    right = (rate,) if bank is None else (bank, rate)
     return [
         Steady(name.format(hand), least_s, (*bands, turned), "flight")
-        for hand, bands in [
-            ("right", (bank, rate)),
-            ("left", (bank.mirrored(), rate.mirrored())),
-        ]
+        for hand, bands in [("right", right), ("left", tuple(band.mirrored() for band in right))]
     ]
 
 
@@ -70,7 +96,8 @@ def _straight(name: str, low_deg: float, high_deg: float, slack_deg: float, leas
     climb = Band(
         "climb_deg", low_deg, high_deg, slack_deg, f"sloped at {{:.0f}}°, the examples at {low_deg}° to {high_deg}°"
     )
-    return Steady(name, least_s, (climb, Band("turn_dps", -1, 1, 4, "wandered from its course")), "flight")
+    steady = Band("turn_dps", -1, 1, 4, "wandered from its course"), Band(turned_deg, 0, 20, 20, "turned {:.0f}°")
+    return Steady(name, least_s, (climb, *steady), "flight")
 
 
 _TURNED = Band(turned_deg, 35, np.inf, 20, "turned only {:.0f}°")
@@ -81,10 +108,12 @@ STATES = [
     ),
     *_to_either_hand("turn_{}", 3.0, Band("bank_deg", 22, 125, 12, "banked only {:.0f}°"), 0.2, _TURNED),
     _straight("going_down", -90, -30, 7.5, least_s=2.0),
+    *_to_either_hand("turn_{}", 10.0, None, 0.15, Band(turned_deg, 45, np.inf, 20, "turned only {:.0f}°, and gently")),
     _straight("straight_up", 10, 90, 5),
     _straight("straight_down", -20, -10, 5),
     _straight("straight", -2, 2, 3),
 ]
+_TURNS = ("turn_left", "turn_right")
 _ENTERED_THROUGH = {
     "extreme_turn_left": ("turn_left", 6.0),
     "extreme_turn_right": ("turn_right", 6.0),
@@ -96,34 +125,98 @@ ORBITS = [
     replace(state, bands=(*state.bands, _LEVEL), family="tactic")
     for state in _to_either_hand("orbit", 12.0, Band("bank_deg", 12, 90, 7, "banked only {:.0f}°"), 0.2, _CIRCLED)
 ]
+_HARD_TURNS = [
+    replace(state, bands=(*state.bands, Band("speed_mps", 80, np.inf, 1, "")))
+    for state in _to_either_hand(
+        "hard_turn", 3.0, Band("bank_deg", 50, 135, 5, ""), 0.5, Band(turned_deg, 30, np.inf, 5, "")
+    )
+]
 ALONE: list[Steady | Template] = [*FIGURES, *STATES, *ORBITS]
 RELATIVE: list[Steady | Template] = [PURSUIT, *TACTICS]
 
 
-def alone(positions: Positions, chosen: Bools) -> list[Match]:
-    """Label what the chosen stretches do by themselves."""
-    matches, least_mps = [], airborne_mps(positions)
+def _in_flight(spans: Examined) -> Bools:
+    speed_mps = np.ma.masked_invalid(spans.motion.speed_mps).mean(axis=1).filled(0.0)
+    return np.asarray(speed_mps > _flying_mps(spans.evidence)[spans.entity])
+
+
+_STATE = (reported(3), on_known_course)
+_SLOPE = (*_STATE, flyable, changes_height)
+_FIGURE = (
+    reported(7),
+    arcs_through(_STEEP_DEG),
+    heard_throughout,
+    _in_flight,
+    on_known_course,
+    flyable,
+    changes_height,
+    shows_in_ground_speed,
+)
+_NEEDS: dict[str, Sequence[Need]] = {
+    **{each.name: (*_STATE, flyable) for each in STATES},
+    **{each.name: _FIGURE for each in FIGURES},
+    **{each.name: (*_STATE, _in_flight, of_target(reported(2)), of_target(_in_flight)) for each in RELATIVE},
+    "going_down": (*_SLOPE, slopes(-15.0), shows_in_ground_speed),
+    "straight_up": (*_SLOPE, slopes(3.0)),
+    "straight_down": (*_SLOPE, slopes(-3.0)),
+    "straight": _STATE,
+    "orbit": (reported(5), on_known_course),
+}
+
+
+def _flying_mps(evidence: TrackEvidence) -> Floats:
+    return np.minimum(_FLYING * evidence.cruising_mps, _ALWAYS_FLYING_MPS)
+
+
+def alone(evidence: TrackEvidence, chosen: Bools, rolls: Sequence[Match] = ()) -> list[Match]:
+    """Label what the chosen stretches do by themselves. An aircraft is not flying straight during one of `rolls`."""
+    positions, matches = evidence.positions, []
     for step_s, some in by_report_step(positions, chosen, 1.0, 8.0):
         for series in own_series(positions, some, step_s, 1.5 * step_s, quiet_dps=0.5):
-            flying = series.readings.speed_mps > np.repeat(least_mps[series.stretch], np.diff(series.offsets))
-            free = flying.copy()
-            matches += _figures(positions, some, series, free)
+            flying = series.readings.speed_mps > np.repeat(
+                _flying_mps(evidence)[series.entity], np.diff(series.offsets)
+            )
+            free, figures = flying.copy(), _figures(evidence, some, series)
+            for match in (*figures, *rolls):
+                if match.quality >= BOUNDARY:
+                    free[series.during(match.entity, match.start_s, match.end_s)] = False
+            states = []
             for state in STATES:
                 before = free.copy()
-                matches += held(series, state, free)
+                states += held(series, state, free)
                 if state.name == "straight":  # noise alone can keep up an orbit's slight bank through a straight leg
                     flying &= free | ~before
-            for orbit in ORBITS:
-                matches += held(series, orbit, flying)
+            states += [match for orbit in ORBITS for match in held(series, orbit, flying)]
+            matches += figures + evidence.borne_out(states, _NEEDS)
     return _with_entries(compete(matches))
 
 
+def hard_turners(evidence: TrackEvidence, chosen: Bools) -> set[int]:
+    """Return the entities that are seen to turn as only a fighter does, and no airliner, tanker or glider."""
+    found = [
+        match
+        for step_s, some in by_report_step(evidence.positions, chosen, 1.0, 8.0)
+        for series in own_series(evidence.positions, some, step_s, 1.5 * step_s, quiet_dps=0.5)
+        for state in _HARD_TURNS
+        for match in held(series, state)
+        if match.quality >= BOUNDARY
+    ]
+    return {match.entity for match in evidence.borne_out(found, {"hard_turn": (reported(5), flyable)})}
+
+
 def _with_entries(matches: list[Match]) -> list[Match]:
-    """Give a specific manoeuvre the few seconds of its general one through which it is entered and left."""
+    """Give a specific manoeuvre the few seconds of its general one through which it is entered and left.
+
+    The gentle part of a turn and its steeper part also become one.
+    """
     kept: list[Match] = []
     for match in sorted(matches, key=lambda match: (match.entity, match.family, match.start_s)):
         last = kept[-1] if kept else None
-        if last and last.entity == match.entity and 0 <= match.start_s - last.end_s <= 2.0:
+        if last and last.entity == match.entity and 0 <= match.start_s - last.end_s <= _ADJOINS_S:
+            if last.maneuver == match.maneuver in _TURNS and min(last.quality, match.quality) >= BOUNDARY:
+                match = max(last, match, key=lambda each: each.quality)._replace(
+                    start_s=kept.pop().start_s, end_s=match.end_s
+                )
             for specific, general in ((last, match), (match, last)):
                 name, most_s = _ENTERED_THROUGH.get(specific.maneuver, ("", 0.0))
                 if general.maneuver == name and general.end_s - general.start_s <= most_s:
@@ -132,8 +225,9 @@ def _with_entries(matches: list[Match]) -> list[Match]:
     return kept
 
 
-def _figures(positions: Positions, chosen: Bools, series: Series, free: Bools) -> list[Match]:
-    """Look for figures in the vertical, among those who ever climb or dive steeply, and take their time from `free`."""
+def _figures(evidence: TrackEvidence, chosen: Bools, series: Series) -> list[Match]:
+    """Look for figures in the vertical, among those who ever climb or dive steeply."""
+    positions = evidence.positions
     steep = np.flatnonzero(np.abs(series.readings.climb_deg) > _STEEP_DEG)
     if not len(steep):
         return []
@@ -149,11 +243,7 @@ def _figures(positions: Positions, chosen: Bools, series: Series, free: Bools) -
         climb_deg = series.readings.climb_deg[series.during(match.entity, match.start_s, match.end_s)]
         return match.quality + _WHOLE_BONUS * (-1 if _pauses_on_top(climb_deg) else 1)
 
-    found = compete(found, merit)
-    for match in found:
-        if match.quality >= BOUNDARY:
-            free[series.during(match.entity, match.start_s, match.end_s)] = False
-    return found
+    return compete(evidence.borne_out(found, _NEEDS), merit)
 
 
 def _pauses_on_top(climb_deg: Floats) -> bool:
@@ -166,14 +256,15 @@ def _pauses_on_top(climb_deg: Floats) -> bool:
     return bool((over_deg < 8).sum() > 0.42 * ((over_deg >= 8) & (over_deg < 40)).sum())
 
 
-def relative(positions: Positions, chosen: Bools, pairs: Callable[[Ticks], Spans]) -> list[Match]:
+def relative(evidence: TrackEvidence, chosen: Bools, pairs: Callable[[Ticks], Spans]) -> list[Match]:
     """Label what is done about a target. `pairs` says against whom, among the chosen stretches."""
     tactics, pursuits = [], []
     for step_s in _TACTIC_STEPS_S:
-        tracks = on_ticks(positions, chosen, step_s, 1.5 * step_s, quiet_dps=2.0 / step_s)
+        tracks = on_ticks(evidence.positions, chosen, step_s, 1.5 * step_s, quiet_dps=2.0 / step_s)
         for series in batches(tracks, pairs(tracks)):
             tactics += [match for tactic in TACTICS for match in search(series, tactic, NEAR_MISS)]
             pursuits += held(series, PURSUIT) if step_s == _TACTIC_STEPS_S[0] else []
+    tactics, pursuits = evidence.borne_out(tactics, _NEEDS), evidence.borne_out(pursuits, _NEEDS)
     pursuits = compete(pursuits, lambda match: match.quality - 20.0 * np.log(match.range_m))
     return _without_returns(compete(tactics)) + pursuits
 
