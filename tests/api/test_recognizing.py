@@ -256,7 +256,10 @@ def test_examples_that_take_the_place_of_a_built_in_figure_say_so(capsys):
 def test_any_turn_of_a_real_boat_matches_itself_or_is_refused_with_the_reason(harbour):
     track, outcomes = harbour.query("entity == '369990373'"), []
     turns = api.recognize(track, maneuver="turn")
-    for turn in pd.concat([turns, turns[:1].assign(end=turns["start"] + pd.Timedelta(seconds=96))]).to_dict("records"):
+    between_reports = turns[:1].assign(
+        start=pd.Timestamp("2020-06-30 00:19:44Z"), end=pd.Timestamp("2020-06-30 00:20:16Z")
+    )
+    for turn in pd.concat([turns, between_reports]).to_dict("records"):
         row = {name: turn[name] for name in ("recording", "entity", "start", "end")} | {"maneuver": "swerve"}
         try:
             check_example(row, None, recordings_in(track))
