@@ -5,7 +5,7 @@ READY := .venv/.installed
 ONLY ?=
 TARGETS = $(or $(ONLY),$(filter-out __init__ tally label_sheets,$(basename $(notdir $(wildcard targets/*.py)))))
 
-.PHONY: report install extras test lint scoreboard targets bench example
+.PHONY: report install extras test lint scoreboard targets bench example docs
 
 report: $(READY)
 	"$(BIN)/dvc" repro
@@ -36,6 +36,9 @@ targets: extras
 bench: extras
 	"$(BIN)/pip" install --quiet --upgrade --target benchmarks/.peers --no-deps -r benchmarks/peers.txt
 	PYTHONPATH=benchmarks/.peers "$(BIN)/python" -m benchmarks $(ONLY)
+
+docs: $(READY)
+	"$(BIN)/python" docs/generate.py
 
 example: $(READY)
 	"$(BIN)/python" -m synthetic.example

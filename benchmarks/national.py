@@ -1,8 +1,16 @@
 """Daily files of national AIS
 
 `wakeline ingest` and `wakeline group` on 3 million rows in NOAA's layout. Peak memory counts a command and its helper
-processes together. `python -m benchmarks.national --millions 100` needs 20 GB in the temporary folder;
-[scale.md](scale.md) has its figures.
+processes together. The AIS is simulated, of crowded ports with a third of the vessels under way.
+
+`python -m benchmarks.national --millions 100` needs 20 GB in the temporary folder. Its 12 daily files come to 11.2 GB.
+With release 0.1.0 on 2 cores of an Arm Cortex-A78, `ingest` took 133 s of processor time and 5.6 GB of memory, and
+wrote 2.2 GB of traces. `group` took 53 s and 3.3 GB, and found every escort in its leader's group. The target is 8 GB.
+
+A national year is 30 times as much, and was not run. By proportion it is 336 GB of CSV, 65 GB of traces and 1.6 hours
+of processor time: 16 s for each day, or about 6 minutes on 16 workers with 5.6 GB each. Run it as a study, where no
+single process writes all the traces. A study's first run also reads each file twice on one machine, to take its
+digests, which is about 11 minutes at 1 GB/s. Real traffic may cost more, and episodes and recognition come on top.
 """
 
 import argparse

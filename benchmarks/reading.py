@@ -10,7 +10,8 @@ pandas 3.1 parses on every core, and `pyarrow.csv` alone takes about as long or 
 `OMP_NUM_THREADS=1` holds Arrow, but not pandas, to one core. Fresh memory costs a large ACMI file more than a small
 one. A CSV with decimal commas, text among its numbers or broken lines takes longer.
 
-`python -m benchmarks.reading gigabyte` measures a 1 GB ACMI file.
+`python -m benchmarks.reading gigabyte` measures a 1 GB ACMI file. With release 0.1.0 on an Arm Cortex-A78, that took
+3.4 GB of memory and 15 s of processor time.
 """
 
 import os

@@ -29,7 +29,7 @@ def test_the_command_repeats_itself_and_draws_the_timeline(wakeline, example, tm
     outcome = wakeline(
         "induce-rules", folder / "duels.parquet", "--entity", "pilot", "-o", output, "--timeline", picture
     )
-    assert "Rule 1 (learned" in outcome.stdout
+    assert "Rule 1: " in outcome.stdout and "(learned, support" in outcome.stdout
     assert output.read_bytes() == (folder / "clone.json").read_bytes()
     assert "attack" in picture.read_text()
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from typer.core import TyperGroup
 
-_SECTIONS = {
+SECTIONS = {
     "Read and recognise": "ingest plot group episodes discover recognize agree",
     "Learn": "learn populate extract-network induce-rules map-controls fit-team search kb explain",
     "Run": "replay simulate console overlay",
@@ -16,7 +16,7 @@ _SECTIONS = {
 class Sections(TyperGroup):
     def format_commands(self, ctx: Any, formatter: Any) -> None:
         left = dict(self.commands)
-        sections = {title: {name: left.pop(name) for name in names.split()} for title, names in _SECTIONS.items()}
+        sections = {title: {name: left.pop(name) for name in names.split()} for title, names in SECTIONS.items()}
         for title, commands in (sections | {"Other": left}).items():
             with formatter.section(title):
                 formatter.write_dl([(name, each.get_short_help_str(limit=200)) for name, each in commands.items()])

@@ -17,7 +17,7 @@ RecordingName = Annotated[str | None, Option("--recording", metavar="NAME", help
 Start = Annotated[str | None, Option(metavar="TIME", help="From this UTC time, or seconds into the recording.")]
 End = Annotated[str | None, Option(metavar="TIME", help="Until this UTC time, or seconds into the recording.")]
 Demonstrations = Annotated[
-    Path | None, Option(metavar="FILE", help="A demonstrations table, for --entity, --recording, --start and --end.")
+    Path | None, Option(metavar="FILE", help="A table, in place of --entity, --recording, --start and --end.")
 ]
 Examples = Annotated[
     Path | None, Option(metavar="FILE", help="Examples of the manoeuvres that the demonstrations table names.")
@@ -31,7 +31,7 @@ Host = Annotated[str, Option(help="Beyond loopback, the printed address carries 
 Port = Annotated[int, Option(min=0, max=65535, help="0 takes a free one.")]
 
 
-def _reading(
+def reading_options(
     column: Annotated[list[str] | None, Option(metavar="OURS=THEIRS", help="A table's column: lat=Breite.")] = None,
     unit: Annotated[list[str] | None, Option(metavar="COLUMN=UNIT", help="A column's unit: alt_m=ft.")] = None,
     date_order: Annotated[str | None, Option(metavar="dmy|mdy|ymd", help="How to read 01/02/2024.")] = None,
@@ -57,11 +57,11 @@ def _pairs(given: list[str] | None, option: str, example: str) -> dict[str, str]
 def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
     """Give a command the options for reading recordings. They arrive in its `**reading`, as the API takes them."""
     own = [each for each in signature(command).parameters.values() if each.kind != Parameter.VAR_KEYWORD]
-    added = signature(_reading).parameters
+    added = signature(reading_options).parameters
 
     @wraps(command)
     def run(**given: Any) -> None:
-        reading = _reading(**{name: given.pop(name) for name in added})
+        reading = reading_options(**{name: given.pop(name) for name in added})
         command(**given, **reading)
 
     run.__signature__ = signature(command).replace(parameters=[*own, *added.values()])  # type: ignore[attr-defined]

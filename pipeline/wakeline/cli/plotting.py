@@ -15,7 +15,7 @@ commands = Typer()
 def plot(
     recordings: Recordings,
     output: Output,
-    entity: Annotated[list[str] | None, Option(metavar="ID", help="Only this entity; may be repeated.")] = None,
+    entity: Annotated[list[str] | None, Option(metavar="ID", help="Only this entity.")] = None,
     recording: RecordingName = None,
     start: Start = None,
     end: End = None,

@@ -16,7 +16,7 @@ def recognize(
     recordings: Recordings,
     output: Output,
     examples: Annotated[
-        Path | None, Option(metavar="FILE", help="Marked instances; else the built-in manoeuvres.")
+        Path | None, Option(metavar="FILE", help="Your examples. By default, the built-in ones.")
     ] = None,
     maneuver: Annotated[list[str] | None, Option(metavar="NAME", help="Only this manoeuvre.")] = None,
     corrections: Annotated[Path | None, Option(metavar="FILE", help="Labels that override the recogniser.")] = None,

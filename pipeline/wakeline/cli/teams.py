@@ -16,7 +16,7 @@ def fit_team(
     output: Output,
     leader: Annotated[str | None, Option(metavar="ID", help="The entity that the others follow.")] = None,
     member: Annotated[
-        list[str] | None, Option(metavar="ID", help="One that follows; repeat it. By default, the leader's group.")
+        list[str] | None, Option(metavar="ID", help="One that follows. By default, the leader's group.")
     ] = None,
     recording: RecordingName = None,
     start: Start = None,

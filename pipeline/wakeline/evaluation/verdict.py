@@ -39,7 +39,7 @@ _ADVICE = {
     "speed_mps": "Correct the speeds in the controller, and its limits.",
     "turn_rate_dps": "Correct the turn rate in its limits, or add demonstrations that turn as these do.",
     MANEUVERS: "Compare the manoeuvres in its section, and add demonstrations of those that it lacks.",
-    CONTACT: "Add avoid_entities to it, or move its station further off.",
+    CONTACT: "Add avoid_entities if it has none, or widen its station. Recorded traffic may also have run into it.",
     GROUNDING: "Add avoid_land to it, or move its path off the shore.",
     GROUND_STRIKE: "Raise its heights or its floor, or learn from flights that stay clear of the ground.",
 }

@@ -20,7 +20,7 @@ def load(path: PathLike, **options: Any) -> "Controller":
 
 
 class Controller(runtime.Controller):
-    """The runtime's controller, so it can also `step`. `spec` is the content of its file."""
+    """A learned or loaded controller, which can also `step`. `spec` is the content of its file."""
 
     def __init__(self, spec: ControllerSpec, inputs: Inputs | None = None, **options: Any) -> None:
         super().__init__(spec, **options)
@@ -28,6 +28,7 @@ class Controller(runtime.Controller):
 
     @property
     def name(self) -> str:
+        """The name in its file."""
         return self.spec.name or "controller"
 
     def explain(self, *, evidence: bool = False) -> str:

@@ -41,6 +41,7 @@ class Demonstrations:
 
     @property
     def controllers(self) -> list[str]:
+        """The names of the controllers that the rows are for."""
         return list(dict.fromkeys(each.controller for each in self.shown))
 
     def __len__(self) -> int:
@@ -97,7 +98,7 @@ class Demonstrations:
         return [each for each in self.shown if each.controller == controller.name] or self._of_one_controller()
 
     def plot(self) -> "Figure":
-        """Draw the tracks from above."""
+        """Draw up to twelve of the tracks from above."""
         from wakeline.report.pictures import displayable
         from wakeline.report.track_gallery import demonstrations_figure
 

@@ -26,6 +26,7 @@ class Evaluation:
 
     @property
     def verdict(self) -> Verdict:
+        """`pass`, `fail` or `insufficient data`."""
         verdict: Verdict = self._judgement["verdict"]
         return verdict
 

@@ -43,7 +43,10 @@ def read(sources: Sources, **reading: Unpack[Reading]) -> "Recordings":
 
 
 class Recordings:
-    """One recording or several. Index it by a recording's name."""
+    """One recording or several. Index it by a recording's name.
+
+    `summary` says what was read, guessed and left out. After a replay, `events` is its table of events.
+    """
 
     def __init__(
         self, traces: pd.DataFrame, inputs: Inputs, summary: Summary | None = None, events: pd.DataFrame | None = None
@@ -59,6 +62,7 @@ class Recordings:
 
     @property
     def names(self) -> list[str]:
+        """The names of the recordings."""
         return list(self._shelf)
 
     @cached_property

@@ -54,10 +54,10 @@ def test_the_explanation_tells_learned_rules_from_typed_ones_and_fall_backs(type
     }
     lines = typed(learned, {"climb_deg": -5}, fallback=[{"speed_mps": 200}], shown_s={"short defend": 40}).sentences()
     assert lines[3:6] == [
-        "Rule 1 (learned, support 40 s, accuracy 90%): In defend, if the range is under 900 m, "
-        "turn toward the opponent at up to 12°/s.",
-        "Rule 2 (typed in): Dive at 5°.",
-        "Fall-back 1 (general-purpose): Fly at 200 m/s.",
+        "Rule 1: In defend, if the range is under 900 m, "
+        "turn toward the opponent at up to 12°/s. (learned, support 40 s, accuracy 90%)",
+        "Rule 2: Dive at 5°. (typed in)",
+        "Fall-back 1: Fly at 200 m/s. (general-purpose)",
     ]
 
 

@@ -30,7 +30,7 @@ _FLIGHTS = {
 def sentences(rule_set: RuleSet, limits: Limits | None) -> list[str]:
     lines = [_manner(rule_set), "For each of turn, pitch and speed, the first rule that applies and sets it decides."]
     for label, rule in labelled(rule_set):
-        lines.append(f"{label} ({_origin(label, rule)}): {sentence(rule)}{_cut_short(rule, limits)}")
+        lines.append(f"{label}: {sentence(rule)}{_cut_short(rule, limits)} ({_origin(label, rule)})")
     lines += [_rules_in(rule_set, position) for position in POSITIONS]
     return [
         *lines,
