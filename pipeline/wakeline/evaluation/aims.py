@@ -14,6 +14,7 @@ _AIMS = {
     "ram": "ram the grey one",
     "route": "follow a regular route",
     "rules": "outfight the grey one",
+    "tactic": "fight the grey one at long range",
     "team": "move with a team",
     "wait": "wait",
     "work": "work to and fro in an area",

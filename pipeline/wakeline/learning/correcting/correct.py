@@ -24,6 +24,7 @@ _CORRECTORS: dict[str, Callable[[Any, TakenTrack], dict[str, Any]]] = {
     "route": ways.routine,
     "steer": patterns.course,
     "orbit": patterns.orbit,
+    "tactic": patterns.tactic,
     "rules": patterns.rules,
 }
 _RAISED_LIMITS = ("max_speed_mps", "turn_rate_dps", "climb_mps", "load_g")

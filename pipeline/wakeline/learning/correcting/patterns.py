@@ -13,9 +13,11 @@ from wakeline.runtime.actions.rules.action import OPPONENT, Rules
 from wakeline.runtime.actions.rules.situations import SITUATIONS
 from wakeline.runtime.actions.rules.wording import situations_of
 from wakeline.runtime.actions.steer import Steer
+from wakeline.runtime.actions.tactic import Tactic
 from wakeline.runtime.laws import bearing_key, geometric_median
 
 _STEADY_RAD = np.radians(2.0)  # less than one press of a key turns by
+_HELD_OFF_DEG = 5.0  # a pilot holds an angle to a target about this well
 _SHOWN_S = 5.0  # a situation that was left sooner was only passed through
 _PATTERN = {"radius_m", "hand", "leg_m", "leg_deg", "speed_mps", "alt_m", "climb_mps"}
 
@@ -42,6 +44,19 @@ def course(action: Steer, track: TakenTrack) -> dict[str, Any]:
         keys |= {"course_deg": round(bearing_key(geometric_median(heading[held]))) % 360, "turn_rate_dps": 0.0}
     if not keys:
         raise NothingToLearnError("You settled on no other course, speed or height. Hold one before you hand back.")
+    return keys
+
+
+def tactic(action: Tactic, track: TakenTrack) -> dict[str, Any]:
+    """Return the angle at which the target was held off the nose, and any other speed and height."""
+    keys: dict[str, Any] = track.new_speed(action.speed_mps) | track.new_height(action.alt_m)
+    off_deg = np.angle(-track.velocity_mps * track.seen_from(action.target, False)[0].conj(), deg=True)
+    held = track.held(np.abs(off_deg), np.full(len(off_deg), _HELD_OFF_DEG))
+    if held is not None and abs((kept_deg := np.median(np.abs(off_deg[held]))) - action.held_deg) > _HELD_OFF_DEG:
+        keys["off_deg"] = round(kept_deg)
+        keys["turn"] = action.turn and ("right" if np.median(off_deg[held]) > 0 else "left")
+    if not keys:
+        raise NothingToLearnError("You held no other angle to the target, speed or height. Hold one, then hand back.")
     return keys
 
 
