@@ -287,6 +287,26 @@ def test_a_routes_lane_is_laid_where_the_instructor_went_and_its_fork_stays_in_i
     assert np.abs(sailed_m - (2800 - 300j)).min() < 60
 
 
+def test_every_way_that_a_routine_could_draw_through_the_corrected_stretch_follows_the_take(tmp_path):
+    def lane(x_m, from_m, to_m, *branches):
+        return {"points": [[x_m, y, 6] for y in range(from_m, to_m + 1, 300)], "branches": list(branches)}
+
+    lanes = {
+        "first": lane(0, 0, 900, {"to": "on"}, {"to": "aside"}),
+        "beside": lane(-30, 0, 3000),
+        "on": lane(0, 900, 3000),
+        "aside": {"points": [[0, 900, 6], [-150, 1200, 6], [-150, 3000, 6]]},
+        "far": lane(-900, 0, 3000),
+    }
+    bridge = alone(tmp_path, {"route": {"origin": at(0, 0), "cruising_mps": 6, "lanes": lanes}})
+    dog_leg(bridge)
+    new = {key: each["points"] for key, each in bridge.keep()[0]["route"]["lanes"].items()}
+    assert new.pop("far") == lanes["far"]["points"]
+    assert new["first"][-1][:2] == new["on"][0][:2] == new["aside"][0][:2]
+    assert [max(x_m for x_m, *_ in points) for points in new.values()] == pytest.approx([290] * 4, abs=25)
+    assert [new[key][-1] for key in ("beside", "on", "aside")] == [[-30, 3000, 6], [0, 3000, 6], [-150, 3000, 6]]
+
+
 @pytest.mark.parametrize("seconds", [30, 500])
 def test_an_orbit_takes_the_radius_and_the_hand_of_whole_laps(tmp_path, seconds):
     bridge = alone(tmp_path, {"orbit": at(0, -300) | {"radius_m": 300, "hand": "left", "speed_mps": 6}})

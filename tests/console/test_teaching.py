@@ -168,8 +168,20 @@ def test_a_controller_taught_only_here_earns_a_verdict_from_a_take_marked_as_a_t
     desk.see("#lesson", "1 demonstration, 1 test so far")
     desk.press("Judge")
     desk.see("#judgement h2", "boat fail")
+    desk.press("Close")
+
+    desk.press("Undo")
+    desk.see("#lesson", "1 demonstration so far")
+    desk.press("Record")
+    desk.advance(20)
+    order_station(desk, 90)
+    desk.advance(400)
+    desk.press("Stop")
+    desk.see("#lesson", "1 demonstration, 1 test so far")
+    desk.press("Judge")
+    desk.see("#judgement h2", "boat pass")
     for stage in (*LEARNING, "evaluate"):
         api.stage(stage, tmp_path)
     judged = json.loads((tmp_path / "build/evaluation.json").read_text())["controllers"][0]
-    assert (judged["name"], judged["verdict"]) == ("boat", "fail")
+    assert (judged["name"], judged["verdict"]) == ("boat", "pass")
     assert judged["checks"][0]["text"] in desk.page.inner_text("#judgement")

@@ -7,7 +7,7 @@ from pydantic import ValidationError
 
 from wakeline.errors import NothingToLearnError
 from wakeline.evaluation.fingerprint import source_of
-from wakeline.learning.correcting import patterns, stations, ways
+from wakeline.learning.correcting import lanes, passages, patterns, stations
 from wakeline.learning.correcting.track import TakenTrack
 from wakeline.learning.limits import estimate_limits
 from wakeline.runtime.actions.maintain_station import MaintainStation
@@ -20,8 +20,8 @@ _CORRECTORS: dict[str, Callable[[Any, TakenTrack], dict[str, Any]]] = {
     "maintain_station": stations.station,
     "formation": stations.formation,
     "ram": stations.ram,
-    "move_to": ways.passage,
-    "route": ways.routine,
+    "move_to": passages.passage,
+    "route": lanes.routine,
     "steer": patterns.course,
     "orbit": patterns.orbit,
     "tactic": patterns.tactic,
