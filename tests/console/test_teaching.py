@@ -83,6 +83,12 @@ def test_an_escort_is_corrected_after_a_false_start_and_then_corrected_again(con
     assert place_of(steps_in(file)[1]) == last_place(tmp_path, "own_simulated_3")
     desk.see("#lesson", "2 corrections so far")
 
+    desk.listed("demonstrations", "own_simulated_3").get_by_role("button", name="Delete").click()
+    desk.see("#list-demonstrations .deleted", "own_simulated_3")
+    desk.press("Exercise")
+    keep(desk)
+    assert place_of(steps_in(file)[1]) == last_place(tmp_path, "own_simulated_2")
+
 
 def test_a_touch_of_20_s_leaves_an_attack_its_four_steps(console, tmp_path):
     desk = driven_by(console, tmp_path, ATTACK, [ABEAM[0], vessel("boat", "rhib", -300, 0)])
@@ -110,9 +116,7 @@ def test_wait_takes_over_from_a_controller_until_it_is_stopped(console, tmp_path
 
 
 def order_station(desk, bearing_deg):
-    desk.page.locator("#behavior [name=what]").select_option("Maintain station")
-    in_miles = "NM" in desk.page.locator("#behavior label", has_text="Range").inner_text()
-    desk.start("Maintain station", target="ship", range_m=0.1 if in_miles else 185, bearing_deg=bearing_deg)
+    desk.start("Maintain station", target="ship", range_m=185, bearing_deg=bearing_deg)
 
 
 def test_a_study_makes_the_same_correction_to_the_controller_that_it_learns(console, tmp_path):
@@ -144,8 +148,11 @@ def test_a_study_makes_the_same_correction_to_the_controller_that_it_learns(cons
 
 def test_a_controller_taught_only_here_earns_a_verdict_from_a_take_marked_as_a_test(console, tmp_path):
     api.init(tmp_path)
-    weaving = {"behaviors": [{"steer": {"speed_mps": 6, "turn_rate_dps": 0.15}}]}
-    desk, _ = console([ABEAM[0] | weaving, vessel("boat", "rhib", -500, 300)])
+    weaving = [
+        {"id": own, "steer": {"speed_mps": 6, "turn_rate_dps": rate_dps}, "until": {"lasted_s": 90}, "next": other}
+        for own, other, rate_dps in (("right", "left", 0.5), ("left", "right", -0.5))
+    ]
+    desk, _ = console([ABEAM[0] | {"behaviors": weaving}, vessel("boat", "rhib", -500, 300)])
     desk.select("boat")
     desk.press("Record")
     order_station(desk, 90)
@@ -170,7 +177,7 @@ def test_a_controller_taught_only_here_earns_a_verdict_from_a_take_marked_as_a_t
     desk.see("#judgement h2", "boat fail")
     desk.press("Close")
 
-    desk.press("Undo")
+    desk.undo("Recorded boat_simulated_3")
     desk.see("#lesson", "1 demonstration so far")
     desk.press("Record")
     desk.advance(20)
@@ -179,7 +186,7 @@ def test_a_controller_taught_only_here_earns_a_verdict_from_a_take_marked_as_a_t
     desk.press("Stop")
     desk.see("#lesson", "1 demonstration, 1 test so far")
     desk.press("Judge")
-    desk.see("#judgement h2", "boat pass")
+    assert desk.page.locator("#judgement[open] h2").inner_text() == "boat pass"
     for stage in (*LEARNING, "evaluate"):
         api.stage(stage, tmp_path)
     judged = json.loads((tmp_path / "build/evaluation.json").read_text())["controllers"][0]

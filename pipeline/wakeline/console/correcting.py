@@ -9,6 +9,7 @@ from wakeline.console.dispatch import Name, Visitor, request
 from wakeline.console.plane import Plane
 from wakeline.console.session import Session
 from wakeline.console.takes import controller_name
+from wakeline.console.wording import in_screen_units
 from wakeline.errors import WakelineError
 from wakeline.geometry.kinds import KINDS
 from wakeline.learning.correcting.correct import Effect
@@ -51,7 +52,7 @@ def preview(visitor: Visitor, proposal: Proposal) -> dict[str, Any]:
 
 def effect_words(effect: Effect) -> str:
     shown = effect.takeover.shown
-    what = effect.refusal if effect.number is None else f"It changes step {effect.number + 1}."
+    what = in_screen_units(effect.refusal) if effect.number is None else f"It changes step {effect.number + 1}."
     return f"You took over for {duration(shown.duration_s)} in {shown.recording.name}. {what}"
 
 
@@ -88,7 +89,8 @@ def _alone(spec: ControllerSpec, number: int) -> ControllerSpec:
 
 def _compared(before: ControllerSpec, after: ControllerSpec) -> list[tuple[str, str]]:
     """Return the sentences of both, each marked as old, new or the same."""
-    old, new, lines = before.sentences(), after.sentences(), []
+    old, new = (list(map(in_screen_units, spec.sentences())) for spec in (before, after))
+    lines = []
     for tag, old_from, old_to, new_from, new_to in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
         lines += [("same" if tag == "equal" else "old", line) for line in old[old_from:old_to]]
         lines += [("new", line) for line in new[new_from:new_to] if tag != "equal"]
