@@ -56,7 +56,7 @@ def test_the_command_learns_what_a_grader_minds_and_what_not(passes, wakeline, t
     assert quality_of(matches) == pytest.approx(ratings["rating"], abs=12)
     assert matches.set_index("recording")["reason"][f"pass{high_m.argmin()}"].startswith(("low", "sinking fast"))
     assert minded["deviation"][0].startswith(("low", "sinking fast"))
-    assert minded["correlation_before"][0] < 0.8 < 0.95 < minded["correlation"][0]
+    assert minded["correlation_before"][0] < 0.85 < 0.95 < minded["correlation"][0]
 
 
 def test_no_event_is_scored_by_a_model_that_saw_its_ratings(passes):

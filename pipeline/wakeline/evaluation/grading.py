@@ -11,12 +11,13 @@ import pandas as pd
 
 from wakeline.compiled import Floats, Ints
 from wakeline.evaluation.agreement import rated_matches
+from wakeline.evaluation.grader import Grader
 from wakeline.evaluation.rating_tables import ratings_of
 from wakeline.formats.sheets import Table
 from wakeline.partitions.pieces import Shelf
-from wakeline.recognition.deviations import Deviations, by_thirds, from_the_best
+from wakeline.recognition.deviations import Deviations, Measurement, by_thirds, from_the_median
 from wakeline.recognition.examples import Shown
-from wakeline.recognition.matches import Match, best_first, typed_table
+from wakeline.recognition.matches import BOUNDARY, Match, best_first, typed_table
 from wakeline.recognition.scenes import Scenes
 from wakeline.selection.marked_spans import read_examples
 from wakeline.traces.schema import to_epoch_s
@@ -29,10 +30,8 @@ DTYPES = {
     **dict.fromkeys(("correlation", "correlation_before"), "float64"),
 }
 LEAST_EVENTS = 8
-_UNLIKENESS = "plain unlikeness (a lower quality before learning)"
-# The recogniser's own quality is hardly penalised, so that with few ratings the model stays close to a rescaling of it.
-_POINTS_A_UNIT = 5.0
-_PENALTIES, _INNER_FOLDS, _MOST_FOLDS = (0.3, 3.0, 30.0), 5, 20
+_UNLIKENESS = "unlikeness of shape"
+_MOST_FOLDS = 20
 _LEAST_POINTS = 0.5  # that are worth a mention
 
 
@@ -60,30 +59,24 @@ def graded(matches: pd.DataFrame, ratings: Table, shelf: Shelf, examples: Table 
             ways = [] if examples is None else read_examples(examples, Scenes(shelf))
         deviations = _deviations(own, shelf, [way for way in ways if isinstance(way, Shown) and way.name == name])
         before = own["quality"].to_numpy()
-        # tanh, since a grader has only so many points to take for one fault.
-        faults = np.column_stack([np.tanh(deviations.sizes), (100 - before) / _POINTS_A_UNIT])
-        quality, costs, weights = _cross_validated(faults, before, rating, group)
+        quality, lost, grader = _cross_validated(deviations, before, rating, group)
+        words = [word for each in deviations.measurements for word in each.words]
         matches.loc[own.index, "quality"], matches.loc[own.index, "basis"] = quality, "ratings"
-        matches.loc[own.index, "reason"] = _reasons(costs, deviations.words, own["reason"].fillna("").tolist())
+        matches.loc[own.index, "reason"] = _reasons(lost, words, own["reason"].fillna("").tolist())
         raters = ", ".join(sorted(its_ratings["rater"].unique()))
         correlations = [_correlation(rating[known], each[known]) for each in (quality, before)]
-        mean_points = faults[known].mean(axis=0) * weights
-        points = weights * np.append(np.full(len(weights) - 1, np.tanh(1)), 10 / _POINTS_A_UNIT)
-        words, sizes = [*deviations.words, _UNLIKENESS], [*deviations.tolerances, "10 points"]
-        minded = [way for way in np.argsort(-mean_points, kind="stable") if points[way] >= _LEAST_POINTS]
-        rows += [(name, words[i], sizes[i], points[i], mean_points[i], count, raters, *correlations) for i in minded]
-        most = ", ".join([words[way] for way in minded if words[way] != _UNLIKENESS][:3])
+        minded = _minded(grader, deviations.measurements, lost[known].mean(axis=0))
+        rows += [(name, *row, count, raters, *correlations) for row in minded]
         notes.append(
             f"{name}: quality learned from {count} events rated by {raters}. Cross-validated, it correlates at "
-            f"{correlations[0]:.2f} with the ratings ({correlations[1]:.2f} before)."
-            + f" Beyond plain unlikeness, they mind most: {most}."
-            * bool(most)
+            f"{correlations[0]:.2f} with the ratings ({correlations[1]:.2f} before). "
+            f"Most points were lost to: {', '.join(row[0] for row in minded[:3]) or 'nothing'}."
         )
     return Grading(best_first(matches.drop(columns=["start_s", "end_s"])), typed_table(rows, DTYPES).round(2), notes)
 
 
 def _deviations(table: pd.DataFrame, shelf: Shelf, ways: Sequence[Shown]) -> Deviations:
-    """Return each row's deviations: from the examples' glide path if they have one, else from the best matches."""
+    """Return each row's deviations: from the examples' glide path if they have one, else from the median."""
     table = table.reset_index(drop=True)
     path = next((way.glide_path for way in ways if way.glide_path and table["target"].notna().all()), None)
     parts: list[Any] = []
@@ -99,42 +92,39 @@ def _deviations(table: pd.DataFrame, shelf: Shelf, ways: Sequence[Shown]) -> Dev
         order += rows.index.tolist()
     back = np.argsort(order)
     if path:
-        return Deviations(np.concatenate([part.sizes for part in parts])[back], parts[0].words, parts[0].tolerances)
+        return Deviations(np.concatenate([part.errors for part in parts])[back], path.measurements)
     thirds = {name: np.concatenate([part[name] for part in parts])[back] for name in parts[0]}
-    return from_the_best(thirds, table["quality"].to_numpy())
+    return from_the_median(thirds)
 
 
-def _cross_validated(faults: Floats, before: Floats, rating: Floats, group: Ints) -> tuple[Floats, Floats, Floats]:
-    """Return each match's quality and the points that each fault costs it, and the weights from all the ratings.
+def _cross_validated(
+    deviations: Deviations, before: Floats, rating: Floats, group: Ints
+) -> tuple[Floats, Floats, Grader]:
+    """Return each match's quality and the points that it loses to each fault, and the model of all the ratings.
 
-    Matches that touch a rating are scored by folds of whole groups, and the others by the model of all the ratings.
+    Matches that touch a rating are scored by folds of whole groups, and the others by that model.
     """
-    known = np.isfinite(rating)
+    errors, unlikeness = deviations.errors, (100 - before) / (100 - BOUNDARY)
     fold = np.where(group >= 0, np.unique(group, return_inverse=True)[1] % _MOST_FOLDS, _MOST_FOLDS)
-    quality, costs = np.empty(len(faults)), np.empty(faults.shape)
+    quality, lost = np.empty(len(errors)), np.empty((len(errors), 2 * errors.shape[1] + 1))
     for held_out in np.union1d(fold, _MOST_FOLDS):
-        learned_from, scored = known & (fold != held_out), fold == held_out
-        best, weights = _fit(faults[learned_from], rating[learned_from])
-        costs[scored] = faults[scored] * weights
+        seen, scored = np.isfinite(rating) & (fold != held_out), fold == held_out
+        grader = Grader.fit(deviations._replace(errors=errors[seen]), unlikeness[seen], rating[seen])
+        lost[scored] = grader.lost(errors[scored], unlikeness[scored])
         # The ratings say nothing of a match that is less like the manoeuvre than any that was rated.
-        at_most = np.where(before[scored] < before[learned_from].min(), before[scored], 100)
-        quality[scored] = np.clip(best - costs[scored].sum(axis=1), 0, at_most)
-    return quality, costs, weights
+        at_most = np.where(before[scored] < before[seen].min(), before[scored], 100)
+        quality[scored] = np.clip(grader.floor + grader.span - lost[scored].sum(axis=1), 0, at_most)
+    return quality, lost, grader
 
 
-def _fit(faults: Floats, rating: Floats) -> tuple[float, Floats]:
-    """Return the rating of a flawless instance and the cost of each fault, by ridge regression with no negative cost.
-
-    The penalty is chosen by a cross-validation of its own, within these ratings alone.
-    """
-    from sklearn.linear_model import Ridge
-    from sklearn.model_selection import GridSearchCV
-
-    folds = np.arange(len(rating)) % min(_INNER_FOLDS, len(rating))
-    splits = [(np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)) for fold in np.unique(folds)]
-    search = GridSearchCV(Ridge(positive=True), {"alpha": _PENALTIES}, scoring="neg_mean_squared_error", cv=splits)
-    model = search.fit(-faults, rating).best_estimator_
-    return float(model.intercept_), model.coef_
+def _minded(
+    grader: Grader, measurements: Sequence[Measurement], mean_lost: Floats
+) -> list[tuple[str, str, float, float]]:
+    """Return each fault's words, a size, what that alone costs, and the mean cost. The costliest come first."""
+    faults = [(word, each.size) for each in measurements for word in each.words] + [(_UNLIKENESS, "to quality 60")]
+    points = grader.span * grader.weights / (1 + grader.weights)
+    order = np.argsort(-mean_lost, kind="stable")
+    return [(*faults[at], points[at], mean_lost[at]) for at in order if max(points[at], mean_lost[at]) >= _LEAST_POINTS]
 
 
 def _reasons(costs: Floats, words: list[str], before: list[str]) -> list[str | None]:

@@ -15,7 +15,8 @@ from wakeline.recognition.matches import Match
 
 _CLOSES_TO, _DECK_M = 0.25, 300.0  # an approach ends within this share of its first range, and this near
 _STRAIGHT, _AGREEMENT_DEG = 0.95, 10.0  # way made good over way flown; between the examples' directions
-_LOOKS = 40
+_ON_DECK_M = 1.0  # above its lowest
+_LOOKS = 100
 
 
 def glide_path(examples: Sequence[Example], mirror: bool) -> GlidePath | None:
@@ -25,7 +26,7 @@ def glide_path(examples: Sequence[Example], mirror: bool) -> GlidePath | None:
     paths_m = np.array([_path_m(each) for each in examples])
     legs_m = paths_m[:, -1] - paths_m[:, 0]
     straight = np.abs(legs_m) > _STRAIGHT * np.abs(np.diff(paths_m)).sum(axis=1)
-    agreed = np.abs(np.angle(legs_m / legs_m[0], deg=True)) < _AGREEMENT_DEG
+    agreed = np.abs(np.angle(legs_m * legs_m[0].conj(), deg=True)) < _AGREEMENT_DEG
     if not (straight & agreed & _arrives(np.abs(paths_m[:, 0]), np.abs(paths_m[:, -1]))).all():
         return None
     end_m, leg_m = paths_m[:, -1].mean(), legs_m.mean()
@@ -54,6 +55,10 @@ def _arrives(first_m: Floats, last_m: Floats) -> Bools:
 
 
 def _path_m(example: Example) -> Numbers:
-    times_s = np.linspace(example.start_s, example.end_s, _LOOKS)[None]
-    readings = readings_at(example.scene.recording, np.array([example.entity]), np.array([example.target]), times_s)
+    """Return places in the ship's frame as ahead + i·right, up to the touchdown. The mark may run on past that."""
+    pair = example.scene.recording, np.array([example.entity]), np.array([example.target])
+    times_s = np.linspace(example.start_s, example.end_s, _LOOKS)
+    height_m = readings_at(*pair, times_s[None])["height"][0]
+    down_s = times_s[np.argmax(height_m <= height_m.min() + _ON_DECK_M)]
+    readings = readings_at(*pair, np.linspace(example.start_s, down_s, _LOOKS)[None])
     return readings["ahead"][0] + 1j * readings["right"][0]

@@ -32,14 +32,35 @@ QUANTITIES = {
     "off": Quantity("target too near the nose", "target too far off the nose", "°", 2.0),
 }
 _THIRDS, _LOOKS_A_THIRD = ("at the start", "in the middle", "at the end"), 6
+SLIGHT = 0.01  # the weight of a squared error that nobody is yet known to mind
+
+
+class Measurement(NamedTuple):
+    """A quantity in one phase of a manoeuvre."""
+
+    quantity: str
+    phase: str
+    tolerance: float  # in the quantity's unit
+    weights: tuple[float, float]  # of a squared error under and over, until ratings say otherwise
+
+    @property
+    def words(self) -> tuple[str, str]:
+        under, over, *_ = QUANTITIES[self.quantity]
+        return f"{under} {self.phase}", f"{over} {self.phase}"
+
+    @property
+    def size(self) -> str:
+        return f"{float(f'{self.tolerance:.2g}'):g} {QUANTITIES[self.quantity].unit}".replace(" °", "°")
 
 
 class Deviations(NamedTuple):
-    """How far some matches stray in each way."""
+    errors: Floats  # (match, measurement), in tolerances; 0 where a match does not show it
+    measurements: list[Measurement]
 
-    sizes: Floats  # (match, way), in tolerances; 0 for a match that errs the other way or does not show it
-    words: list[str]
-    tolerances: list[str]  # each as a number with its unit
+
+def squares(errors: Floats) -> Floats:
+    """Return each match's squared errors under and over, measurement by measurement."""
+    return np.stack([np.minimum(errors, 0), np.maximum(errors, 0)], axis=2).reshape(-1, 2 * errors.shape[1]) ** 2
 
 
 def readings_at(recording: Recording, entities: Ints, targets: Ints, times_s: Floats) -> dict[str, Floats]:
@@ -82,24 +103,14 @@ def by_thirds(recording: Recording, matches: Sequence[Match]) -> dict[str, Float
     return {name: readings[name].reshape(shape).mean(axis=2) for name in QUANTITIES if name in readings}
 
 
-def from_the_best(thirds: Mapping[str, Floats], quality: Floats) -> Deviations:
-    """Return the deviations from the median of the best matches. A tolerance is the spread among them all."""
-    sizes, words, tolerances = [], [], []
+def from_the_median(thirds: Mapping[str, Floats]) -> Deviations:
+    """Return how far each match lies from the median. A tolerance is the spread among the matches."""
+    errors, measurements = [], []
     for name, values in thirds.items():
         for phase, column in zip(_THIRDS, values.T, strict=True):
-            if (known := np.isfinite(column)).any():
-                usual = np.median(column[known][quality[known] >= np.quantile(quality[known], 0.75)])
-                tolerance = max(np.quantile(np.abs(column[known] - usual), 0.9), QUANTITIES[name].finest)
-                errors = np.nan_to_num(column - usual) / tolerance
-                sizes += [np.maximum(-errors, 0), np.maximum(errors, 0)]
-                words += both_ways(name, phase)
-                tolerances += [in_units(name, tolerance)] * 2
-    return Deviations(np.reshape(sizes, (len(words), len(quality))).T, words, tolerances)
-
-
-def both_ways(name: str, phase: str) -> list[str]:
-    return [f"{QUANTITIES[name].under} {phase}", f"{QUANTITIES[name].over} {phase}"]
-
-
-def in_units(name: str, size: float) -> str:
-    return f"{float(f'{size:.2g}'):g} {QUANTITIES[name].unit}".replace(" °", "°")
+            if np.isfinite(column).any():
+                error = column - np.nanmedian(column)
+                tolerance = max(float(np.nanmedian(np.abs(error))), QUANTITIES[name].finest)
+                errors.append(np.nan_to_num(error) / tolerance)
+                measurements.append(Measurement(name, phase, tolerance, (SLIGHT, SLIGHT)))
+    return Deviations(np.reshape(errors, (len(errors), len(thirds["speed"]))).T, measurements)

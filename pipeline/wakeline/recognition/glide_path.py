@@ -11,17 +11,19 @@ from typing import Self
 import numpy as np
 
 from wakeline.compiled import Floats
-from wakeline.recognition.deviations import Deviations, both_ways, in_units, readings_at, spans_of_matches
+from wakeline.recognition.deviations import SLIGHT, Deviations, Measurement, readings_at, spans_of_matches, squares
 from wakeline.recognition.matches import NEAR_MISS, Match, explained
 from wakeline.traces.recording import Recording
 
-_TO_GO = np.linspace(1, 0.05, 39)  # where it is judged, as shares of the examples' length. After that it is on deck
-_PHASES = {"at the start": (0.67, 2), "in the middle": (0.35, 0.67), "in close": (0.15, 0.35), "at the ramp": (0, 0.15)}
+_TO_GO = np.linspace(1, 0.02, 50)  # where it is judged, as shares of the examples' length. After that it is on deck
+_PHASES = {"at the start": (0.67, 2), "in the middle": (0.33, 0.67), "in close": (0.11, 0.33), "at the ramp": (0, 0.11)}
 _IN_PHASE = np.array([(low <= _TO_GO) & (high > _TO_GO) for low, high in _PHASES.values()])
 _PHASE_MEANS = (_IN_PHASE / _IN_PHASE.sum(axis=1, keepdims=True)).T
-# The first two are angles in degrees, seen from a little beyond the touchdown. The first three set the quality.
+# The first two are angles in degrees, seen from a little beyond the touchdown.
 _TOLERANCES = {"height": 0.5, "lineup": 1.4, "attack": 0.8, "climb": 1.0, "speed": 4.0, "bank": 7.0}
-_JUDGED, _BEYOND = 3, 0.07
+_BEYOND = 0.1
+# Under and over. Low is the dangerous side of a glide slope, and an error there counts as one half as large again.
+_WEIGHTS = {"height": (1.5**2 / 12, 1 / 12), "lineup": (1 / 12, 1 / 12), "attack": (1 / 12, 1 / 12)}
 _EXAMPLES_WITHIN = 0.9  # tolerances
 _LOOKS = 160
 
@@ -41,7 +43,7 @@ class GlidePath:
         path = cls(np.array([end_m.real, end_m.imag]), float(np.angle(leg_m, deg=True)), abs(leg_m), mirror, _TO_GO)
         profiles = np.ma.masked_invalid([path._profiles(recording, [each], 1)[0] for recording, each in shown])
         path = replace(path, usual=profiles.mean(axis=0).filled(np.nan))
-        furthest = np.sqrt(max(_mean_square(path._sizes(recording, [each], 1))[0] for recording, each in shown))
+        furthest = np.sqrt(max(path._costs(path._errors(recording, [each], 1)).sum() for recording, each in shown))
         return replace(path, slack=max(1.0, furthest / _EXAMPLES_WITHIN))
 
     @property
@@ -50,34 +52,40 @@ class GlidePath:
         sizes[:2] = np.radians(sizes[:2]) * (_TO_GO + _BEYOND) * self.length_m
         return self.slack * sizes
 
-    def deviations(self, recording: Recording, matches: Sequence[Match]) -> Deviations:
-        hands = np.array([self._sizes(recording, matches, hand) for hand in (1, -1)[: 1 + self.mirror]])
-        sizes = hands[np.argmin([_mean_square(each) for each in hands], axis=0), np.arange(len(matches))]
-        words = [word for name in _TOLERANCES for phase in _PHASES for word in both_ways(name, phase)]
-        by_phase = zip(_TOLERANCES, self.tolerances @ _PHASE_MEANS, strict=True)
-        tolerances = [in_units(name, size) for name, phases in by_phase for size in np.repeat(phases, 2)]
-        return Deviations(sizes.reshape(len(matches), -1), words, tolerances)
-
-    def judged(self, recording: Recording, matches: Sequence[Match]) -> list[Match]:
-        """Return the matches, each with no better quality than its deviations allow. One tolerance throughout is 60."""
-        if not matches:
-            return []
-        sizes, words, _ = self.deviations(recording, matches)
-        sizes = sizes.reshape(len(matches), len(_TOLERANCES), len(_PHASES), 2)
-        qualities = NEAR_MISS + (100 - NEAR_MISS) / (1 + _mean_square(sizes))
-        worst = sizes[:, :_JUDGED].reshape(len(matches), -1).argmax(axis=1)
+    @property
+    def measurements(self) -> list[Measurement]:
         return [
-            match._replace(quality=quality, reason=words[way] if explained(quality) else "")
-            if quality < match.quality
-            else match
-            for match, quality, way in zip(matches, qualities.tolist(), worst, strict=True)
+            Measurement(name, phase, tolerance, _WEIGHTS.get(name, (SLIGHT, SLIGHT)))
+            for name, tolerances in zip(_TOLERANCES, (self.tolerances @ _PHASE_MEANS).tolist(), strict=True)
+            for phase, tolerance in zip(_PHASES, tolerances, strict=True)
         ]
 
-    def _sizes(self, recording: Recording, matches: Sequence[Match], hand: int) -> Floats:
-        """Return the mean error by match, quantity and phase, under and over, in tolerances."""
+    def deviations(self, recording: Recording, matches: Sequence[Match]) -> Deviations:
+        hands = np.array([self._errors(recording, matches, hand) for hand in (1, -1)[: 1 + self.mirror]])
+        nearer = np.argmin([self._costs(errors).sum(axis=1) for errors in hands], axis=0)
+        return Deviations(hands[nearer, np.arange(len(matches))], self.measurements)
+
+    def judged(self, recording: Recording, matches: Sequence[Match]) -> list[Match]:
+        """Return the matches, each with no better quality than its errors allow. One tolerance throughout is 60."""
+        if not matches:
+            return []
+        costs = self._costs(self.deviations(recording, matches).errors)
+        qualities = NEAR_MISS + (100 - NEAR_MISS) / (1 + costs.sum(axis=1))
+        words = [word for each in self.measurements for word in each.words]
+        return [
+            match._replace(quality=quality, reason=words[worst] if explained(quality) else "")
+            if quality < match.quality
+            else match
+            for match, quality, worst in zip(matches, qualities.tolist(), costs.argmax(axis=1), strict=True)
+        ]
+
+    def _costs(self, errors: Floats) -> Floats:
+        return squares(errors) * np.ravel([each.weights for each in self.measurements])
+
+    def _errors(self, recording: Recording, matches: Sequence[Match], hand: int) -> Floats:
         usual = self.usual * np.array([hand if name == "lineup" else 1 for name in _TOLERANCES])[:, None]
         errors = np.nan_to_num((self._profiles(recording, matches, hand) - usual) / self.tolerances)
-        return np.stack([np.maximum(sign * errors, 0) @ _PHASE_MEANS for sign in (-1, 1)], axis=3)
+        return np.asarray(errors @ _PHASE_MEANS).reshape(len(matches), -1)
 
     def _profiles(self, recording: Recording, matches: Sequence[Match], hand: int) -> Floats:
         """Return each quantity by match, quantity and station. A match's ends are rough, so this looks past them."""
@@ -94,7 +102,3 @@ class GlidePath:
                 stations_m, flown_m = -_TO_GO * self.length_m, np.maximum.accumulate(along_m[inbound])
                 profiles[row] = [np.interp(stations_m, flown_m, readings[name][row, inbound]) for name in _TOLERANCES]
         return profiles
-
-
-def _mean_square(sizes: Floats) -> Floats:
-    return np.asarray((sizes[:, :_JUDGED].sum(axis=3) ** 2).mean(axis=(1, 2)))

@@ -92,9 +92,11 @@ def learn_activity(
             raise WakelineError(
                 f"{example.place}the example holds too few reports to show how the entity moved. Mark a longer spell."
             )
-    each_most = _MOST_FIXES // len(spells) + 1  # so that a long spell does not drown the rest
-    positives = np.concatenate([fixes.values[_some(marked, each_most)] for fixes, marked in spells])
-    readings = np.concatenate([fixes.readings[_some(marked, each_most)] for fixes, marked in spells])
+    # As many fixes of each spell, so that one long spell does not drown the rest.
+    evenly = np.linspace(0, 1, _MOST_FIXES // len(spells) + 2, endpoint=False)
+    drawn = [(fixes, marked[(evenly * len(marked)).astype(int)]) for fixes, marked in spells]
+    positives = np.concatenate([fixes.values[some] for fixes, some in drawn])
+    readings = np.concatenate([fixes.readings[some] for fixes, some in drawn])
     low, high = np.quantile(positives, [0.25, 0.75], axis=0)
     turn_dps = np.median(readings[:, columns("lasting_turn")])
     circles = turn_dps * 2 * WIDE_STEPS * sampling.step_s > 360
