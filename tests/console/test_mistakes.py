@@ -224,6 +224,12 @@ def test_a_restart_returns_to_the_same_scenario_entity_and_time(console, tmp_pat
     desk, server = console()
     desk.page.get_by_label("Open a scenario").select_option("scenarios/sneak_attack.yaml")
     desk.select("attacker")
+    desk.page.get_by_text("Triggers", exact=True).click()
+    for target in ("container_ship", "destroyer"):
+        desk.fill("trigger", of="attacker", target=target)
+        desk.press("Create")
+        desk.see("#triggers", f"attacker to {target}")
+    desk.press("Remove the trigger attacker to container_ship")
     desk.advance(5)
     desk.press("Raise flag: start")
     desk.advance(40)
@@ -238,4 +244,6 @@ def test_a_restart_returns_to_the_same_scenario_entity_and_time(console, tmp_pat
     desk.see("#clock", "00:00:45")
     desk.see("#readings", "Range")
     assert desk.page.get_by_label("Scenario's name").input_value() == "sneak_attack"
+    (trigger,) = desk.page.locator("#triggers label").all_text_contents()
+    assert "attacker to destroyer" in trigger
     assert desk.page.inner_text("#readings") == before

@@ -187,4 +187,4 @@ def _bar(row: str, entity: str, marked: Marked) -> dict[str, Any]:
 def _groups(recording: Recording) -> list[dict[Any, Any]]:
     table = timeline_table(recording, None)
     table = table.assign(row="group", start=to_epoch_s(table["start"]), end=to_epoch_s(table["end"]))
-    return table.astype(object).where(table.notna(), None).to_dict("records")
+    return list(table.astype(object).where(table.notna(), None).to_dict("records"))

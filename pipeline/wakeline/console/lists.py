@@ -76,7 +76,7 @@ def delete_row(visitor: Visitor, table: TableName, key: Name) -> str:
     item = _item(workspace, table, key)
     with session.lock:
         session.check_not_recording(item.cells["recording"])
-    words = f"Deleted the {table[:-1]} {item.title} ({item.detail})"
+    words = f"Deleted the {table[:-1]} “{item.detail if table == 'demonstrations' else item.title}”"
     with workspace.change(words) as change:
         item = _item(workspace, table, key)  # again, now that nobody else can change the table
         change.entry.deleted = Deletion(of=table, title=item.title, detail=item.detail)

@@ -47,6 +47,8 @@ class Session:
         last = last_bookmark(workspace)
         # For the first page that connects.
         self.remark = self.open(scenario) if scenario else self._open_last(last.scenario)
+        if self.file.name == last.scenario:
+            self.triggers = list(last.triggers)
         if not self.remark and self.file.name == last.scenario and last.time_s and self.exercise.stage:
             self.resuming = last
             self.remark = "The scenario is run again up to the time at which you left it, without what you steered."
@@ -147,7 +149,7 @@ class Session:
         self.file, self._kept, self._file_stamp = file, self.exercise.keys, _stamp(file.path)
         self.own_copies.clear()
         if last_bookmark(self.workspace).scenario != file.name:
-            remember(self.workspace, scenario=file.name, time_s=0.0, flags={})
+            remember(self.workspace, scenario=file.name, time_s=0.0, flags={}, triggers=[])
 
     def is_own_file(self, path: Path) -> bool:
         """Return whether this is the open scenario's file, and nobody else has written it since."""
@@ -175,7 +177,7 @@ class Session:
                 return self.open(self.file.path) or remark
         with self.workspace.change("Put aside an untitled scenario") as change:
             self.file.drop_draft(change)
-        return remark
+        return f"{remark} The untitled scenario is kept under Earlier versions."
 
     def restart(self, keys: Keys | None = None) -> None:
         self.exercise.restart(keys)
@@ -209,7 +211,7 @@ class Session:
                 recorders = closed + self._recorders()
                 if not self.resuming:
                     time_s = self.exercise.world.time_s if self.exercise.stage else 0.0
-                    remember(self.workspace, time_s=time_s, flags=dict(self._raised))
+                    remember(self.workspace, time_s=time_s, flags=dict(self._raised), triggers=self.triggers[:])
             for recorder in recorders:
                 self.workspace.store(recorder)
             with self.lock:

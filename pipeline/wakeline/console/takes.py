@@ -199,8 +199,13 @@ def add_trigger(
     if not all(key in cells for key in needed) or (what == "distance" and cells["of"] == cells["target"]):
         raise WakelineError("A distance is between two entities, a flag has a name, and the others watch one entity.")
     if len(session.triggers) >= _MOST_TRIGGERS:
-        raise WakelineError(f"There may be {_MOST_TRIGGERS} triggers at most. Open the scenario again to clear them.")
+        raise WakelineError(f"There may be {_MOST_TRIGGERS} triggers at most. Remove one first.")
     session.triggers.append({"what": what} | {key: cells[key] for key in needed})
+
+
+@action
+def remove_trigger(session: Session, number: Annotated[int, Field(ge=0)]) -> None:
+    del session.triggers[number : number + 1]
 
 
 @action

@@ -30,6 +30,7 @@ class Bookmark(BaseModel):
     scenario: str = layout.UNTITLED.as_posix()
     time_s: float = 0.0  # into the run
     flags: dict[str, float] = {}  # when each was raised by hand
+    triggers: list[dict[str, str]] = []  # that the instructor is watching
     view: PageView = PageView()
 
 

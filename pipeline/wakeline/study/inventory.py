@@ -1,6 +1,7 @@
 """What a study holds that can be deleted and restored: the rows of its tables, and earlier versions of its files."""
 
 import hashlib
+import re
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +14,7 @@ from wakeline.study.workspace import EARLIER_NAME, Workspace
 
 TABLES = {"demonstrations": layout.DEMONSTRATIONS, "examples": layout.EXAMPLES, "corrections": layout.CORRECTIONS}
 _COLUMNS = ("controller", "recording", "entity", "maneuver", "target", "start", "end", "use", "step", "quality")
+_ONE_DAY = re.compile(r"^(\S+)T([\d:]+)[.\d]*Z to \1T([\d:]+)[.\d]*Z$")
 _VERSIONED = (layout.OWN_CONTROLLERS, layout.SCENARIOS, layout.UNSAVED)
 
 
@@ -40,6 +42,7 @@ class Item:
         cells = self.cells
         whom = " in ".join(filter(None, (cells["entity"], cells["recording"])))
         span = " to ".join(filter(None, (cells["start"], cells["end"])))
+        span = _ONE_DAY.sub(r"\1 \2 to \3", span)
         return ", ".join(filter(None, (cells["controller"] and cells["maneuver"], whom, span)))
 
 

@@ -170,7 +170,10 @@ def _recognized(recording: Recording, survey: FolderSurvey, sheet: _Sheet) -> li
     numbers = {id_: number for number, id_ in enumerate(recording.ids)}
     return [
         Match(
-            *(row[name] for name in ("maneuver", "start", "end", "quality")),
+            row["maneuver"],
+            row["start"],
+            row["end"],
+            row["quality"],
             entity=numbers[row["entity"]],
             target=numbers.get(row["target"], -1),
             reason=row["reason"],

@@ -37,7 +37,10 @@ function showFields() {
 function showTriggers(triggers) {
   const words = ({ what, of, target, name }) =>
     ({ distance: `${of} to ${target}`, within_range: `nearest to ${of}`, hull: `hull of ${of}`, flag: `flag ${name}` })[what];
-  refill(find("#triggers"), triggers.map(words), (all) => all.map((text) => make("label", {}, make("input", { type: "checkbox" }), ` ${text} `, make("output"))));
+  const remover = (text, number) => on(make("button", { ariaLabel: `Remove the trigger ${text}` }, "×"), "click", () => ask("remove_trigger", { number }));
+  refill(find("#triggers"), triggers.map(words), (all) =>
+    all.map((text, at) => make("div", {}, make("label", {}, make("input", { type: "checkbox" }), ` ${text} `, make("output")), remover(text, at))),
+  );
   find("#triggers").querySelectorAll("output").forEach((output, at) => {
     write(output, triggers[at].what === "flag" ? "" : inWords(triggers[at].what === "hull" ? "hull" : "range_m", triggers[at].value));
   });

@@ -6,15 +6,24 @@ import { open, reviewed, switchTo } from "./review.js";
 
 const SAVE_EVERY_MS = 1000;
 let saved;
+let waiting = null; // a recording to open again when Review is pressed, since reading it may take long
 
 function view() {
-  const { file, recording, entity, time_s } = reviewed;
+  const { file, recording, entity, time_s } = waiting ?? reviewed;
   return { reviewing: !live.shown, selected: live.selected || null, file, recording, entity, time_s };
 }
 
-async function reopen({ reviewing, file, recording, entity, time_s }) {
-  if (file) await open(file, recording, entity, time_s).catch((error) => say(`${file} could not be opened again. ${error.message}`, { problem: true }));
-  if (live.shown === reviewing) switchTo(reviewing);
+async function reopen() {
+  if (!waiting) return;
+  const { file, recording, entity, time_s } = waiting;
+  await open(file, recording, entity, time_s).catch((error) => say(`${file} could not be opened again. ${error.message}`, { problem: true }));
+  waiting = null;
+}
+
+function goBack(place) {
+  waiting = place.file ? place : null;
+  if (place.reviewing) switchTo(true);
+  return live.shown ? null : reopen();
 }
 
 function keep() {
@@ -27,9 +36,11 @@ export async function returnToPlace() {
   const { view: last, remark } = await ask("last_view");
   const place = sessionStorage.view ? JSON.parse(sessionStorage.view) : last;
   if (!live.selected && live.setting.ids.includes(place.selected)) select(place.selected);
-  if (!reviewed.file && live.shown) await reopen(place);
-  if (remark) say(remark, { lasting: true });
-  setInterval(keep, SAVE_EVERY_MS);
+  reviewed.watchers.push(() => (waiting = null));
+  on("#to-review", "click", reopen);
   on(window, "pagehide", keep);
-  onReconnect(() => reopen(view()));
+  setInterval(keep, SAVE_EVERY_MS);
+  onReconnect(() => goBack(view()));
+  if (!reviewed.file) await goBack(place);
+  if (remark) say(remark, { lasting: true });
 }

@@ -2,7 +2,8 @@
 import { find, offer, on, write } from "./dom.js";
 import { onStudyChange } from "./history.js";
 import { ask } from "./link.js";
-import { loadTimeline, reviewed, setSpan } from "./review.js";
+import { loadTimeline, reviewed, setSpan, viewer } from "./review.js";
+import { listEntities } from "./roster.js";
 import { clock } from "./units.js";
 
 const form = find("#mark").elements;
@@ -11,11 +12,11 @@ let shownBar, shownFor;
 const markOf = ({ maneuver, start, end, target }) => ({ maneuver, start_s: start, end_s: end, target });
 
 reviewed.watchers.push(() => {
-  const { span, bar, ids, labels, file, entity } = reviewed;
+  const { span, bar, ids, labels, file, recording, entity } = reviewed;
   offer(find("#labels"), [...labels, "none"]);
-  offer(form.target, ids.filter((id) => id !== entity), "nobody");
   write(find("#span"), span ? `${clock(span.start_s)} to ${clock(span.end_s)}` : "No stretch is chosen.");
-  const whose = JSON.stringify([file, entity]);
+  const whose = JSON.stringify([file, recording, entity]);
+  if (whose !== shownFor) listEntities(form.target, viewer.entities.filter(({ id }) => id !== entity && ids.includes(id)), { blank: "nobody" });
   if (bar ? bar !== shownBar : whose !== shownFor) [form.maneuver.value, form.target.value] = [bar?.maneuver ?? "", bar?.target ?? ""];
   [shownBar, shownFor] = [bar, whose];
 });

@@ -109,7 +109,8 @@ export async function loadTimeline() {
     list((bars = bars.length ? bars : events), "Finding groups and manoeuvres…");
     const found = await ask("timeline", { entity });
     const labels = Object.keys(ROWS).flatMap((row) => found.bars.filter((bar) => bar.row === row).map(barOf));
-    list([...events, ...labels], [...(labels.length ? [] : [`No group or manoeuvre was found for ${entity}.`]), ...found.notes].join(" "));
+    list([...events, ...labels], labels.length ? "" : `No group or manoeuvre was found for ${entity}.`);
+    Object.assign(find("#passed-over"), { hidden: !found.notes.length, textContent: found.notes.join("\n") });
   } catch (error) {
     list(bars, error.message);
   }
