@@ -6,6 +6,7 @@ import { open, reviewed, switchTo } from "./review.js";
 
 const SAVE_EVERY_MS = 1000;
 let saved;
+let left = false; // whether Exercise was pressed while a recording was being opened again
 let waiting = null; // a recording to open again when Review is pressed, since reading it may take long
 
 function view() {
@@ -16,8 +17,10 @@ function view() {
 async function reopen() {
   if (!waiting) return;
   const { file, recording, entity, time_s } = waiting;
+  left = false;
   await open(file, recording, entity, time_s).catch((error) => say(`${file} could not be opened again. ${error.message}`, { problem: true }));
   waiting = null;
+  if (left) switchTo(false);
 }
 
 function goBack(place) {
@@ -38,6 +41,7 @@ export async function returnToPlace() {
   if (!live.selected && live.setting.ids.includes(place.selected)) select(place.selected);
   reviewed.watchers.push(() => (waiting = null));
   on("#to-review", "click", reopen);
+  on("#to-exercise", "click", () => (left = true));
   on(window, "pagehide", keep);
   setInterval(keep, SAVE_EVERY_MS);
   onReconnect(() => goBack(view()));
