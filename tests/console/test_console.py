@@ -72,7 +72,8 @@ def test_the_sneak_attack_is_authored_by_clicks_and_runs_from_other_starts(conso
             if (key > 0 && key !== lit.at(-1)) lit.push(key);
         }).observe(document.querySelector('#graph'), {subtree: true, attributes: true});
     }""")
-    desk.advance_until(RAMMED, 20)
+    desk.advance_until(under(1, 0.5), 20)
+    desk.advance_until(RAMMED, 5)  # the ram is brief, and a longer stride could pass over it unseen
     assert page.evaluate("lit") == ["1", "2", "3"]
 
 
