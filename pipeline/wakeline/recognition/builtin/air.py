@@ -36,6 +36,7 @@ _TACTIC_STEPS_S = (1.5, 3.0)
 _RETURN_S = 8.0
 _WHOLE_BONUS = 12.0
 _FLYING, _ALWAYS_FLYING_MPS = 0.4, 30.0  # of cruising speed, and at most: slower, an aircraft is on the ground
+_DIVING = 1.5  # times that speed, which a dive reaches
 _ADJOINS_S = 2.0
 
 FIGURES = [
@@ -140,6 +141,11 @@ def _in_flight(spans: Examined) -> Bools:
     return np.asarray(speed_mps > _flying_mps(spans.evidence)[spans.entity])
 
 
+def _gathers_speed(spans: Examined) -> Bools:
+    """A dive that stays slow is a fault of the altimeter on the ground."""
+    return np.asarray(spans.motion.speed_mps.max(axis=1) > _DIVING * _flying_mps(spans.evidence)[spans.entity])
+
+
 _STATE = (reported(3), on_known_course)
 _SLOPE = (*_STATE, flyable, changes_height)
 _FIGURE = (
@@ -156,7 +162,7 @@ _NEEDS: dict[str, Sequence[Need]] = {
     **{each.name: (*_STATE, flyable) for each in STATES},
     **{each.name: _FIGURE for each in FIGURES},
     **{each.name: (*_STATE, _in_flight, of_target(reported(2)), of_target(_in_flight)) for each in RELATIVE},
-    "going_down": (*_SLOPE, slopes(-15.0), shows_in_ground_speed),
+    "going_down": (*_SLOPE, slopes(-15.0), _gathers_speed, shows_in_ground_speed),
     "straight_up": (*_SLOPE, slopes(3.0)),
     "straight_down": (*_SLOPE, slopes(-3.0)),
     "straight": _STATE,

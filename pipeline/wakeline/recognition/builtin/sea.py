@@ -139,7 +139,7 @@ LOITERING = Steady(
     (
         Band("straightness", 0, 0.2, 0.2, "made good {:.0%} of its way"),
         Band("speed_mps", *_LOITERING_MPS, 0.25, "made {:.1f} m/s"),
-        Band(_wound_deg, 450, np.inf, 150, "turned through only {:.0f}°"),
+        Band(_wound_deg, 600, np.inf, 150, "turned through only {:.0f}°"),
         Band(_stopped_or_fast, 0, 0.05, 0.1, "was stopped or at speed for {:.0%} of the time"),
     ),
     "loitering",

@@ -31,6 +31,7 @@ _ROLL_S = 120.0  # no take-off or landing takes longer
 _SETTLED_S = 10.0  # of taxiing, over which the height of the ground is read
 _FLOWN_M = 2 * _SCREEN_M  # above the ground, within `_ROLL_S`: less is a bump or a fault of the altimeter
 _FIELD_M, _RELIEF_M = 3000.0, 100.0  # within that range of an airfield, nothing flies so far below it
+_FAULTY = 0.02  # the share of heights that may be faults
 _MOST_FIXES = 20_000
 _CIRCUIT_M = 1000 * FOOT_M  # an approach that is broken off has come below this height
 _FINAL_M = 200 * FOOT_M  # above the lowest point: the final approach and the climb away are judged up to here
@@ -91,7 +92,8 @@ class _Sky:
     def over_lowest_m(self, flight: _Flight, row: int) -> float:
         """Return how far a report lies above the lowest flying near it, apart from a few spikes."""
         tree, flown_m = self._fixes
-        near_m = np.sort(flown_m[tree.query_ball_point(flight.place_m[row], _FIELD_M)])[SPIKE_REPORTS:]
+        near_m = np.sort(flown_m[tree.query_ball_point(flight.place_m[row], _FIELD_M)])
+        near_m = near_m[max(SPIKE_REPORTS, round(_FAULTY * len(near_m))) :]
         return float(flight.alt_m[row] - near_m.min(initial=np.inf)) if flight.alt_m[row] < HIGHEST_M else np.inf
 
 
