@@ -6,7 +6,7 @@ found by DBSCAN over all recordings. So it needs no runway, and no track that re
 
 import numpy as np
 import pandas as pd
-from scipy.ndimage import median_filter
+import scipy  # loads each subpackage when it is first used
 
 from wakeline.compiled import Ints
 from wakeline.geometry.earth import ecef_m
@@ -36,7 +36,7 @@ def flight_ends(recording: Recording) -> tuple[list[Match], pd.DataFrame]:
         own = own[np.isfinite(recording.column("alt_m")[own])]
         for rows in np.split(own, np.flatnonzero(np.diff(recording.time_s[own]) > _APART_S) + 1):
             if len(rows) > SPIKE_REPORTS:
-                alt_m = median_filter(recording.column("alt_m")[rows], SPIKE_REPORTS, mode="mirror")
+                alt_m = scipy.ndimage.median_filter(recording.column("alt_m")[rows], SPIKE_REPORTS, mode="mirror")
                 top = int(alt_m.argmax())
                 for name, low in ((DEPARTURE, alt_m[: top + 1].argmin()), (ARRIVAL, top + alt_m[top:].argmin())):
                     if alt_m[low] <= min(alt_m[top] - LEAST_CLIMB_M, HIGHEST_M):

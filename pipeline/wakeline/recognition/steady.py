@@ -23,20 +23,14 @@ class Band(NamedTuple):
     high: float
     slack: float
     reason: str  # given the figure found
-    by_ratio: bool = False  # then `slack` is the logarithm of a ratio
 
     def distance(self, values: Numbers) -> Floats:
-        if self.by_ratio:
-            ratios = np.maximum(values / np.clip(values, self.low, self.high), 1e-9)
-            return np.asarray(np.abs(np.log(ratios)) / self.slack)
         return np.asarray(np.maximum(np.maximum(self.low - values, values - self.high), 0.0) / self.slack)
 
     def mirrored(self) -> "Band":
         return self._replace(low=-self.high, high=-self.low)
 
     def holds(self, values: Numbers) -> Bools:
-        if self.by_ratio:
-            return self.distance(values) <= 1
         return np.asarray((self.low - self.slack <= values) & (values <= self.high + self.slack))
 
 

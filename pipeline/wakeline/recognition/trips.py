@@ -9,8 +9,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from scipy.cluster.hierarchy import fclusterdata
-from scipy.spatial import KDTree
+import scipy  # loads each subpackage when it is first used
 
 from wakeline.compiled import Bools, Floats, Ints
 from wakeline.errors import NothingToLearnError
@@ -69,7 +68,7 @@ def find_trips(tracks: Sequence[FramedTrack], most_turning_m: float = np.inf) ->
         for first, last in own
     ]
     labels, places_m = _clustered(np.reshape(stays_m, (-1, 2)), scale.place_radius_m)
-    numbers, nearest = iter(labels.tolist()), KDTree(places_m)
+    numbers, nearest = iter(labels.tolist()), scipy.spatial.KDTree(places_m)
     trips: list[Trip] = []
     for track, own in zip(tracks, spells, strict=True):
         stops = [_Stop(first, last, next(numbers)) for first, last in own] + _calls(track, nearest, scale)
@@ -123,12 +122,15 @@ def _clustered(stays_m: Floats, radius_m: float) -> tuple[Ints, Floats]:
     cells, cell_of = np.unique(np.round(stays_m / cell_m), axis=0, return_inverse=True)
     labels = np.zeros(len(stays_m), np.int64)
     if len(cells) > 1:
-        labels = fclusterdata(cells * cell_m, 2 * radius_m, "distance", method="average")[cell_of] - 1
+        labels = (
+            scipy.cluster.hierarchy.fclusterdata(cells * cell_m, 2 * radius_m, "distance", method="average")[cell_of]
+            - 1
+        )
     labels = np.argsort(np.argsort(-np.bincount(labels), kind="stable"))[labels]
     return labels, np.array([np.median(stays_m[labels == place], axis=0) for place in range(labels.max() + 1)])
 
 
-def _calls(track: FramedTrack, places: KDTree, scale: TripScale) -> list[_Stop]:
+def _calls(track: FramedTrack, places: "scipy.spatial.KDTree", scale: TripScale) -> list[_Stop]:
     """Return the calls at known places that fell between two reports."""
     shown, speed_mps, calls = track.shown, track.speed_mps, []
     if places.n and shown.recording.step_s[shown.entity] > _LEAST_STOP_S:

@@ -9,8 +9,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy.ndimage import median_filter
-from scipy.spatial import KDTree
+import scipy  # loads each subpackage when it is first used
 
 from wakeline.compiled import Floats
 from wakeline.geometry.angles import wrap_180
@@ -81,13 +80,13 @@ class _Sky:
         self.flights = flights
 
     @cached_property
-    def _fixes(self) -> tuple[KDTree, Floats]:
+    def _fixes(self) -> tuple["scipy.spatial.KDTree", Floats]:
         every = 1 + sum(len(flight.time_s) for flight in self.flights) // _MOST_FIXES
         flown = [
             (flight, np.flatnonzero(flight.speed_mps > 2 * flight.taxiing_mps)[::every]) for flight in self.flights
         ]
         place_m = np.concatenate([flight.place_m[rows] for flight, rows in flown])
-        return KDTree(place_m), np.concatenate([flight.alt_m[rows] for flight, rows in flown])
+        return scipy.spatial.KDTree(place_m), np.concatenate([flight.alt_m[rows] for flight, rows in flown])
 
     def over_lowest_m(self, flight: _Flight, row: int) -> float:
         """Return how far a report lies above the lowest flying near it, apart from a few spikes."""
@@ -117,7 +116,7 @@ def _flights(evidence: TrackEvidence) -> list[_Flight]:
         if alt_m.min() < HIGHEST_M and np.ptp(alt_m) > _FLOWN_M:
             motion, alt_m = (
                 evidence.smoother.sample(entity, time_s),
-                median_filter(alt_m, SPIKE_REPORTS, mode="nearest"),
+                scipy.ndimage.median_filter(alt_m, SPIKE_REPORTS, mode="nearest"),
             )
             taxiing_mps = min(_TAXIING * evidence.cruising_mps[entity], _FASTEST_TAXIING_MPS)
             series = time_s, np.column_stack(ecef_m(lat, lon, 0.0 * lat)), alt_m, motion.speed_mps, motion.course_deg

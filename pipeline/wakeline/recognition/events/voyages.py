@@ -7,7 +7,7 @@ that a ship lies during one tells a berth from an anchorage and from drifting.
 from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial import KDTree
+import scipy  # loads each subpackage when it is first used
 
 from wakeline.compiled import Bools, Floats, Ints
 from wakeline.geometry.earth import ecef_m
@@ -119,7 +119,10 @@ def _at_berths(fixes: _Fixes, stops: list[_Stop]) -> Bools:
     still = np.array([np.median(_lag_moves_m(fixes, stop)) < 2 * _BERTH_M for stop in stops])
     stays, middle_m = fixes.time_s[last] - fixes.time_s[first] >= _STAY_S, fixes.place_m[(first + last) // 2]
     stays |= np.isin(first, fixes.ends) | np.isin(last, fixes.ends)
-    calls = KDTree(middle_m[still]).query(middle_m, k=[_CALLS], distance_upper_bound=_PLACE_M)[0][:, 0] < _PLACE_M
+    calls = (
+        scipy.spatial.KDTree(middle_m[still]).query(middle_m, k=[_CALLS], distance_upper_bound=_PLACE_M)[0][:, 0]
+        < _PLACE_M
+    )
     return np.asarray(still & (stays | calls))
 
 
