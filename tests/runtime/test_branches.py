@@ -142,3 +142,9 @@ def test_branches_are_explained_and_drawn():
         ("1", "2", "70 % of the time"),
         ("1", "3", "30 % of the time"),
     ]
+
+
+def test_replay_of_more_rows_than_fit_in_memory_is_refused_before_it_runs(harbour_hour):
+    spec = ControllerSpec.model_validate({"limits": BOAT, "steps": ["wait"]})
+    with pytest.raises(WakelineError, match=r"over the limit of 25,000,000.*fewer --runs"):
+        api.replay(harbour_hour, entity="367639130", controller=spec, runs=100)

@@ -16,7 +16,7 @@ from wakeline.runtime.spec import ControllerSpec
 from wakeline.runtime.storage import read_controller
 from wakeline.selection.demonstrations import Roles, check_drivable, parse_roles, select
 from wakeline.simulation.replay import Trial, drive
-from wakeline.simulation.replay_table import default_span, tables_of
+from wakeline.simulation.replay_table import check_size, default_span, tables_of
 from wakeline.simulation.run_table import RunTables, claim_events, write_run
 from wakeline.simulation.vehicles.catalogue import vehicle_named
 from wakeline.traces.demonstration import Demonstration
@@ -75,6 +75,7 @@ def replay(
         raise WakelineError("The demonstrations table has no rows, so there is nothing to drive. Add one.")
     if not vehicle:
         check_drivable("The controller" if spec is controller else str(controller), spec.limits, shown)
+    check_size(shown, runs)
     named = vehicle_named(vehicle) if vehicle else None
     trials = [Trial(each, spec, named, run=run, runs=runs) for each in shown for run in range(runs)]
     tables = tables_of(drive(trials, seed, land=land, contacts=True))

@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from wakeline.compiled import Floats, Ints
+from wakeline.errors import WakelineError
 from wakeline.geometry.angles import wrap_180, wrap_360
 from wakeline.geometry.kinds import AIR
 from wakeline.runtime.spec import ControllerSpec
@@ -19,6 +20,7 @@ from wakeline.traces.demonstration import Demonstration
 from wakeline.traces.recording import Recording
 from wakeline.traces.schema import CONTROLS, conform, to_times
 
+MAX_ROWS = 25_000_000  # about 10 GB while the table is put together
 _LONG_SILENT_AIR_S = 120.0
 _LONG_SILENT_S = 1800.0
 _TRACK = ("lat", "lon", "alt_m", "speed_mps", "course_deg")
@@ -41,6 +43,19 @@ def default_span(shown: Demonstration, spec: ControllerSpec) -> Demonstration:
     silent = np.append(from_s[referred][order][1:], np.inf)[: len(order)] - heard_until_s > long_s
     end_s = heard_until_s[silent][0] if silent.any() else shown.start_s
     return replace(shown, end_s=float(min(recording.last_s.max(), end_s + long_s)))
+
+
+def check_size(shown: Sequence[Demonstration], runs: int) -> None:
+    """Refuse runs whose table would not fit in memory. Each has a row a second for every entity that is about."""
+    rows = 0.0
+    for each in shown:
+        _, from_s, to_s = each.recording.stretches
+        rows += runs * np.maximum(np.minimum(to_s, each.end_s) - np.maximum(from_s, each.start_s), 0.0).sum()
+    if rows > MAX_ROWS:
+        raise WakelineError(
+            f"The replay would have {rows:,.0f} rows, over the limit of {MAX_ROWS:,}, since every entity in the "
+            "recording gets a row each second. Shorten it with --start and --end, or ask for fewer --runs."
+        )
 
 
 def tables_of(drives: Sequence[Drive]) -> RunTables:

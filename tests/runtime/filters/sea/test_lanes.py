@@ -92,3 +92,17 @@ def test_manner_sets_helm_or_engine(engine_share, slows):
     ours = along("ours", NORTH, {"avoid_entities": {"confined_water": {"engine_share": engine_share}}})
     voyage = Voyage.of(500, ours, craft("hers", "tug", (0, -1500), (0, 3)))
     assert (voyage.speed_mps["ours"].min() < 3.5) == slows
+
+
+def test_ferry_swings_in_her_berth_beside_a_moored_ship_and_does_not_run_on_to_the_quay():
+    points = [[0, north_m, speed_mps] for north_m, speed_mps in ((20, 1), (80, 2), (400, 6), (2000, 6))]
+    route = {
+        "origin": at(0, 0),
+        "cruising_mps": 6,
+        "turning_s": 200,
+        "places": {"A": {"x_m": 0, "y_m": 0, "wait_s": [30], "departures": [{"to": "1"}]}},
+        "lanes": {"1": {"points": points}},
+    }
+    ours = craft("ours", "ferry", (0, 0), (180, 0), {"route": route}, "avoid_entities")
+    north_m = Voyage.of(400, ours, craft("hers", "ferry", (60, 10), (180, 0))).position_m["ours"].imag
+    assert north_m.min() > -15 and north_m[-1] > 500

@@ -9,7 +9,7 @@ from wakeline.compiled import Floats, Ints, inlined_kernel, inner_kernel, kernel
 from wakeline.geometry.angles import bearing_deg, east_north, right_ahead, wrap_180
 from wakeline.geometry.nearby import frame_at, length, offset_in, stepped, unit
 from wakeline.geometry.relative import level_speed_mps
-from wakeline.motion.under_way import bow_deg
+from wakeline.motion.under_way import UNDER_WAY_MPS, bow_deg
 from wakeline.runtime.action import Batch, Briefing
 from wakeline.runtime.actions.route.action import Route
 from wakeline.runtime.actions.route.ahead import show_lane
@@ -27,6 +27,7 @@ from wakeline.runtime.states import Observation
 from wakeline.runtime.tables import ACTIVE, STOPPED_MPS, View
 
 _SWING_S = 5.0  # over which a reference's rate of turn is averaged
+_SWUNG_DEG = 45.0  # this near to her course, a ship that leaves a berth is in her lane
 _RECKONED_S = 60.0  # for which a silent reference is carried on by dead reckoning
 _FLYING_M = 15.0  # the height at which an aircraft crosses a threshold
 _SETTLING_M = 2.0  # below the runway: the height that is ordered so as to touch down firmly and stay there
@@ -94,7 +95,10 @@ def _show_lanes(view: View, lane_map: LaneMap, runs: Table, fairways: Table) -> 
     for run in runs:
         step, fairway, row = view.steps[run.step], fairways[run.owner], view.own[run.owner]
         if step.status == ACTIVE and step.role < 0 and not view.helms[run.owner].airborne:
-            fairway.lat, fairway.lon, fairway.moored = view.motion[0, row], view.motion[1, row], run.mode == WAITING
+            fairway.lat, fairway.lon = view.motion[0, row], view.motion[1, row]
+            # Until she has swung towards her lane, the water ahead of her is likely to be the quay.
+            swinging = abs(wrap_180(bearing_deg(run.x_mps, run.y_mps) - view.motion[4, row])) > _SWUNG_DEG
+            fairway.moored = run.mode == WAITING or (swinging and view.motion[3, row] < UNDER_WAY_MPS)
             if run.mode == UNDER_WAY:
                 show_lane(lane_map, lane_map.routines[run.routine], run, _in_frame(view, run), fairway)
 
