@@ -20,6 +20,7 @@ _NEAR_M, _FAR_M = 20_000.0, 80_000.0
 _LEEWAY_M = 30.0
 _STILL_MPS = 5.0
 _FALLING_MPS = 15.0
+_FASTEST_LANDING_MPS = 120.0
 _RELIEF_M = 300.0  # what ends higher than this over the lowest point nearby ended in the air
 _AFTERWARDS_S = 2.0
 _MOST_FIXES = 20_000
@@ -47,12 +48,20 @@ def ground_height_m(demonstration: Demonstration) -> float:
     if not np.nan_to_num(heights_m).any():
         return NO_GROUND_M
     survey, lowest_m = _survey(recording), float(np.nanmin(heights_m))
+    lowest_s = recording.time_s[during][np.nanargmin(heights_m)]
+    flew_on = lowest_s < survey.end_s[demonstration.entity] - _AFTERWARDS_S
+    clear_m = lowest_m - _LEEWAY_M * (flew_on and _is_a_low_pass(demonstration, lowest_s))
     some = np.linspace(during.start, during.stop - 1, 8).astype(np.int64)[:, None]
     apart_m = distance_m(recording.lat[some], recording.lon[some], *survey.touched[:2]).min(axis=0)
     apart_m[survey.touched[2] > lowest_m + _LEEWAY_M] = np.inf  # it flew lower than that hill
     if not (apart_m < _FAR_M).any():
         return min(0.0, lowest_m)
-    return min(float(np.median(survey.touched[2, apart_m < apart_m.min() + _NEAR_M / 2])), lowest_m)
+    return min(float(np.median(survey.touched[2, apart_m < apart_m.min() + _NEAR_M / 2])), clear_m)
+
+
+def _is_a_low_pass(demonstration: Demonstration, time_s: float) -> bool:
+    """Tell whether it was then too fast to be on its wheels, so that the ground lay some way below."""
+    return bool(demonstration.sample(time_s).speed_mps > _FASTEST_LANDING_MPS)
 
 
 def flight_end_s(recording: Recording, entity: int) -> float:
