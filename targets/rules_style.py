@@ -10,7 +10,20 @@ from itertools import product
 import numpy as np
 
 from synthetic.duels.arena import PILOT, Side, fight
-from synthetic.duels.scripts import Circler, Extender, Looper, Script, Skirmisher, TailChaser, Turner, YoYo, Zoomer
+from synthetic.duels.scripts import (
+    Circler,
+    Corkscrew,
+    Extender,
+    Flanker,
+    Looper,
+    Percher,
+    Script,
+    Skirmisher,
+    TailChaser,
+    Turner,
+    YoYo,
+    Zoomer,
+)
 from targets.tally import Tally
 from wakeline import api
 from wakeline.compiled import Floats
@@ -23,7 +36,7 @@ from wakeline.selection.demonstrations import select
 
 TEACHERS = (TailChaser, Extender, Zoomer)
 EARLIER = (Looper, Circler, Skirmisher, YoYo)
-UNTUNED = ()  # written after the learner, which was not changed for them
+UNTUNED = (Corkscrew, Percher, Flanker)  # written after the learner, which was not changed for them
 _SEEDS = (501, 502, 503, 504)  # not used in development either
 _SPREAD_M = 600.0
 # Directions in range, aspect and height: the 13 axes through a cube's faces, edges and corners; and range alone.

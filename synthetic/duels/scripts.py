@@ -154,6 +154,44 @@ class YoYo(Script):
         return Wish(np.clip(0.45 * view.bearing_deg, -16.0, 16.0), climb_deg, np.where(near, 170.0, 280.0))
 
 
+class Corkscrew(Script):
+    """Runs in to 1,200 m, spirals down to the left until it is 1,500 m below the other, and climbs back to attack."""
+
+    reaction_s = 0.6
+    start_mps = 250.0
+
+    def __call__(self, view: View) -> Wish:
+        self.engaged = np.where(self.engaged, view.above_m > -1500.0, view.range_m < 1200.0)
+        turn_dps = np.where(self.engaged, -13.0, np.clip(0.6 * view.bearing_deg, -11.0, 11.0))
+        climb_deg = np.where(self.engaged, -22.0, np.clip(view.elevation_deg, -10.0, 18.0))
+        return Wish(turn_dps, climb_deg, np.where(self.engaged, 280.0, 250.0))
+
+
+class Percher(Script):
+    """Waits 1,800 m above the other until it is astern, then comes down on its tail, the faster the lower it is."""
+
+    reaction_s = 0.8
+    start_mps = 230.0
+
+    def __call__(self, view: View) -> Wish:
+        perch_m = np.interp(np.abs(view.its_bearing_deg), [120.0, 170.0], [1800.0, 200.0])
+        speed_mps = np.clip(255.0 - 0.025 * view.above_m, 205.0, 270.0) - 60.0 * (view.range_m < 900.0)
+        climb_deg = np.clip(0.025 * (perch_m - view.above_m), -25.0, 25.0)
+        return Wish(np.clip(0.5 * view.bearing_deg, -12.0, 12.0), climb_deg, speed_mps)
+
+
+class Flanker(Script):
+    """Holds the other 50° off the nose from afar, turns in inside 2,500 m, and flies lower the further off it is."""
+
+    reaction_s = 0.5
+    start_mps = 285.0
+
+    def __call__(self, view: View) -> Wish:
+        error_deg = view.bearing_deg - np.copysign(50.0, view.bearing_deg) * (view.range_m > 2500.0)
+        wanted_m = -np.minimum(0.3 * view.range_m, 1500.0)
+        return Wish(np.clip(0.7 * error_deg, -9.0, 9.0), np.clip(0.03 * (wanted_m - view.above_m), -20.0, 20.0), 285.0)
+
+
 class LeftHander(Script):
     """Turns left for anything that is not well ahead, whichever way would be shorter."""
 

@@ -4,6 +4,7 @@ import pytest
 
 from wakeline.selection.demonstrations import select
 from wakeline.simulation.ground import crash_time_s, ground_height_m
+from wakeline.simulation.replay import Trial, drive
 from wakeline.traces.schema import conform, to_times
 
 
@@ -56,3 +57,9 @@ def test_a_flight_without_heights_is_clear_of_the_ground():
 def test_the_trainers_fight_lies_over_ground_near_2000_m(corpus):
     fight = select(corpus / "air/acmi/dcs_air_to_air_trainer.zip.acmi", entity="203", start=251, end=271)[0]
     assert ground_height_m(fight) == pytest.approx(2000, abs=100)
+
+
+def test_a_replay_that_begins_at_the_bottom_of_a_low_pass_is_not_wrecked(corpus):
+    low_pass = select(corpus / "air/acmi/dcs_air_to_air_trainer.zip.acmi", entity="203", start=410, end=430)[0]
+    (run,) = drive([Trial(low_pass, None)])
+    assert [each for each in run.events if each.event == "ground_strike"] == []

@@ -11,7 +11,14 @@ from wakeline.geometry.relative import elevation_deg
 from wakeline.geometry.units import GRAVITY_MPS2
 from wakeline.learning.rules.figures import label_figures
 from wakeline.runtime.actions.rules.action import LEADER, OPPONENT
-from wakeline.runtime.actions.rules.features import CYCLE_S, LEADER_RANGE, MISSILE, missile_impact_s, sense_leader
+from wakeline.runtime.actions.rules.features import (
+    CYCLE_S,
+    LEADER_RANGE,
+    MISSILE,
+    RISEN,
+    missile_impact_s,
+    sense_leader,
+)
 from wakeline.runtime.actions.rules.timeline import motion_of, perceive
 from wakeline.simulation.ground import ground_height_m
 from wakeline.traces.demonstration import Demonstration
@@ -78,6 +85,7 @@ def _cycles(place: int, duel: Demonstration) -> Cycles:
     own, other = duel.sample(time_s), recording.sample(recording.index(duel.roles[OPPONENT]), time_s)
     percepts, _ = perceive(time_s, own, other, ground_height_m(duel))
     _see_missiles(duel, time_s, motion_of(own), percepts)
+    percepts[:, RISEN] = own.alt_m - own.alt_m[np.argmax(own.valid)]
     of_leader = np.full_like(percepts, np.nan)
     if LEADER in duel.roles:
         leader = recording.sample(recording.index(duel.roles[LEADER]), time_s)

@@ -11,7 +11,7 @@ import numpy as np
 
 from wakeline.compiled import Floats
 from wakeline.learning.rules.cycles import RIGHT_DPS, SPEED_MPS, UP_DPS, Cycles
-from wakeline.runtime.actions.rules.features import CYCLE_S
+from wakeline.runtime.actions.rules.features import CYCLE_S, HEIGHT
 from wakeline.runtime.actions.rules.rule import Rule
 
 
@@ -39,6 +39,8 @@ _HARD_TURN_QUANTILE = 0.8
 _UNSTEADY_S = 5.0  # about as long as one move of a fight lasts
 _STEEP_DEG = 60.0
 _LEAST_RATE_DPS = 1.0
+_LEAST_BAND_M = 150.0  # either way; a level turn strays by less
+_RETURN_DEG = 10.0
 _AXES = 3  # a replay's miss is three observations
 _ROUNDS = 3
 _STRIDES = (0.5, 1.0, 1.6)  # of a Newton step, which is tried at each
@@ -51,6 +53,7 @@ class Scales(NamedTuple):
     speed_mps: float
     turn_unsteadiness_dps: float
     pitch_unsteadiness_dps: float
+    height_span_m: float  # the most that one fight used
 
 
 def scales_of(cycles: Cycles) -> Scales:
@@ -60,7 +63,8 @@ def scales_of(cycles: Cycles) -> Scales:
     changes_dps = (rates_dps[lag:] - rates_dps[:-lag])[unbroken]
     unsteadiness_dps = np.sqrt(np.square(changes_dps).sum(axis=0) / (2 * max(len(changes_dps), 1)))
     hard_dps = max(np.quantile(np.hypot(*rates_dps.T), _HARD_TURN_QUANTILE), _LEAST_RATE_DPS)
-    return Scales(*map(float, (hard_dps, cycles.flown[:, SPEED_MPS].mean(), *unsteadiness_dps)))
+    span_m = max(np.ptp(cycles.percepts[cycles.duel == duel, HEIGHT]) for duel in np.unique(cycles.duel))
+    return Scales(*map(float, (hard_dps, cycles.flown[:, SPEED_MPS].mean(), *unsteadiness_dps, span_m)))
 
 
 def pooled_rule(figures: Figures, scales: Scales, fastest_mps: float) -> Rule:
@@ -82,6 +86,25 @@ def pooled_rule(figures: Figures, scales: Scales, fastest_mps: float) -> Rule:
             "support_s": 0.0,
         }
     )
+
+
+def band_rules(scales: Scales) -> list[Rule]:
+    """Return two rules that keep a fight to as much height as the pilot used, unless the opponent is far outside that.
+
+    Without them, two clones that each pull toward the other drift up or down together for ever.
+    """
+    band_m = max(round(scales.height_span_m / 2, -1), _LEAST_BAND_M)
+    marks = {"pitch_dps": round(scales.hard_turn_dps, 1), "pooled": True, "support_s": 0.0}
+    return [
+        Rule.model_validate(
+            {
+                "if": [f"risen_m {past} {way * band_m}", f"above_m {past} {-way * band_m}"],
+                "climb_deg": -way * _RETURN_DEG,
+            }
+            | marks
+        )
+        for past, way in ((">", 1), ("<", -1))
+    ]
 
 
 def most_probable(prior: Figures, scores_m: Callable[[Sequence[Figures]], Floats], replays: float) -> Figures:

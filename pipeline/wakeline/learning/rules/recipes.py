@@ -9,7 +9,7 @@ from wakeline.learning.rules.cycles import Cycles
 from wakeline.learning.rules.envelope import power_shown
 from wakeline.learning.rules.figures import NO_FIGURE
 from wakeline.learning.rules.merging import rules_of
-from wakeline.learning.rules.prior import Figures, pooled_rule, scales_of
+from wakeline.learning.rules.prior import Figures, band_rules, pooled_rule, scales_of
 from wakeline.learning.rules.repertoire import Channel, pace_limits, peak_of
 from wakeline.learning.rules.trees import FIRST_POSITION, Grower, Tree
 from wakeline.runtime.actions.rules import features as f
@@ -72,14 +72,15 @@ class Fitter:
         return self.limits.model_copy(update={"power": power if recipe.powered else None})
 
     def rules(self, recipe: Recipe) -> list[Rule]:
-        """Return the rules of the recipe's trees, and last the pooled rule, for whatever they leave."""
+        """Return the rules of the recipe's trees, and last the pooled ones, for whatever they leave."""
         pooled = pooled_rule(recipe.figures, self._scales, self.limits.max_speed_mps)
         turns, pitches, paces = (
             [_varied(rule, pooled, recipe) for rule in self._tree_rules(recipe, channel, fit)] if fit else []
             for channel, fit in enumerate(recipe.fits)
         )
+        band = [] if pitches else band_rules(self._scales)
         pulls = any(rule.fly == "pull" for rule in turns)  # which sets the pitch too, unless an earlier rule has
-        return [*(pitches + turns if pulls else turns + pitches), *paces, pooled]
+        return [*(pitches + turns if pulls else turns + pitches), *paces, *band, pooled]
 
     def _tree_rules(self, recipe: Recipe, channel: int, fit: RecipeFit) -> list[Rule]:
         grower = self._grower(recipe, channel, fit.squared)

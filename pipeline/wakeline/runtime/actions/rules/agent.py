@@ -27,6 +27,7 @@ from wakeline.runtime.actions.rules.deciding import (
     TURN_DPS,
     UP_DPS,
     VARIETY,
+    WAS_ALT_M,
     WAS_MPS,
     WAS_RIGHT_DPS,
     WAS_UP_DPS,
@@ -38,6 +39,7 @@ from wakeline.runtime.actions.rules.features import (
     CYCLE_S,
     MISSILE,
     PERCEPT_SIZE,
+    RISEN,
     SEEN_S,
     SITUATION,
     missile_impact_s,
@@ -157,7 +159,7 @@ def _take_over(time_s: float, row: int, sky: Sky, pilot: Record, carried: Floats
     if right_dps == 0.0 and abs(sky.roll_deg[row]) < _STEEPEST_DEG:  # with only a bank to go by, a level turn
         right_dps = np.degrees(GRAVITY_MPS2 * np.tan(np.radians(sky.roll_deg[row])) / max(sky.motion[3, row], 1.0))
     carried[WAS_RIGHT_DPS], carried[WAS_UP_DPS], carried[WAS_MPS] = right_dps, up_dps, sky.motion[3, row]
-    carried[BEGUN_S], carried[PERSISTENCE] = time_s, np.nan
+    carried[BEGUN_S], carried[WAS_ALT_M], carried[PERSISTENCE] = time_s, sky.motion[2, row], np.nan
 
 
 @inlined_kernel
@@ -192,6 +194,7 @@ def _see(time_s: float, seed: int, place: int, row: int, others: tuple[int, int]
         sense(time_s, ours, motion, sky.ground_m[arena], settings, memory, seen[whom * PERCEPT_SIZE :])
         if whom:
             sense_leader(ours, motion, opponents, seen)
+    seen[RISEN] = ours[2] - mind.carried[place, WAS_ALT_M]
     mind.situation[place] = -1 if np.isnan(seen[SITUATION]) else int(seen[SITUATION])
     if mind.situation[place] < 0:
         return

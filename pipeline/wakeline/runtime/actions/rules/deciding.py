@@ -31,7 +31,7 @@ FROM_S, TASK, TURN_DPS, UP_DPS, PATH_DEG, PITCH_DPS, SPEED_MPS, FIRST_RULE = ran
 DECISION_SIZE = FIRST_RULE + 3
 # The columns of what an aircraft was doing as its step began. PERSISTENCE times a rule's `carry_on_s` is how long it
 # goes on so. It is NaN until the first decision, and 0 once the rules have taken over.
-BEGUN_S, WAS_RIGHT_DPS, WAS_UP_DPS, WAS_MPS, PERSISTENCE, CARRIED_SIZE = range(6)
+BEGUN_S, WAS_ALT_M, WAS_RIGHT_DPS, WAS_UP_DPS, WAS_MPS, PERSISTENCE, CARRIED_SIZE = range(7)
 
 _PITCH_FADE_S = 8.0  # a turn can go on for ever, but a pull-up cannot. Recorded pilots' fade over about this long
 _SPREADING_S = 3.0  # the runs of one start share its bank and load, and take this long to differ in full

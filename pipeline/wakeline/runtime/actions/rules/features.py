@@ -44,6 +44,7 @@ FEATURES = {
     "closest_m": "the least range since the opponent came ahead",
     "farthest_m": "the greatest range since the last pass",
     "missile_s": "the time to a missile's impact",
+    "risen_m": "the height gained since the fight began",
     "leader_range_m": "the range to the leader",
     "leader_to_opponent_m": "the range from the leader to the opponent",
     "leader_off_nose_deg": "the opponent's angle from the leader's nose",
@@ -52,7 +53,7 @@ FEATURES = {
 (
     RANGE, OFF_NOSE, TO_SIDE, ELEVATION, ASPECT, ANGLE_OFF, CLOSURE, ABOVE, FASTER, SPEED, CLIMB, HEIGHT, TURN,
     ITS_TURN, ITS_CLIMB, PREDICTED_RANGE, PREDICTED_OFF_NOSE, SINCE_PASS, CLOSEST, FARTHEST, MISSILE,
-    LEADER_RANGE, LEADER_TO_OPPONENT, LEADER_OFF_NOSE, BEARING,
+    RISEN, LEADER_RANGE, LEADER_TO_OPPONENT, LEADER_OFF_NOSE, BEARING,
     # A percept is the features, then two codes, then what steering needs.
     SITUATION, ITS_MANEUVER, RIGHT, AHEAD, ITS_RIGHT_MPS, ITS_AHEAD_MPS, SIGHT_DPS, PERCEPT_SIZE,
 ) = range(len(FEATURES) + 8)  # fmt: skip
