@@ -31,7 +31,6 @@ _UNINFORMED = Figures(
     lead_s=0.0,
     levelling_deg=0.0,
     speed_share=1.0,
-    spare_thrust_mps2=0.0,
     carry_on_s=5.0,
     turn_spread_share=0.5,
     pitch_spread_share=0.5,

@@ -18,6 +18,7 @@ _FASTEST_ROLL_DPS = 360.0
 _SPARE_LOAD = 1.04  # without it, the hardest turn shown could not be flown while correcting the height
 _SPARE_TURN = 1.08  # the smoother takes about this much off the peak of a turn
 _FREE_RISE = 0.3  # the point mass climbs this steeply at no cost in speed
+_FULL_THROTTLE_QUANTILE = 0.85  # the rest is taken for error
 _STANDARD_RATE_DPS = 3.0  # any aircraft turns this fast
 # A fighter's drag at its mean speed, and at 1 g there, with the error in each. One fight seldom separates the two.
 _USUAL_DRAGS_MPS2, _DRAG_ERRORS_MPS2 = np.array([2.0, 0.15]), np.array([1.0, 0.1])
@@ -45,9 +46,10 @@ def limits_shown(duels: Sequence[Demonstration], cycles: Cycles) -> Limits:
 
 
 def power_shown(cycles: Cycles, fastest_mps: float) -> Power:
-    """Return the mean thrust, and the drags, that explain the changes of speed which gravity does not.
+    """Return the thrust and the drags that explain the changes of speed which gravity does not.
 
-    This is non-negative least squares, with the usual drags as two more observations.
+    This is non-negative least squares, with the usual drags as two more observations. It finds the mean thrust, and
+    the aircraft has as much more as the pilot often used.
     """
     flown = cycles.flown.T
     mean_mps = flown[SPEED_MPS].mean()
@@ -58,6 +60,7 @@ def power_shown(cycles: Cycles, fastest_mps: float) -> Power:
     thrust, drag, turn_drag = nnls(
         np.vstack([terms, np.eye(3)[1:] * weights[:, None]]), np.append(excess_mps2, weights * _USUAL_DRAGS_MPS2)
     )[0]
+    thrust += max(np.quantile(excess_mps2 - terms @ [thrust, drag, turn_drag], _FULL_THROTTLE_QUANTILE), 0.0)
     top = (fastest_mps / mean_mps) ** 2
     return Power(thrust_mps2=round(thrust, 1), drag_mps2=round(drag * top, 1), turn_drag_mps2=round(turn_drag / top, 3))
 

@@ -21,19 +21,18 @@ class Figures(NamedTuple):
     lead_s: float
     levelling_deg: float  # the plane of the pull is tilted this far towards the horizon in a steep climb or dive
     speed_share: float  # of the pilot's mean speed
-    spare_thrust_mps2: float  # over the mean that was used
     carry_on_s: float
     turn_spread_share: float  # of the pilot's unsteadiness in each channel
     pitch_spread_share: float
 
 
 # `python -m targets.rules_prior` fits these, to the aircraft of the scoreboard's tuning part and three others.
-POOLED = Figures(0.93, 2.2, 0.4, 10.0, 1.36, 1.25, 8.0, 0.65, 0.91)
+POOLED = Figures(0.93, 2.2, 0.4, 10.0, 1.36, 8.0, 0.65, 0.91)
 # How far one pilot is taken to differ from another, as a standard deviation. Those of times are of the logarithm.
-_BETWEEN_PILOTS = np.array(Figures(0.15, 0.5, 1.5, 15.0, 0.2, 1.2, 1.0, 0.25, 0.4))
+_BETWEEN_PILOTS = np.array(Figures(0.15, 0.5, 1.5, 15.0, 0.2, 1.0, 0.25, 0.4))
 _LOGARITHMIC = np.array([name in ("ease_s", "carry_on_s") for name in Figures._fields])
-_LEAST = Figures(0.1, 0.3, -8.0, -45.0, 0.5, 0.0, 0.1, 0.0, 0.0)
-_MOST = Figures(3.0, 20.0, 8.0, 90.0, 2.0, 20.0, 40.0, 3.0, 3.0)
+_LEAST = Figures(0.1, 0.3, -8.0, -45.0, 0.5, 0.1, 0.0, 0.0)
+_MOST = Figures(3.0, 20.0, 8.0, 90.0, 2.0, 40.0, 3.0, 3.0)
 
 _HARD_TURN_QUANTILE = 0.8
 _UNSTEADY_S = 5.0  # about as long as one move of a fight lasts

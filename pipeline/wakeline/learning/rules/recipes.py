@@ -67,9 +67,7 @@ class Fitter:
         self._scales, self._power = scales_of(self.cycles), power_shown(self.cycles, self.limits.max_speed_mps)
 
     def limits_for(self, recipe: Recipe) -> Limits:
-        thrust_mps2 = round(self._power.thrust_mps2 + recipe.figures.spare_thrust_mps2, 1)
-        power = self._power.model_copy(update={"thrust_mps2": thrust_mps2})
-        return self.limits.model_copy(update={"power": power if recipe.powered else None})
+        return self.limits.model_copy(update={"power": self._power if recipe.powered else None})
 
     def rules(self, recipe: Recipe) -> list[Rule]:
         """Return the rules of the recipe's trees, and last the pooled ones, for whatever they leave."""

@@ -44,6 +44,7 @@ _Setting = tuple[int, float, float, float]
 _RATE, _EASE, _STEEPEST = (RATE, 0, 0.5, 90.0), (EASE, 0, 0.2, 30.0), (REACH, 0, 2.0, 80.0)
 _SETTLE, _LEAD, _BEARING = (EASE, 0, 1.5, 60.0), (REACH, 1.0, -8.0, 8.0), (AMOUNT, 10.0, 0.0, 180.0)
 _CLIMB, _TILT, _SPEED = (AMOUNT, 4.0, -80.0, 80.0), (AMOUNT, 8.0, -80.0, 80.0), (AMOUNT, 6.0, 5.0, 2e3)
+_PULLING_EASE = (EASE, 0, 0.5, 3.0)  # a slower pull asks for next to nothing, which fits any steady flight
 _SETTINGS: tuple[dict[int, list[_Setting]], ...] = (
     {
         act.TOWARD: [_RATE, _EASE, _LEAD, _BEARING],
@@ -58,7 +59,7 @@ _SETTINGS: tuple[dict[int, list[_Setting]], ...] = (
         act.AIM: [_STEEPEST, _RATE, (AMOUNT, 4.0, -60.0, 60.0)],
         act.STACK: [_SETTLE, _STEEPEST, (AMOUNT, 150.0, -2e4, 2e4), _RATE],
         act.LEVEL_AT: [(AMOUNT, 150.0, 0.0, 3e4), _SETTLE, _STEEPEST, _RATE],
-        act.PLANE: [_RATE, _EASE, _TILT, _LEAD],
+        act.PLANE: [_RATE, _PULLING_EASE, _TILT, _LEAD],
     },
     {
         act.HOLD: [_SPEED],
@@ -247,7 +248,8 @@ class Channel:
         grid = [action_row(act.PATH, climb, rate) for climb, rate in product((0.0, *climbs_deg), rates)]
         grid += [action_row(act.AIM, 0.0, rate, 1.0, steep) for rate, _, steep in shapes[:2]]
         grid += [action_row(*height, *shape) for height, shape in product(heights, shapes)]
-        grid += [action_row(act.PLANE, tilt, rate, 1.5) for tilt, rate in product((0.0, -25.0, 25.0), rates)]
+        if self.peak > _LEAST_PEAK[PITCHING]:  # a pilot who never pitches briskly is not pulling in any plane
+            grid += [action_row(act.PLANE, tilt, rate, 1.5) for tilt, rate in product((0.0, -25.0, 25.0), rates)]
         return grid + self._best_schedule(grid[0])
 
     def _paces(self, percepts: Floats) -> list[Floats]:
