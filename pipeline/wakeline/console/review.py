@@ -50,7 +50,7 @@ class Review:
         rows = recording.offsets[:-1, None] + np.outer(np.diff(recording.offsets) - 1, shares).astype(np.int64)
         at = recording.sample(recording.owner[rows], recording.time_s[rows])
         changes_mps = np.linalg.norm(np.diff(at.velocity_mps), axis=0)
-        return at.under_way.any(axis=1), np.nansum(changes_mps, axis=1)
+        return np.asarray(at.under_way.any(axis=1)), np.nansum(changes_mps, axis=1)
 
     @cached_property
     def liveliest(self) -> int:

@@ -10,7 +10,7 @@ from wakeline.console.dispatch import Moment, Name, Visitor, request
 from wakeline.console.happenings import concerning
 from wakeline.console.review import Review
 from wakeline.errors import WakelineError
-from wakeline.recognition.labels import BUILT_IN
+from wakeline.recognition.labels import BUILT_IN, EVENTS
 from wakeline.simulation.replay import Trial, drive
 from wakeline.simulation.world_coast import IN_SIGHT_M, WORLD, corners_about
 from wakeline.study import layout
@@ -31,6 +31,7 @@ def open_review(visitor: Visitor, file: Name, recording: Name | None = None) -> 
         "span_s": review.span_s,
         "land": _coast(visitor, review),
         "labels": BUILT_IN,
+        "instants": list(EVENTS),
     }
     visitor.review, visitor.hits = review, []
     return opened

@@ -156,7 +156,8 @@ def set_share(
 
 def _routine(session: Session, file: str, step: int) -> Routine:
     steps = read_controller(session.workspace.inside(file)).steps
-    if step >= len(steps) or (routine := steps[step].route) is None:
+    routine: Routine | None = steps[step].route if step < len(steps) else None
+    if routine is None:
         raise WakelineError(f"Step {step + 1} of {file} is no longer a routine. Choose the file again.")
     return routine
 

@@ -18,6 +18,7 @@ export const reviewed = {
   },
 };
 let [recorded, added, whole, settling] = [[], [], true];
+let instants = []; // the labels that stand for a moment, such as a take-off
 let opening = Promise.resolve();
 const turns = { tracks: 0, timeline: 0 }; // so that a late answer to an earlier question is dropped
 
@@ -93,6 +94,10 @@ function barOf(source) {
   }
   const name = maneuver.replaceAll("_", " ");
   const title = [`quality ${Math.round(quality)} of 100`, target && `relative to ${nameOf(target)}`, reason].filter(Boolean).join("\n");
+  if (row === "match" && instants.includes(maneuver)) {
+    const label = target ? `${name} · ${nameOf(target)}` : name;
+    return { ...bar, row: "Events", className: "match event", end_s: start, label, title, grave: maneuver === "loss" };
+  }
   // Among many entities, a label says to whom it is relative.
   const whom = target && reviewed.ids.length > FEW ? ` · ${nameOf(target)}` : "";
   return { ...bar, label: `${name} ${Math.round(quality)}${whom}`, title };
@@ -109,7 +114,8 @@ export async function loadTimeline() {
     list((bars = bars.length ? bars : events), "Finding groups and manoeuvres…");
     const found = await ask("timeline", { entity });
     const labels = Object.keys(ROWS).flatMap((row) => found.bars.filter((bar) => bar.row === row).map(barOf));
-    list([...events, ...labels], labels.length ? "" : `No group or manoeuvre was found for ${entity}.`);
+    const eventsFirst = (one, other) => (other.row === "Events") - (one.row === "Events");
+    list([...events, ...labels].sort(eventsFirst), labels.length ? "" : `No group or manoeuvre was found for ${entity}.`);
     Object.assign(find("#passed-over"), { hidden: !found.notes.length, textContent: found.notes.join("\n") });
   } catch (error) {
     list(bars, error.message);
@@ -132,6 +138,7 @@ async function show(file, recording, entity, time_s) {
   const found = await ask("review_tracks", { window_s: opened.span_s, featured: [selected] });
   say("");
   turns.tracks++;
+  instants = opened.instants;
   [recorded, added, whole] = [labelled(opened.entities).map((each, at) => ({ ...each, ...found.tracks[at] })), [], found.whole];
   [find("#review-files").value, find("#review-search").value, find("#learned").hidden] = [file, "", true];
   Object.assign(offer(find("#review-recordings"), opened.recordings), { value: opened.recording, hidden: opened.recordings.length < 2 });

@@ -36,8 +36,16 @@ document.querySelectorAll("details[open] figure.episode").forEach(viewerOf);
 addEventListener("beforeprint", () => {
   const folded = document.querySelectorAll("details:not([open])");
   for (const details of folded) details.open = true;
-  for (const figure of document.querySelectorAll("figure.episode")) viewerOf(figure).draw();
-  addEventListener("afterprint", () => folded.forEach((details) => (details.open = false)), { once: true });
+  document.documentElement.classList.add("printing");
+  for (const viewer of [...document.querySelectorAll("figure.episode")].map(viewerOf)) {
+    viewer.rebuild();
+    viewer.draw();
+  }
+  const restore = () => {
+    document.documentElement.classList.remove("printing");
+    for (const details of folded) details.open = false;
+  };
+  addEventListener("afterprint", restore, { once: true });
 });
 for (const link of document.querySelectorAll("#verdicts a")) {
   link.addEventListener("click", () => (document.querySelector(link.hash).open = true));

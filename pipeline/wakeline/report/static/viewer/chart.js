@@ -28,8 +28,8 @@ class View {
     const sizes = [width, height].map((pixels) => Math.round(pixels * devicePixelRatio));
     if (sizes[0] !== this.canvas.width || sizes[1] !== this.canvas.height) [this.canvas.width, this.canvas.height] = sizes;
     Object.assign(this, { width, height });
-    Object.assign(this.pen, { lineJoin: "round" }).setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
-    this.pen.clearRect(0, 0, width, height);
+    this.pen.reset(); // Chromium prints what clearRect clears as opaque white
+    Object.assign(this.pen, { lineJoin: "round" }).scale(devicePixelRatio, devicePixelRatio);
   }
 
   toScreen = (point) => [this.width / 2 + (point[0] - this.centre[0]) / this.metresPerPixel, this.height / 2 - (point[1] - this.centre[1]) / this.metresPerPixel];

@@ -3,6 +3,7 @@
 
 const RADIANS = Math.PI / 180;
 const STILL_MPS = 0.25; // slower than this, a change of position is a receiver's noise and gives no direction
+const SPEED_LEGS = 2; // on each side of a point
 const STRAIGHT_PX = 5; // a shorter leg is drawn as a line, and one a third as long is left out
 
 export const apart = (one, other) => Math.hypot(one[0] - other[0], one[1] - other[1], one[2] - other[2]);
@@ -73,8 +74,17 @@ export class Track {
       point = [from[0] + since_s * velocity[0], from[1] + since_s * velocity[1], from[2]];
     }
     const next = to ? index + 1 : index;
-    const speeds = this.speed_mps ? [this.speed_mps[index], this.speed_mps[next]] : [index, next].map((each) => Math.hypot(...this.tangent(each)));
+    const speeds = this.speed_mps ? [this.speed_mps[index], this.speed_mps[next]] : [index, next].map((each) => this.#speed(each));
     return { point, velocity, speed_mps: speeds[0] + share * (speeds[1] - speeds[0]), bow: this.#bow(index, next, share, velocity) };
+  }
+
+  /** The mean speed over the legs around a point. Over one leg, the rounding of times and places would show. */
+  #speed(index) {
+    const { path, time_s } = this;
+    let [first, last, length_m] = [index, index, 0];
+    for (; first > index - SPEED_LEGS && path[first - 1]; first--) length_m += apart(path[first - 1], path[first]);
+    for (; last < index + SPEED_LEGS && path[last + 1]; last++) length_m += apart(path[last], path[last + 1]);
+    return length_m / (time_s[last] - time_s[first]) || 0;
   }
 
   #bow(index, next, share, [east, north]) {
