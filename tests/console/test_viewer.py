@@ -141,7 +141,7 @@ def test_sparse_reports_of_a_turn_are_drawn_round_and_followed(review):
         "viewer.chart.seen.filter(({entity}) => entity.id === 'jet').map(({x}) => x - viewer.chart.view.width / 2)"
     )
     assert ask_viewer(desk, off_centre) == [0]
-    desk.page.get_by_label("Playing speed").last.select_option("100")
+    desk.page.locator("#replay").get_by_label("Playing speed").select_option("100")
     desk.press("Play")
     desk.see("#replay .transport output", f"{(len(turning) - 1) * 5} s")
     desk.see("#replay .play", "Play")
