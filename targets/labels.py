@@ -18,7 +18,8 @@ from wakeline.formats.recordings import read_traces
 from wakeline.recognition.matches import BOUNDARY, Match
 from wakeline.traces.recording import Recording
 
-SEED = 24_100  # fixed before the labels were frozen. They were tuned on samples of other seeds
+# Each was committed before its sample was drawn. The first sample's faults were then mended, and the second drawn.
+SEEDS = (24_100, 24_200)
 SIZE = 100
 JUDGED = Path(__file__).with_name("judged_labels.csv")
 FILES = (
@@ -40,7 +41,7 @@ def all_matches() -> pd.DataFrame:
 
 def sampled(matches: pd.DataFrame) -> pd.DataFrame:
     """Draw half evenly from all matches. Most of those are ships', so in the other half each label is as likely."""
-    random = np.random.default_rng(SEED)
+    random = np.random.default_rng(SEEDS[-1])
     evenly = matches.sample(SIZE // 2, random_state=random).assign(half="evenly")
     rest = matches.drop(evenly.index)
     weights = (1 / rest.groupby("maneuver")["quality"].transform("size")).to_numpy()
@@ -73,11 +74,13 @@ def main() -> None:
         "Aerobatics of airliners, tankers and gliders", (sedate & matches["maneuver"].isin(AEROBATICS)).sum(), 0
     )
     judged = pd.read_csv(JUDGED, dtype={"entity": str}, parse_dates=["start", "end"], date_format="ISO8601")
-    board.at_least(f"Of {len(judged)} drawn matches, judged right (model-labelled)", judged["right"].sum(), 95)
+    for seed, rows in judged.groupby("seed"):
+        board.at_least(f"Seed {seed}: of {len(rows)} drawn matches, judged right", rows["right"].sum(), 95)
+    board.at_least("All samples pooled, share judged right", judged["right"].mean(), 0.95)
     for half, rows in judged.groupby("half"):
         board.note(f"The same, of the {len(rows)} drawn {half}", rows["right"].sum())
     met = judged.merge(matches, on=WHO).query("start_x <= end_y and start_y <= end_x")
-    board.note("Judged matches that are still found", met["number"].nunique())
+    board.note("Judged matches that are still found", len(met[["seed", "number"]].drop_duplicates()))
     board.finish()
 
 

@@ -119,3 +119,10 @@ def test_circuits_are_flown_through_touch_and_goes(corpus):
     low = flight["alt_m"].rolling(15, center=True, min_periods=1).median().to_numpy() < flight["alt_m"].min() + 100
     comes_low_and_leaves = np.count_nonzero(np.diff(low.astype(int))[np.argmin(low) :] < 0)
     assert names(flight).count("touch_and_go") == comes_low_and_leaves > 5
+
+
+def test_a_run_along_the_runway_is_not_straight_flight():
+    matches = api.recognize(sortie(level_s=24, slowest_mps=24), maneuver="straight")
+    on_the_wheels = START + pd.to_timedelta([45, 312, 630], unit="s")
+    assert len(matches) > 1
+    assert not any(matches["start"].le(at).mul(matches["end"].ge(at)).any() for at in on_the_wheels)

@@ -122,3 +122,9 @@ def test_a_ferry_that_shuttles_does_not_loiter():
     speed = [(leg * 400 + at_s, mps) for leg in range(8) for at_s, mps in ((0, 0), (100, 0), (130, 3), (370, 3))]
     course = [(leg * 400 + at_s, 180 * leg) for leg in range(8) for at_s in (90, 399)]
     assert good(drawn("ferry", speed, course, step_s=60, noise_m=3), "loitering").empty
+
+
+def test_slight_bends_part_a_long_cruise_into_straight_legs():
+    cruise = drawn("a", 230, [(0, 0), (300, 0), (450, 18), (900, 18)], at=HIGH, step_s=10)
+    legs = good(cruise, "straight").sort_values("start")
+    assert seconds(legs["start"], cruise).tolist() == pytest.approx([0, 375], abs=20)

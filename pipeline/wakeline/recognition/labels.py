@@ -114,8 +114,12 @@ def _in_the_air(scene: Scene, evidence: TrackEvidence, families: set[str]) -> li
     matches = [
         roll for entity in with_attitude.tolist() for roll in rolls(recording, entity) if roll.end_s <= until_s[entity]
     ]
-    if _any_of(air.ALONE, families):
-        matches += air.alone(evidence, aircraft, matches)
+    alone = _any_of(air.ALONE, families)
+    on_runways = runways.runway_events(evidence) if alone or runways.FAMILY in families else []
+    if alone:
+        matches += air.alone(
+            evidence, aircraft, matches + [each for each in on_runways if each.maneuver != runways.GO_AROUND]
+        )
     if (
         _any_of(air.RELATIVE, families)
         and len(recording.ids) > 1
@@ -124,9 +128,7 @@ def _in_the_air(scene: Scene, evidence: TrackEvidence, families: set[str]) -> li
         found = air.relative(evidence, aircraft | scene.missiles, partial(_opponents, scene, fighters))
         matches += [each for each in found if each.family != air.PURSUIT.family or _gives_chase(scene, evidence, each)]
     matches = compete(matches)  # an orbit passes through a beam and a drag
-    if runways.FAMILY in families:
-        matches += runways.runway_events(evidence)
-    return matches + (joins(evidence, formations(recording), AIR) if JOIN in families else [])
+    return matches + on_runways + (joins(evidence, formations(recording), AIR) if JOIN in families else [])
 
 
 def _at_sea(scene: Scene, evidence: TrackEvidence, families: set[str]) -> list[Match]:

@@ -15,6 +15,7 @@ from wakeline.recognition.evidence import (
     changes_height,
     flyable,
     heard_throughout,
+    keeps_way,
     of_target,
     on_known_course,
     reported,
@@ -37,6 +38,7 @@ _RETURN_S = 8.0
 _WHOLE_BONUS = 12.0
 _FLYING, _ALWAYS_FLYING_MPS = 0.4, 30.0  # of cruising speed, and at most: slower, an aircraft is on the ground
 _DIVING = 1.5  # times that speed, which a dive reaches
+_BEND_DEG, _MOST_HALVINGS = 15.0, 6  # the least angle of a turn; a straight leg that bends by more is halved
 _ADJOINS_S = 2.0
 
 FIGURES = [
@@ -159,7 +161,7 @@ _FIGURE = (
     shows_in_ground_speed,
 )
 _NEEDS: dict[str, Sequence[Need]] = {
-    **{each.name: (*_STATE, flyable) for each in STATES},
+    **{each.name: (*_STATE, flyable, keeps_way) for each in STATES},
     **{each.name: _FIGURE for each in FIGURES},
     **{each.name: (*_STATE, _in_flight, of_target(reported(2)), of_target(_in_flight)) for each in RELATIVE},
     "going_down": (*_SLOPE, slopes(-15.0), _gathers_speed, shows_in_ground_speed),
@@ -174,8 +176,8 @@ def _flying_mps(evidence: TrackEvidence) -> Floats:
     return np.minimum(_FLYING * evidence.cruising_mps, _ALWAYS_FLYING_MPS)
 
 
-def alone(evidence: TrackEvidence, chosen: Bools, rolls: Sequence[Match] = ()) -> list[Match]:
-    """Label what the chosen stretches do by themselves. An aircraft is not flying straight during one of `rolls`."""
+def alone(evidence: TrackEvidence, chosen: Bools, taken: Sequence[Match] = ()) -> list[Match]:
+    """Label what the chosen stretches do by themselves. The time of `taken`, such as a roll, is left out."""
     positions, matches = evidence.positions, []
     for step_s, some in by_report_step(positions, chosen, 1.0, 8.0):
         for series in own_series(positions, some, step_s, 1.5 * step_s, quiet_dps=0.5):
@@ -183,11 +185,13 @@ def alone(evidence: TrackEvidence, chosen: Bools, rolls: Sequence[Match] = ()) -
                 _flying_mps(evidence)[series.entity], np.diff(series.offsets)
             )
             free, figures = flying.copy(), _figures(evidence, some, series)
-            for match in (*figures, *rolls):
+            for match in (*figures, *taken):
                 if match.quality >= BOUNDARY:
                     free[series.during(match.entity, match.start_s, match.end_s)] = False
             states = []
             for state in STATES:
+                if state.name == "straight":
+                    _cut_at_bends(series, state, free)
                 before = free.copy()
                 states += held(series, state, free)
                 if state.name == "straight":  # noise alone can keep up an orbit's slight bank through a straight leg
@@ -195,6 +199,22 @@ def alone(evidence: TrackEvidence, chosen: Bools, rolls: Sequence[Match] = ()) -
             states += [match for orbit in ORBITS for match in held(series, orbit, flying)]
             matches += figures + evidence.borne_out(states, _NEEDS)
     return _with_entries(compete(matches))
+
+
+def _cut_at_bends(series: Series, straight: Steady, free: Bools) -> None:
+    """Take from `free` the middle of each bend that is too slight for a turn, so that the legs beside it are apart."""
+    for _ in range(_MOST_HALVINGS):
+        cuts = []
+        for match in held(series, replace(straight, bands=straight.bands[:2]), free.copy()):
+            during = series.during(match.entity, match.start_s, match.end_s)
+            course_deg = np.cumsum(series.readings.turn_dps[during]) * series.step_s
+            if len(course_deg) and np.ptp(course_deg) > _BEND_DEG:
+                first, last = sorted((course_deg.argmin(), course_deg.argmax()))
+                off_deg = np.abs(course_deg[first : last + 1] - (course_deg[first] + course_deg[last]) / 2)
+                cuts.append(during.start + first + off_deg.argmin())
+        if not cuts:
+            return
+        free[cuts] = False
 
 
 def hard_turners(evidence: TrackEvidence, chosen: Bools) -> set[int]:
