@@ -25,7 +25,7 @@ SURE_DEG = 7.5  # the standard deviation of a course: half of the least turn tha
 
 _LOOKS = 25  # moments at which a match is examined
 _SIGNIFICANT = 3.0  # standard deviations
-_MOST_THRUST_G = 3.0  # neither engine nor drag gives more, even in a fighter's hardest turn
+_MOST_THRUST_G, _MOST_DRAG_G = 1.5, 3.0  # of a model aircraft's engine, and in a fighter's hardest turn
 _MOST_LOAD_G = 15.0
 _BASELINE_S = 1.5  # velocities are means over this, since a simulator's frames are unevenly timed
 _ENTRY_S = 3.0  # before and after a match, in which its pull begins and ends
@@ -157,9 +157,9 @@ def heard_throughout(spans: Examined) -> Bools:
 def flyable(spans: Examined) -> Bools:
     """No engine or wing is asked for more than it can give. A position that sticks and then catches up fails this."""
     motion, step_s = spans.widened.motion, np.diff(spans.widened.time_s)
-    thrust_mps2 = np.diff(motion.speed_mps) / step_s + _weight_along_mps2(motion)
-    load_mps2 = np.linalg.norm(np.diff(motion.velocity_mps), axis=0) / step_s
-    too_much = (np.abs(thrust_mps2) > _MOST_THRUST_G * GRAVITY_MPS2) | (load_mps2 > _MOST_LOAD_G * GRAVITY_MPS2)
+    thrust_g = (np.diff(motion.speed_mps) / step_s + _weight_along_mps2(motion)) / GRAVITY_MPS2
+    load_g = np.linalg.norm(np.diff(motion.velocity_mps), axis=0) / step_s / GRAVITY_MPS2
+    too_much = (thrust_g > _MOST_THRUST_G) | (thrust_g < -_MOST_DRAG_G) | (load_g > _MOST_LOAD_G)
     return np.asarray(~too_much.any(axis=1))
 
 

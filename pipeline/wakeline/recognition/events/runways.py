@@ -28,6 +28,7 @@ _SCREEN_M = 50 * FOOT_M
 _TAXIING, _FASTEST_TAXIING_MPS = 1 / 3, 20.0  # of cruising speed, and at most. A carrier's deck moves more slowly
 _ROLL_S = 120.0  # no take-off or landing takes longer
 _SETTLED_S = 10.0  # of taxiing, over which the height of the ground is read
+_ROLLING_ON_S = 0.5  # at taxiing speed: no brake stops an aircraft in a shorter distance
 _FLOWN_M = 2 * _SCREEN_M  # above the ground, within `_ROLL_S`: less is a bump or a fault of the altimeter
 _FIELD_M, _RELIEF_M = 3000.0, 100.0  # within that range of an airfield, nothing flies so far below it
 _FAULTY = 0.02  # the share of heights that may be faults
@@ -139,7 +140,8 @@ def _landings(flight: _Flight, sky: _Sky) -> list[_Roll]:
         before, since = max(before, since), stop
         height_m = flight.alt_m[before:first] - ground_m
         # A position that freezes in the air stops dead, where an aircraft rolls on.
-        rolls_on = np.count_nonzero(np.diff(flight.place_m[settled], axis=0).any(axis=1)) >= 2
+        rolled_m = np.linalg.norm(flight.place_m[settled.stop - 1] - flight.place_m[first])
+        rolls_on = rolled_m > _ROLLING_ON_S * flight.taxiing_mps
         level = np.ptp(flight.alt_m[settled]) <= max(_SCREEN_M, 2 * flight.error_m)
         if rolls_on and level and height_m.max(initial=0.0) > _FLOWN_M + flight.error_m:
             screen = before + np.flatnonzero(height_m > _SCREEN_M + flight.error_m)[-1]
