@@ -5,7 +5,7 @@ import pytest
 from synthetic.drawn_tracks import drawn, marked, together
 from synthetic.fishing import fishing
 from synthetic.soaring import soaring
-from targets.examples import creel_boats, fix_scores, real_thermals, spells_found, thermals_found
+from targets.examples import creel_boats, f1, fix_scores, real_thermals, spells_found, thermals_found, within
 from wakeline import api
 from wakeline.errors import WakelineError
 
@@ -116,3 +116,12 @@ def test_a_cache_tells_one_activity_from_another(tmp_path):
     traces = together(boat("a", 1200), boat("b", 3000))
     slow, fast = (lasted_s(traces, marked("a", "x", *span), cache=tmp_path) for span in [(1560, 2760), (3000, 5000)])
     assert (slow["b"], sorted(fast["b"])) == (about(3000), about(1500, 2400))
+
+
+def test_short_hauls_between_sharp_turns_are_not_taken_for_circling(corpus):
+    traces, truth = creel_boats(corpus)
+    hauls = truth.query("entity == 'AR003' and maneuver == 'hauling'")
+    others = traces.query("entity != 'AR003'")
+    for row in hauls.index:
+        matches = api.recognize(traces, examples=hauls.loc[[row]]).query("quality >= 60")
+        assert f1(within(others, matches, "hauling"), within(others, truth, "hauling")) > 0.85

@@ -99,3 +99,16 @@ def test_a_table_of_what_raters_mind_needs_ratings(passes, tmp_path):
 
 def test_three_real_approaches_follow_the_grading_script(corpus):
     assert correlation(graded_passes(*carrier_passes(corpus), draws=2, learned=False)) >= 0.63
+
+
+def test_a_study_learns_the_quality_from_its_ratings(passes, wakeline, tmp_path, monkeypatch):
+    traces, ratings, _ = passes
+    wakeline("init", tmp_path)
+    monkeypatch.chdir(tmp_path)
+    traces.to_parquet("data/recordings/passes.parquet")
+    ratings.to_csv("data/ratings.csv", index=False)
+    ratings.head(1).drop(columns=["rater", "rating"]).to_csv("data/examples.csv", index=False)
+    for stage in ("ingest", "recognize"):
+        wakeline("stage", stage)
+    assert set(pd.read_csv("build/matches.csv")["basis"]) == {"ratings"}
+    assert pd.read_csv("build/grading.csv")["raters"][0] == "lso"

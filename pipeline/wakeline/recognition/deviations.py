@@ -60,7 +60,8 @@ class Deviations(NamedTuple):
 
 def squares(errors: Floats) -> Floats:
     """Return each match's squared errors under and over, measurement by measurement."""
-    return np.stack([np.minimum(errors, 0), np.maximum(errors, 0)], axis=2).reshape(-1, 2 * errors.shape[1]) ** 2
+    sides: Floats = np.stack([np.minimum(errors, 0), np.maximum(errors, 0)], axis=2)
+    return sides.reshape(-1, 2 * errors.shape[1]) ** 2
 
 
 def readings_at(recording: Recording, entities: Ints, targets: Ints, times_s: Floats) -> dict[str, Floats]:

@@ -50,7 +50,7 @@ class GlidePath:
     def tolerances(self) -> Floats:
         sizes = np.repeat([[size] for size in _TOLERANCES.values()], len(_TO_GO), axis=1)
         sizes[:2] = np.radians(sizes[:2]) * (_TO_GO + _BEYOND) * self.length_m
-        return self.slack * sizes
+        return np.asarray(self.slack * sizes)
 
     @property
     def measurements(self) -> list[Measurement]:
@@ -80,7 +80,7 @@ class GlidePath:
         ]
 
     def _costs(self, errors: Floats) -> Floats:
-        return squares(errors) * np.ravel([each.weights for each in self.measurements])
+        return np.asarray(squares(errors) * np.ravel([each.weights for each in self.measurements]))
 
     def _errors(self, recording: Recording, matches: Sequence[Match], hand: int) -> Floats:
         usual = self.usual * np.array([hand if name == "lineup" else 1 for name in _TOLERANCES])[:, None]

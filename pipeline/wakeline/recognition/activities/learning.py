@@ -30,6 +30,7 @@ _STEPS_S = {AIR: (4.0, 30.0), SEA: (60.0, 300.0)}  # the finest and the coarsest
 _OTHER_STEPS_S = (10.0, 60.0)
 _STEPS_A_SPELL = 32
 ROUND_AND_ROUND_DEG = 540.0  # no figure turns so far to one hand, unless it is a spin
+_ONE_HAND_SHARE = 0.7  # of all its turning
 _CIRCLING_STEP_DEG = 30.0  # what circles gets a step in which it turns no further than this
 _MOST_FIXES, _MOST_ENTITIES = 400, 200  # of each sort that is learned from, and of a recording
 _SURROUNDINGS = np.tile(columns("speed_before", "speed_after"), 2)
@@ -98,9 +99,8 @@ def learn_activity(
     positives = np.concatenate([fixes.values[some] for fixes, some in drawn])
     readings = np.concatenate([fixes.readings[some] for fixes, some in drawn])
     low, high = np.quantile(positives, [0.25, 0.75], axis=0)
-    turn_dps = np.median(readings[:, columns("lasting_turn")])
-    circles = turn_dps * 2 * WIDE_STEPS * sampling.step_s > 360
-    tolerances = TOLERANCES * np.where(columns("lasting_turn") & ~circles, _WANDERING, 1)
+    circles = 2 * sum(map(_circles, spells)) > len(spells)
+    tolerances = TOLERANCES * np.where(columns("lasting_turn") & (not circles), _WANDERING, 1)
     usual = Usual(low, high, tolerances + _RANGE_SHARE * (high - low))
     spell_s = float(np.median([each.duration_s for each in examples])) + sampling.thinned_s
     brief = spell_s < 2 * WIDE_STEPS * _STEPS_S.get(sampling.kind, _OTHER_STEPS_S)[0]
@@ -112,7 +112,7 @@ def learn_activity(
     marked = tuple(each.marked for each in examples)
     activity = Activity(name, family, sampling, usual, np.median(readings, axis=0), log_odds, weights, spell_s, marked)
     hands = (1, -1) if circles and mirror else (sampling.hand,)
-    return [replace(activity, sampling=sampling._replace(hand=hand)) for hand in hands]
+    return [replace(activity, sampling=sampling._replace(hand=hand), circles=circles) for hand in hands]
 
 
 def _read(examples: Sequence[Example], sampling: Sampling) -> dict[Scene, Fixes]:
@@ -130,11 +130,17 @@ def _spells(examples: Sequence[Example], read: dict[Scene, Fixes]) -> list[_Mark
 
 
 def _some(places: Ints, most: int) -> Ints:
-    return places[np.linspace(0, len(places) - 1, min(most, len(places))).astype(int)]
+    return np.asarray(places[np.linspace(0, len(places) - 1, min(most, len(places))).astype(int)])
 
 
 def _distance(usual: Usual, values: Floats) -> Floats:
     return np.asarray(usual.deviations(values)[:, DEFINING].max(axis=1, initial=0))
+
+
+def _circles(spell: _MarkedSpell) -> bool:
+    """Return whether it goes round and round to one hand. A boat that drifts may go round too, but turns both ways."""
+    turns_deg = np.diff(spell.fixes.course_deg[spell.marked])
+    return bool(abs(turns_deg.sum()) >= max(ROUND_AND_ROUND_DEG, _ONE_HAND_SHARE * np.abs(turns_deg).sum()))
 
 
 def _edges_unexplained(spells: Sequence[_MarkedSpell], usual: Usual) -> bool:

@@ -48,6 +48,7 @@ class Activity:
     weights: Floats  # the log odds that each deviation costs, per tolerance
     spell_s: float  # how long the examples last
     marked: tuple[ExampleSpan, ...]
+    circles: bool = False  # then a spell must go once round
 
     def log_odds(self, recording: Recording, fixes: Fixes) -> Floats:
         """Return the log odds that each fix, taken alone, belongs to the activity. One that the user marked does."""
@@ -58,7 +59,7 @@ class Activity:
         for each in self.marked:
             if each.recording == recording.name:
                 log_odds[fixes.between(each.entity, each.start_s, each.end_s)] += 10 * _SUREST
-        return log_odds
+        return np.asarray(log_odds)
 
     def smoothed(self, fixes: Fixes, log_odds: Floats) -> Floats:
         return _forward_backward(log_odds, fixes.time_s, fixes.offsets, self.spell_s)
@@ -76,6 +77,9 @@ class Activity:
             quality = max(quality, BOUNDARY) if found[spell.start] else min(quality, BOUNDARY - 1)
             start_s, end_s = fixes.time_s[spell][[0, -1]] + (-half_legs_s[spell.start], half_legs_s[spell.stop])
             reason = self._reason(fixes, spell) if explained(quality) else ""
+            turned_deg = np.ptp(fixes.course_deg[spell])
+            if self.circles and turned_deg < 360 and log_odds[spell].max() <= _SUREST:  # unless it was marked
+                quality, reason = min(quality, BOUNDARY - 1), f"turned only {turned_deg:.0f}°"
             entity = int(fixes.entity[spell.start])
             matches.append(Match(self.name, start_s, end_s, quality, entity, reason=reason, family=self.family))
         return matches
