@@ -55,8 +55,7 @@ def branches_for(
     def total(option: tuple[str, _Candidate]) -> float:
         # A second trigger for one change must account for more than one visit, which some range or time always would.
         again = any(to == option[0] for to, _ in branches)
-        rarity = -2.0 * float(np.log(np.mean(truth[truth != ""] == option[0])))  # a rare change may be one misread
-        return option[1].cost + rarity + misfit(*with_another(*option)) + again * _WORST_S / _TIMING_S
+        return option[1].cost + misfit(*with_another(*option)) + again * _WORST_S / _TIMING_S
 
     branches: list[tuple[str, Trigger]] = []
     fires, leads_to = np.full(len(visits), np.inf), np.full(len(visits), "")
@@ -87,8 +86,9 @@ def _candidates(visits: Sequence[Phase], taken: Bools, leaders: Mapping[Engageme
     for role, entities in (parties | {OPPONENT: {each: each.opponent for each in engagements}}).items():
         for party in ("by", "at"):
             flying = {each: each.in_flight(party, entities[each]) for each in engagements}
-            seen = any(flying[visit.engagement][visit.first : visit.end + _REACTION].any() for visit in visits)
-            for over in (False, True) if seen else ():
+            seen = np.array([flying[each.engagement][each.first : each.end + _REACTION].any() for each in visits])
+            # Where there was no shot, "no shot in flight" holds at once, and so would explain any brief visit.
+            for over in [False] * bool(seen.any()) + [True] * bool(seen[taken].mean() > 0.5):
                 fires = _first([flying[visit.engagement][visit.first :] != over for visit in visits])
                 late = (lasted - fires)[taken & (np.abs(lasted - fires) <= _REACTION + 1)]
                 reaction = max(float(np.mean(late)), 0.0) if len(late) else 0.0

@@ -81,6 +81,10 @@ def learn_tactics(demonstrations: Sequence[Demonstration]) -> ControllerSpec:
             action = _tactic(phases)
         evidence = Evidence(demonstrations=len({phase.engagement for phase in phases}), of=len(stories))
         steps[name] = {"id": name, **action, "next": _branches(name, visits, leaders), "evidence": evidence}
+    tactics = [step["tactic"] for step in steps.values() if "speed_mps" in step.get("tactic", ())]
+    if rates_dps := [each["turn_rate_dps"] for each in tactics if "turn_rate_dps" in each]:
+        for each in tactics:  # one in which it never had to turn
+            each.setdefault("turn_rate_dps", min(rates_dps))
     order = _reached(_opening(stories, steps), steps)
     roles = {OPPONENT: _role([(each, each.opponent) for each in engagements], "other")}
     roles |= {LEADER: _role(list(leaders.items()), "same")} if leaders else {}

@@ -12,6 +12,7 @@ from wakeline.geometry.nearby import clip, frame_at, offset_in
 from wakeline.runtime.action import Action, Batch, Briefing
 from wakeline.runtime.actions.maneuver import OFF_DEG
 from wakeline.runtime.actions.rules.action import OPPONENT
+from wakeline.runtime.draws import next_draws
 from wakeline.runtime.fitting import place_of
 from wakeline.runtime.parts import Distance, Height
 from wakeline.runtime.phrases import knots, who
@@ -27,7 +28,8 @@ MOST_OFF_DEG = 220.0
 _OVERSHOT_DEG = 135.0  # with more than this to turn against its side, it goes round the other way
 _LEAD_DEG = 90.0  # the course ordered lies at most this far round, so that the turn goes the way meant
 _FADE_S = 80.0  # as for nearest replays
-_UNSHOWN = math.log(1.25)  # a range this far outside those shown counts as one standard deviation
+_UNSHOWN = math.log(1.1)  # a range this far outside those shown counts as one standard deviation,
+_MOST_UNSHOWN = 1.5  # up to so many: it tells steps apart, but the angle alone is enough to join one
 _MIRRORED = 0.5  # added for one that does it to the other hand
 _SPEED_LAG_S = 1.0  # of an aircraft behind its orders
 _IN_THE_TURN = 1.0  # the misfit of one that is still turning towards the angle
@@ -42,7 +44,7 @@ class Tactic(Action):
     FAMILY = "tactics"
     ORDER = order_layout(
         "off_deg side turn_rate_dps speed_mps settle_s alt_m climb_mps least_m most_m "
-        "first_mps first_deg carried_deg carried_m"
+        "lasts_s first_s first_mps first_deg carried_deg carried_m"
     )
 
     name: Literal["cruise", "commit", "crank", "beam", "drag", "turn_back"]
@@ -61,7 +63,7 @@ class Tactic(Action):
     climb_mps: PositiveFloat | None = None
     """The fastest climb or descent to `alt_m`."""
     shown_m: tuple[Distance, Distance] | None = None
-    """The least and the greatest range at which it was shown. An aircraft far outside them does not join here."""
+    """The least and the greatest range at which it was shown. It helps an aircraft to join at the right step."""
 
     @model_validator(mode="before")
     @classmethod
@@ -98,6 +100,9 @@ class Tactic(Action):
     def order(self, briefing: Briefing[Any]) -> dict[str, Any]:
         least_m, most_m = self.shown_m or (0.0, math.inf)
         order = {"off_deg": self.held_deg, "side": SIDES.get(self.turn or ""), "least_m": least_m, "most_m": most_m}
+        steps = briefing.controller.steps  # type: ignore[attr-defined]
+        timers_s = [each.lasted_s for step in steps if step.tactic is self for _, each in step.triggers()]
+        order["lasts_s"] = min(filter(None, timers_s), default=0.0)
         return super().order(briefing) | order | dict.fromkeys(("carried_deg", "carried_m"), 0.0)
 
     @staticmethod
@@ -109,13 +114,13 @@ class Tactic(Action):
                 continue
             row, target = view.own[step.owner], view.roles[step.owner, step.role]
             if math.isnan(order.first_mps):
-                order.first_mps, order.first_deg = motion[3, row], motion[4, row]
+                order.first_s, order.first_mps, order.first_deg = view.time_s, motion[3, row], motion[4, row]
                 order.speed_mps = order.first_mps if math.isnan(order.speed_mps) else order.speed_mps
                 order.alt_m = motion[2, row] if math.isnan(order.alt_m) else order.alt_m
             if target < 0:
                 continue
             east_m, north_m = offset_in(frame_at(motion[0, row], motion[1, row]), motion[0, target], motion[1, target])
-            lies_deg, lasted_s = wrap_180(bearing_deg(east_m, north_m) - motion[4, row]), view.time_s - step.began_s
+            lies_deg, lasted_s = wrap_180(bearing_deg(east_m, north_m) - motion[4, row]), view.time_s - order.first_s
             order.side = away_from(lies_deg) if math.isnan(order.side) else order.side
             left = math.exp(-lasted_s / _FADE_S)
             turn_deg = to_turn_deg(lies_deg, order.off_deg, order.side) - left * order.carried_deg
@@ -132,7 +137,10 @@ class Tactic(Action):
 
 class TacticBatch(Batch[Tactic]):
     def join(self, view: View, chosen: Ints) -> None:
-        """One that already holds the angle keeps its own angle, speed and height at first, and lets those fade."""
+        """One that already holds the angle keeps its own angle, speed and height at first, and lets those fade.
+
+        If the step ends by the clock, it is some way into that time, which is drawn.
+        """
         orders = self.orders[chosen]
         own, fit = view.own[view.steps["owner"][orders["step"]]], _best_side(view, orders)
         holding = ~(np.abs(fit.turn_deg) > 2 * HELD_DEG) & (np.abs(view.start_turn_dps[own]) < TURNING_DPS)
@@ -141,6 +149,9 @@ class TacticBatch(Batch[Tactic]):
         orders["settle_s"] = np.maximum(orders["settle_s"], _FADE_S * holding)
         orders["side"] = fit.side
         self.orders[chosen] = orders
+        timed = orders[holding & (orders["lasts_s"] > 0.0)]
+        shares = next_draws(view.helms, view.steps["owner"][timed["step"]])
+        view.steps["began_s"][timed["step"]] -= shares * timed["lasts_s"]
 
 
 class _Siding(NamedTuple):
@@ -181,5 +192,5 @@ def _best_side(view: View, orders: Table) -> _Siding:
     angles = np.where(np.isnan(orders["off_deg"]), np.abs(turn_dps) / TURNING_DPS, angles)
     best = (angles[1] + _MIRRORED < angles[0]).astype(np.int64), np.arange(len(orders))
     outside = np.maximum(orders["least_m"] / range_m, range_m / np.maximum(orders["most_m"], 1.0))
-    misfit = np.hypot(angles[best] + _MIRRORED * best[0], np.log(np.maximum(outside, 1.0)) / _UNSHOWN)
+    misfit = angles[best] + _MIRRORED * best[0] + np.clip(np.log(np.maximum(outside, 1.0)) / _UNSHOWN, 0, _MOST_UNSHOWN)
     return _Siding(misfit, sides[best], turns_deg[best])
