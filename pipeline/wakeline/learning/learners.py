@@ -8,8 +8,7 @@ from wakeline.errors import NothingToLearnError, WakelineError
 from wakeline.files import PathLike
 from wakeline.geometry.kinds import AIR, SEA
 from wakeline.learning.provenance import stamped
-from wakeline.runtime.actions.rules.action import OPPONENT
-from wakeline.runtime.actions.team.action import LEADER
+from wakeline.runtime.actions.rules.action import LEADER, OPPONENT
 from wakeline.runtime.flight.mapping import ControlMapping
 from wakeline.runtime.spec import ControllerSpec
 from wakeline.traces.demonstration import Demonstration

@@ -31,3 +31,8 @@ def test_a_drag_can_turn_on_past_dead_astern_at_its_own_rate():
 def test_an_angle_past_astern_needs_its_way_round():
     with pytest.raises(WakelineError, match="turn: left"):
         flown({"name": "drag", "off_deg": 190})
+
+
+def test_a_named_hand_is_kept_to_even_through_the_nose():
+    voyage = flown({"name": "drag", "turn": "right", "off_deg": 150, "turn_rate_dps": 5}, east_m=200_000)
+    assert voyage.course_deg["a"][20] == pytest.approx(97, abs=5)

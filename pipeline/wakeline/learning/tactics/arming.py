@@ -81,7 +81,7 @@ def _envelope(taken: Sequence[Taken]) -> dict[str, Any]:
         shot.start_s - last.start_s if shown is before else np.inf for (before, last), (shown, shot) in pairwise(taken)
     ]
     inside = [(sight.range_m <= range_m) & (sight.off_nose_deg <= off_nose_deg) for sight in sights]
-    held_s = np.array([_BEFORE_S[max(np.append(each, False).argmin() - 1, 0)] for each in inside])
+    held_s = np.array([_BEFORE_S[max(int(np.append(each, False).argmin()) - 1, 0)] for each in inside])
     keys = {
         "range_m": range_m,
         "off_nose_deg": off_nose_deg,

@@ -13,8 +13,7 @@ from numpy.typing import NDArray
 from wakeline.compiled import Bools, Floats
 from wakeline.learning.tactics.engagements import STEP_S, Engagement
 from wakeline.learning.tactics.phases import Phase
-from wakeline.runtime.actions.rules.action import OPPONENT
-from wakeline.runtime.actions.team.action import LEADER
+from wakeline.runtime.actions.rules.action import LEADER, OPPONENT
 from wakeline.runtime.parts import OWN, Evidence
 from wakeline.runtime.triggers import Trigger
 from wakeline.runtime.wording import trigger_words

@@ -57,7 +57,8 @@ class Engagement:
 
     def range_from_m(self, entity: int) -> Floats:
         """Return the level range from an entity to the opponent, as a trigger measures it."""
-        both = pair(*(self.shown.recording.sample(each, self.time_s) for each in (entity, self.opponent)))
+        sample = self.shown.recording.sample
+        both = pair(sample(entity, self.time_s), sample(self.opponent, self.time_s))
         return np.hypot(both.east_m, both.north_m)
 
     def in_flight(self, party: str, entity: Ints | int) -> Bools:
@@ -69,7 +70,8 @@ class Engagement:
         return flying
 
     def during(self, match: Match) -> Bools:
-        return (match.start_s <= self.time_s) & (self.time_s <= match.end_s) & (self.opponent == match.target)
+        within = (match.start_s <= self.time_s) & (self.time_s <= match.end_s)
+        return np.asarray(within & (self.opponent == match.target))
 
 
 def engagements_in(demonstrations: Sequence[Demonstration]) -> list[Engagement]:

@@ -1,9 +1,9 @@
 """From demonstrations to a controller of tactics: one step for each kind of phase, and a branch for each change."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -25,7 +25,7 @@ from wakeline.learning.tactics.phases import (
     phases_of,
     stations_m,
 )
-from wakeline.runtime.actions.rules.action import OPPONENT
+from wakeline.runtime.actions.rules.action import LEADER, OPPONENT
 from wakeline.runtime.actions.rules.situations import BANDS_M
 from wakeline.runtime.actions.tactic import (
     COMMIT,
@@ -39,17 +39,17 @@ from wakeline.runtime.actions.tactic import (
     away_from,
     settling_mps,
 )
-from wakeline.runtime.actions.team.action import LEADER
 from wakeline.runtime.composing import rules_of
 from wakeline.runtime.general import general_purpose
 from wakeline.runtime.limits import Limits
 from wakeline.runtime.parts import Evidence
-from wakeline.runtime.spec import ControllerSpec, Role
+from wakeline.runtime.spec import ControllerSpec, Meeting, Role
 from wakeline.traces.demonstration import Demonstration
 
 _LEAST_S = 15.0  # of labels at long range, which is about one turn away
 _SETTLE_S = np.array([1.0, 3, 5, 8, 12, 20, 30, 50, 80, 120])
 _HANDED_SHARE = 0.8  # of its turns to one side, from which a pilot is taken always to turn that way
+_ENGAGED_M = 50_000.0  # within this range it keeps its opponent, and a pair share theirs out
 _LEVEL_M = 150.0  # a smaller change of height is no part of a tactic
 
 Keys = dict[str, Any]
@@ -67,14 +67,17 @@ def learn_tactics(demonstrations: Sequence[Demonstration]) -> ControllerSpec:
         )
     visits: dict[str, list[tuple[Phase, str | None]]] = defaultdict(list)  # by name, each with the name of the next
     for phases in stories:
-        for phase, following in pairwise([*phases, None]):
-            assert phase is not None
-            visits[phase.name].append((phase, following and following.name))
-    limits, steps, notes = estimate_limits([each.shown for each in engagements]), {}, []
+        for phase, following in zip_longest(phases, [each.name for each in phases[1:]]):
+            visits[phase.name].append((phase, following))
+    roles = {OPPONENT: _role([(each, each.opponent) for each in engagements], "other")}
+    # Among strangers, it attends to whoever will come near first, and not for good to one that is far off.
+    roles[OPPONENT] = roles[OPPONENT].model_copy(update={"meets": Meeting(within_m=_ENGAGED_M)})
+    roles |= {LEADER: _role(list(leaders.items()), "same")} if leaders else {}
+    limits, steps, notes = estimate_limits([each.shown for each in engagements]), {}, list[str]()
     for name, seen in visits.items():
         phases = [phase for phase, _ in seen]
         if name == FIGHT:
-            action, limits, notes = _fight(phases, limits)
+            action, limits, notes = _fight(phases, limits, roles)
         elif name == FORMATION:
             action = _station(phases, leaders)
         else:
@@ -86,8 +89,6 @@ def learn_tactics(demonstrations: Sequence[Demonstration]) -> ControllerSpec:
         for each in tactics:  # one in which it never had to turn
             each.setdefault("turn_rate_dps", min(rates_dps))
     order = _reached(_opening(stories, steps), steps)
-    roles = {OPPONENT: _role([(each, each.opponent) for each in engagements], "other")}
-    roles |= {LEADER: _role(list(leaders.items()), "same")} if leaders else {}
     seconds = STEP_S * sum(len(each.time_s) for each in engagements)
     notes = [f"Learned from {seconds:,.0f} s in {len(stories)} engagement{'s' * (len(stories) > 1)}.", *notes]
     content = {"limits": limits, "roles": roles, "notes": notes, "steps": [*map(steps.get, order), "avoid_ground"]}
@@ -204,11 +205,13 @@ def _height(phases: Sequence[Phase]) -> Keys:
     return {"alt_m": round(alt_m, -1), "climb_mps": max(round(float(fastest_mps)), 1)}
 
 
-def _fight(phases: Sequence[Phase], limits: Limits) -> tuple[Keys, Limits, list[str]]:
+def _fight(phases: Sequence[Phase], limits: Limits, roles: Collection[str]) -> tuple[Keys, Limits, list[str]]:
     """Return rules for the close fight, limits wide enough for it too, and a note."""
     spans = [each.engagement.shown.between(*each.engagement.time_s[each.span][[0, -1]]) for each in phases]
     try:
-        duellist = induce_rules([replace(span, roles={}) if LEADER in span.roles else span for span in spans])
+        duellist = induce_rules(
+            [replace(span, roles={k: v for k, v in span.roles.items() if k in roles}) for span in spans]
+        )
     except NothingToLearnError:
         note = "Too little of a close fight was shown, so it flies one by the general-purpose rules."
         return {"rules": rules_of(general_purpose(limits))}, limits, [note]

@@ -17,6 +17,7 @@ from wakeline.geometry.units import NAUTICAL_MILE_M
 from wakeline.learning.segment import Scores, align_steps, select_steps
 from wakeline.learning.tactics.engagements import STEP_S, Engagement
 from wakeline.recognition.scene import AIR_REACH_M
+from wakeline.runtime.actions.rules.action import LEADER
 from wakeline.runtime.actions.rules.situations import BANDS_M
 from wakeline.runtime.actions.tactic import (
     COMMIT,
@@ -28,7 +29,6 @@ from wakeline.runtime.actions.tactic import (
     TURNING_DPS,
     to_turn_deg,
 )
-from wakeline.runtime.actions.team.action import LEADER
 
 FORMATION, FIGHT = "formation", "fight"
 MERGED_M, PARTED_M = 3 * NAUTICAL_MILE_M, 8 * NAUTICAL_MILE_M  # a close fight begins and ends at these ranges

@@ -25,7 +25,7 @@ SIDES = {"left": -1.0, "right": 1.0}
 HELD_DEG = 12.0  # how well a pilot holds an angle
 TURNING_DPS = 1.5  # half a standard-rate turn
 MOST_OFF_DEG = 220.0
-_OVERSHOT_DEG = 135.0  # with more than this to turn against its side, it goes round the other way
+_OVERSHOT_DEG = 60.0  # it turns back by up to this from beyond dead astern; from further, it goes on round
 _LEAD_DEG = 90.0  # the course ordered lies at most this far round, so that the turn goes the way meant
 _FADE_S = 80.0  # as for nearest replays
 _UNSHOWN = math.log(1.1)  # a range this far outside those shown counts as one standard deviation,
@@ -174,8 +174,8 @@ def away_from(lies_deg: Numbers) -> Numbers:
 @formula
 def to_turn_deg(lies_deg: Numbers, off_deg: Numbers, side: Numbers) -> Numbers:
     """Return the turn to the right that puts a target at this relative bearing `off_deg` behind a turn to `side`."""
-    turn_deg = wrap_180(side * lies_deg + off_deg)
-    return side * (turn_deg + 360.0 * ((turn_deg < -_OVERSHOT_DEG) & (off_deg > _LEAD_DEG)))
+    turn_deg = side * lies_deg + off_deg
+    return side * (turn_deg - 360.0 * (turn_deg > 360.0 - _OVERSHOT_DEG))
 
 
 def _best_side(view: View, orders: Table) -> _Siding:

@@ -17,6 +17,7 @@ from wakeline.runtime.states import Observation
 USUAL_PASSING_M = 150.0  # 500 ft, within which a pass counts as a near collision
 FORMATION_MPS = 25.0  # aircraft that move more slowly than this against each other may be in formation
 _LOOK_EVERY_S = 0.5
+_LISTED_S = 5.0  # how long a list of the pairs that might meet is used
 _SLOPE = 0.05  # an aircraft looks far enough ahead to gain the passing distance on this gradient,
 _WARNING_S = (10.0, 35.0)  # within these bounds
 _COMPANY_WARNING_S = 3.0  # a formation corrects itself all the time, so a longer forecast means nothing
@@ -32,7 +33,9 @@ class AirLookout:
     def __init__(self, count: int) -> None:
         self.evasions = blank(_EVASION, count)
         self.looked_s, self.last_motion = -np.inf, np.empty((0, 0))
-        self.busy_until_s = -np.inf
+        self.busy_until_s = self.listed_s = -np.inf
+        self.places, self.others = np.empty(0, dtype=np.int64), np.empty(0, dtype=np.int64)  # pairs that might meet
+        self.cast = b""  # who was there and who looked out, when those were listed
 
     def filter(self, helms: Table, orders: Table, observation: Observation, command: Command) -> None:
         """Order a safe height for each aircraft that would pass another too close, whatever it was doing."""
@@ -50,10 +53,13 @@ class AirLookout:
         self.looked_s, self.last_motion = time_s, states.motion.copy()
         leader, reach_m = np.arange(len(states)), np.empty(len(own))
         _prepare(helms, orders, own, states.motion, states.kind, evasions, leader, reach_m)
-        places = np.flatnonzero(reach_m > 0.0)
-        which, others = pairs_within(states, own[places], reach_m[places])
+        cast = states.present.tobytes() + (reach_m > 0.0).tobytes()
+        if time_s >= self.listed_s + _LISTED_S or cast != self.cast:
+            places = np.flatnonzero(reach_m > 0.0)
+            which, self.others = pairs_within(states, own[places], reach_m[places])
+            self.places, self.listed_s, self.cast = places[which], time_s, cast
         ground = (states.arena, observation.ground_m)
-        if not _evade(helms, own, places[which], others, motions, states.kind, leader, ground, time_s, evasions):
+        if not _evade(helms, own, self.places, self.others, motions, states.kind, leader, ground, time_s, evasions):
             return []
         self.busy_until_s = float(np.nanmax(evasions["until_s"]))
         fresh = np.flatnonzero(evasions["fresh"]).tolist()
@@ -77,7 +83,7 @@ def _prepare(
             evasion.passing_m = USUAL_PASSING_M if math.isnan(order.passing_m) else order.passing_m
             usual_s = clip(evasion.passing_m / (_SLOPE * max(motion[3, row], 1.0)), _WARNING_S[0], _WARNING_S[1])
             evasion.warning_s = usual_s if math.isnan(order.warning_s) else order.warning_s
-            reach_m[place] = evasion.warning_s * (motion[3, row] + fastest_mps)
+            reach_m[place] = (evasion.warning_s + _LISTED_S) * (motion[3, row] + fastest_mps)
 
 
 @lean_kernel

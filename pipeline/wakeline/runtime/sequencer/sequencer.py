@@ -37,7 +37,7 @@ class Sequencer:
         self._flagged = np.flatnonzero(tables.triggers["kind"] == FLAG)
         self._ranged = np.flatnonzero(tables.triggers["kind"] == WITHIN_RANGE)
         self._on_shots = np.flatnonzero(tables.triggers["kind"] == SHOT)
-        shots = [triggers[number].chosen for number in self._on_shots]
+        shots = [triggers[number].chosen for number in self._on_shots.tolist()]
         self._parties = np.array([SHOT_BY if shot.by else SHOT_AT for shot in shots], dtype=np.int64)
         self._over = np.array([shot.over for shot in shots], dtype=np.bool_)
         self._reaction_s = np.array([shot.reaction_s for shot in shots], dtype=np.float64)
@@ -112,7 +112,8 @@ class Sequencer:
     def _watched(self, numbers: Ints, observation: Observation) -> Ints:
         """Return the row of the states that each of these triggers is about, or -1."""
         owner, role = self.tables.triggers["owner"][numbers], self.tables.triggers["of"][numbers]
-        return np.where(role == OWN_ROLE, observation.own[owner], observation.roles[owner, np.maximum(role, 0)])
+        filled = observation.roles[owner, np.maximum(role, 0)]
+        return np.asarray(np.where(role == OWN_ROLE, observation.own[owner], filled))
 
     def _watch_shots(self, observation: Observation) -> None:
         if not len(self._on_shots):
