@@ -8,6 +8,7 @@ TARGETS = $(or $(ONLY),$(filter-out __init__ tally label_sheets,$(basename $(not
 .PHONY: report install extras test lint scoreboard targets bench example docs
 
 report: $(READY)
+	"$(BIN)/wakeline" compile
 	"$(BIN)/dvc" repro
 	@echo "The report is at $(CURDIR)/reports/index.html"
 

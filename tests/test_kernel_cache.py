@@ -46,6 +46,11 @@ def test_a_kernel_is_kept_until_anything_that_it_reaches_changes(package):
     assert len(list(package.glob("__pycache__/*"))) == kept
 
 
+def test_a_terminal_is_told_once_of_compiling_and_not_of_loading(package):
+    on_a_terminal = "import sys; sys.stderr = sys.stdout; sys.stdout.isatty = lambda: True"
+    assert [call(package, on_a_terminal).count("Compiling") for _ in range(2)] == [1, 0]
+
+
 def test_a_kernel_runs_when_the_disk_is_full(package):
     full = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))"
     assert call(package, full) == ["6.0", "12", "0"]

@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import re
 import shutil
 import subprocess
 import sys
@@ -14,6 +15,7 @@ import nbformat
 import pandas as pd
 import pytest
 import yaml
+from pyproj import Geod
 
 from synthetic.escort import escort
 from wakeline import api
@@ -84,6 +86,43 @@ def test_the_clone_flies_by_stick_and_passes_against_an_opponent_that_it_never_m
     assert found["track_error_m"] < found["hold_course_error_m"] / 2
 
 
+def test_the_ferry_learns_her_two_terminals_and_the_harbour_fills(example):
+    assert len(read(example, "models/ferry.json")["steps"][0]["route"]["places"]) == 2
+    found = read(example, "reports/metrics.json")["ferry"]
+    assert found["energy_score_m"] < found["hold_course_error_m"] / 4
+    flows = yaml.safe_load((example / "build/traffic/scenario.yaml").read_text())["traffic"]["flows"]
+    assert {"ferries", "ships", "tugs_and_tows"} <= {flow["class"] for flow in flows}
+
+
+def test_the_tutorial_runs_as_written_and_gives_what_it_says(copy):
+    page = (ROOT / "docs/tutorial.md").read_text(encoding="utf-8")
+    blocks = re.findall(r"^```(\w+)\n(.*?)^```", page, flags=re.MULTILINE | re.DOTALL)
+    script = [  # a YAML block is saved under the name in its first line
+        text if language == "sh" else f"cat > {text.split()[1]} <<'END'\n{text}END\n"
+        for language, text in blocks
+        if language != "text"
+    ]
+    study = copy.rename(copy.with_name("harbour"))  # whose stages have run, so that they need not run twice
+    printed = run(study.parent, "sh", "-ec", "".join(script))
+
+    (sentences,) = (text for language, text in blocks if language == "text")
+    for sentence in sentences.splitlines():
+        assert re.sub(r"\d+", "N", sentence.removesuffix(" ...")) in re.sub(r"\d+", "N", printed)
+    for name in ("escort", "ferry"):
+        (row,) = re.findall(rf"^\| `{name}` \|(.*)", page, flags=re.MULTILINE)
+        found = read(study, "reports/metrics.json")[name]
+        scores_m = [found[key] for key in ("energy_score_m", "nearest_replays_error_m", "hold_course_error_m")]
+        assert scores_m == pytest.approx([float(cell.replace(",", "")) for cell in re.findall(r"[\d,]+", row)], rel=0.1)
+
+    last = pd.read_parquet(study / "run.parquet").groupby("entity").last()
+    ferry, boat = last.loc["ferry"], last.loc["escort"]
+    bearing_deg, _, range_m = Geod(ellps="WGS84").inv(ferry.lon, ferry.lat, boat.lon, boat.lat)
+    assert range_m == pytest.approx(float(re.search(r"Keep (\d+) m", sentences)[1]), rel=0.1)
+    assert 195 < (bearing_deg - ferry.course_deg) % 360 < 255  # the port quarter
+    assert "contact" not in set(pd.read_csv(study / "run.events.csv")["event"])
+    assert (study / "run.png").is_file()
+
+
 def test_three_examples_find_the_beams_of_other_runs(example):
     agreement = read(example, "reports/agreement.json")
     assert (agreement["false_positives"], agreement["raters"]) == (0, ["geometry"])
@@ -117,7 +156,7 @@ def test_a_notebook_runs_on_the_outputs_and_draws(example, notebook):
 @pytest.mark.parametrize("width", [1280, 390])
 def test_the_report_opens_with_verdicts_and_fits_the_screen(example, new_page, width):
     page = new_page((example / "reports/index.html").as_uri(), width)
-    assert page.locator("#verdicts .verdict").all_inner_texts() == ["pass", "pass"]
+    assert page.locator("#verdicts .verdict").all_inner_texts() == ["pass", "pass", "fail"]
     assert page.evaluate("document.documentElement.scrollWidth") <= width
     assert page.evaluate("[...document.images].every((image) => image.naturalWidth > 0)")
     for said in ("computed from geometry", "is simulated", "Not rated", "wakeline rate"):

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import sys
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -39,7 +40,16 @@ class KernelCache(FunctionCache):  # type: ignore[misc]
     def load_overload(self, signature: Any, context: Any) -> Any:
         # Numba would load its whole compiler first, for 0.3 s. Machine code needs only the allocator.
         rtsys.initialize(context)
-        return self._load_overload(signature, context)
+        if (compiled := self._load_overload(signature, context)) is None:
+            _announce()
+        return compiled
+
+
+@cache
+def _announce() -> None:
+    """Say once why a command pauses, if a person is watching."""
+    if sys.stderr.isatty():
+        print("Compiling code for this command. This is done once, and may take up to a minute.", file=sys.stderr)
 
 
 class _Entries(IndexDataCacheFile):  # type: ignore[misc]

@@ -1,6 +1,7 @@
 from .agreeing import agree as agree
 from .agreeing import agreement_events as agreement_events
 from .agreeing import alignment_figures as alignment_figures
+from .compiling import compile_ahead as compile_ahead
 from .consoles import console as console
 from .control_mapping import control_figures as control_figures
 from .control_mapping import map_controls as map_controls

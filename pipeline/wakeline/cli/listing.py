@@ -9,7 +9,7 @@ SECTIONS = {
     "Learn": "learn populate extract-network induce-rules map-controls fit-team search kb explain",
     "Run": "replay simulate console overlay",
     "Judge": "evaluate rate report",
-    "Studies": "init stage",
+    "Studies": "init stage compile",
 }
 
 

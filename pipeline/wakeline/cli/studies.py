@@ -1,5 +1,6 @@
 """Commands on a study."""
 
+import sys
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -35,10 +36,18 @@ def init(
 ) -> None:
     """Make a study folder in which `dvc repro` runs the whole pipeline, or bring one up to date."""
     study = api.init(folder, example=example)
+    if sys.stderr.isatty():  # a script is not kept waiting
+        api.compile_ahead()
     first = ""
     if not layout.visible_files(study / layout.RECORDINGS, "**/*"):
         first = "Put recordings in data/recordings. "
     print(f"The study is in {study}. {first}Run `dvc repro` there, then open reports/index.html.")
+
+
+@commands.command("compile")
+def compile_ahead() -> None:
+    """Compile now, on two cores, what the other commands would compile at their first run."""
+    api.compile_ahead()
 
 
 @commands.command()

@@ -48,7 +48,7 @@ def _on_this_machine(function: Callable[[Unit], Result], units: Sequence[Unit], 
     done, spent_s = 0, 0.0
     while done < len(units):
         if done > 1 and spent_s / (done - 1) * (len(units) - done - 1) > worth_s:
-            for result in _on_processes(function, units[done:]):
+            for result in on_processes(function, units[done:]):
                 done += 1
                 yield result
             yield from map(function, units[done:])
@@ -60,7 +60,7 @@ def _on_this_machine(function: Callable[[Unit], Result], units: Sequence[Unit], 
         yield result
 
 
-def _on_processes(function: Callable[[Unit], Result], units: Sequence[Unit]) -> Iterator[Result]:
+def on_processes(function: Callable[[Unit], Result], units: Sequence[Unit]) -> Iterator[Result]:
     """Yield results for as long as helpers can give them: none if there is no room, and no more once one is killed."""
     from joblib.externals.loky import ProcessPoolExecutor  # unlike the standard one, it never reruns a user's script
 

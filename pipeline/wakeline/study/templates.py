@@ -30,7 +30,7 @@ _CODE_STAGE = f"""stages:
 
 def templates(example: bool, linked: bool) -> dict[Path, bytes]:
     """Return a new study's files. Its stages depend on a link to the code if it is `linked`, else on a digest."""
-    files = {name: source.read_bytes() for name, source in _sources().items()}
+    files = {name: source.read_bytes() for name, source in example_files().items()}
     code = layout.CODE_LINK if linked else layout.CODE_DIGEST
     pipeline = _text(files[layout.PIPELINE]).replace("code: pipeline/wakeline", f"code: {code.as_posix()}")
     files[layout.PIPELINE] = (pipeline if linked else pipeline.replace("stages:\n", _CODE_STAGE, 1)).encode()
@@ -103,7 +103,7 @@ def _text(content: bytes, errors: str = "replace") -> str:
     return content.decode("utf-8-sig", errors).replace("\r\n", "\n")
 
 
-def _sources() -> dict[Path, Path]:
+def example_files() -> dict[Path, Path]:
     """Return the checkout's own study files by name. A wheel carries copies of them."""
     packed, checkout = PACKAGE / "template", PACKAGE.parents[1]
     if packed.is_dir():

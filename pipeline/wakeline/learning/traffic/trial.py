@@ -28,6 +28,7 @@ _MOST_ROWS = 3_000_000  # of each real period, to compare with
 @dataclass(frozen=True)
 class Tried:
     population: Population
+    origin: tuple[float, float]  # of both periods' metres east and north
     real: Period
     simulated: Period
     figures: dict[str, float]
@@ -48,7 +49,8 @@ def try_traffic(pieces: Sequence[Piece], work: Executor, folder: Path, seed: int
     run = staged.run()
     traces = traces_of(run, "simulated", staged.start_s, staged.names, staged.sides)
     simulated = Period(Period.of([Recording(traces)], origin).moments, staged.start_s + run.time_s[None, [0, -1]])
-    return Tried(population, real, simulated, compare(before, real, simulated, [each.event for each in run.events]))
+    figures = compare(before, real, simulated, [each.event for each in run.events])
+    return Tried(population, origin, real, simulated, figures)
 
 
 def _split(pieces: Sequence[Piece]) -> tuple[Shelf, Shelf]:
