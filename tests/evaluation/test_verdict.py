@@ -9,7 +9,11 @@ import pytest
 from synthetic.crossings import DOG_LEG_M, crossing, route_keeper, track
 from synthetic.escort import escort, station_keeper
 from wakeline import api
+from wakeline.evaluation.bootstrap import Interval
 from wakeline.evaluation.settings import Settings
+from wakeline.evaluation.standing import Standing
+from wakeline.evaluation.verdict import comparison
+from wakeline.evaluation.windows import CONTROLLER
 
 JET = {"kind": "air", "max_speed_mps": 300, "acceleration_mps2": 6, "turn_rate_dps": 15}
 
@@ -120,6 +124,19 @@ def test_a_straight_track_cannot_tell_a_controller_from_holding_course(tmp_path)
     judgement = judged(tmp_path, doing({"steer": {}}), [crossing(day, straight_m) for day in range(3)], "ferry")
     assert (judgement["verdict"], checks(judgement, False)) == ("insufficient data", {})
     assert "more than holding course" in checks(judgement, None)["hold_course"]["advice"]
+
+
+def test_a_tie_between_scores_far_apart_in_ratio_says_that_the_difference_is_too_small_to_matter():
+    def told(ours_m, theirs_m):
+        scores_m = {CONTROLLER: Interval(*[ours_m] * 3), "hold_turn": Interval(*[theirs_m] * 3)}
+        ratios = {"hold_turn": Interval(*[ours_m / theirs_m] * 3)}
+        return comparison(Standing(scores_m, ratios, {"hold_turn": "ties"}, "hold_turn", 10.0), "hold_turn")
+
+    assert told(0.11, 4.3) == (
+        "It ties with holding the turn: 0.11 m against 4.3 m. "
+        "A difference of less than 10 m is too small to matter in this behaviour."
+    )
+    assert told(500, 520).endswith("500 m against 520 m, a ratio of 0.96 (0.96 to 0.96).")
 
 
 def test_a_person_who_changes_sides_does_not_make_every_bearing_right(tmp_path):

@@ -50,8 +50,12 @@ def _tolerance_m(windows: list[Window]) -> float:
     return float(max(_LEAST_M, min(_RANGE_SHARE * range_m, _TRAVEL_SHARE * travel_m(windows))))
 
 
+def is_even(ratio: Interval) -> bool:
+    return 1 / TIE_FACTOR < ratio.value < TIE_FACTOR
+
+
 def _result(ratio: Interval, within_tolerance: bool) -> Result:
-    if within_tolerance or 1 / TIE_FACTOR < ratio.value < TIE_FACTOR:
+    if within_tolerance or is_even(ratio):
         return "ties"
     if ratio.value < 1:
         return "beats" if ratio.high < 1 else "may beat"

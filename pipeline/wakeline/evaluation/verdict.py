@@ -12,7 +12,7 @@ from wakeline.evaluation.closed_loop import Outcome
 from wakeline.evaluation.fidelity import FLOOR, STRAY, Figures, trait_pool
 from wakeline.evaluation.safety import CONTACT, GROUND_STRIKE, GROUNDING, Safety, greatest
 from wakeline.evaluation.settings import Thresholds
-from wakeline.evaluation.standing import Standing, travel_m
+from wakeline.evaluation.standing import Standing, is_even, travel_m
 from wakeline.evaluation.windows import CONTROLLER, PERSON, Window
 from wakeline.evaluation.wording import MANEUVERS, MEASURES, in_words, metres, rounded
 from wakeline.geometry.kinds import AIR
@@ -82,6 +82,11 @@ def comparison(scored: Standing, baseline: str) -> str:
     )
     interval = f" ({low} to {high})" if ratio.low < _HOPELESS_RATIO else ""
     verb = _VERBS[scored.results[baseline]].format(BASELINES[baseline])
+    if scored.results[baseline] == "ties" and not is_even(ratio):  # the ratio would seem to say otherwise
+        return (
+            f"{verb}: {ours} against {theirs}. "
+            f"A difference of less than {metres(scored.tolerance_m)} is too small to matter in this behaviour."
+        )
     return f"{verb}: {ours} against {theirs}, a ratio of {value}{interval}."
 
 
@@ -94,7 +99,8 @@ def _lack(outcome: Outcome, thresholds: Thresholds) -> Check | None:
     if seconds < thresholds.min_held_out_s or reports < thresholds.min_held_out_reports:
         text = (
             f"Only {seconds:.0f} s with {reports} reports were held out; a verdict needs "
-            f"{thresholds.min_held_out_s:g} s and {thresholds.min_held_out_reports}."
+            f"{thresholds.min_held_out_s:g} s and {thresholds.min_held_out_reports}. "
+            "Whatever repeats a track that it was learned from does not count."
         )
         return Check("held_out", None, text, _MORE_DATA)
     shown = outcome.case.shown
