@@ -112,6 +112,16 @@ def test_one_rater_in_a_sheet_may_use_1_to_5_while_another_gives_a_low_score_out
     assert [found["c0", rater] for rater in ("r1", "r2", "r3")] == [75, 4, 90]
 
 
+def test_two_clips_scored_1_to_5_show_a_raters_scale_in_a_shared_sheet(tmp_path):
+    found = qualities(tmp_path, a=["c0,r1,2,3,p,", "c1,r1,5,4,c,", "c0,r2,90,80,p,"])
+    assert list(found.values()) == [25, 100, 90]
+
+
+def test_scores_of_1_to_5_may_be_typed_over_those_that_the_page_saved(tmp_path):
+    rows = ["c0,r1,4,5,p,2026-01-01T10:00:00Z", "c1,r1,25,0,p,2026-01-01T10:01:00Z"]
+    assert list(qualities(tmp_path, a=rows).values()) == [75, 25]
+
+
 @pytest.mark.parametrize("scores", [("7,9", "2,10"), ("0,5", "3,4"), ("0.2,0.9", "1,0.5")])
 def test_scores_on_any_other_scale_are_refused(tmp_path, scores):
     with pytest.raises(WakelineError, match=r"a\.csv, line 2: .* do not seem to be out of 100\. Write 1 to 5"):

@@ -24,11 +24,11 @@ def spelled_alike(raters: pd.Series) -> pd.Series:
     return raters.map({name: first.setdefault(rater_key(name), name) for name in raters.unique()}).astype("str")
 
 
-def scorers(sheet: pd.DataFrame, columns: list[str]) -> Iterator[pd.DataFrame]:
+def scorers(sheet: pd.DataFrame, columns: list[str], least: int = _TELLING_OF_ONE_RATER) -> Iterator[pd.DataFrame]:
     """Yield the whole table's scores, and then those of each rater who gave enough to show a scale of their own."""
     yield sheet[columns]
     for _, own in sheet.groupby(sheet["rater"].map(rater_key))[columns]:
-        if own.count().sum() >= _TELLING_OF_ONE_RATER:
+        if own.count().sum() >= least:
             yield own
 
 

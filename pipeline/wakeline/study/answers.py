@@ -34,6 +34,7 @@ _KEY_COLUMNS: dict[str, ColumnType] = {
     "unlikeness": "number",
 }
 _SCORES = list(SCALES)
+_PER_KEY = 25  # the page's five keys give 0 to 100
 _SCALES_READ = "Write 1 to 5 throughout, or 0 to 100."
 _GUESSES = {"person": "person", "p": "person", "human": "person", "controller": "controller", "c": "controller"}
 
@@ -93,21 +94,22 @@ def _read(path: Path) -> pd.DataFrame:
         if wrong.any():
             line = wrong.idxmax()
             raise WakelineError(f"{path}, line {line}: {column} is {str(answers.loc[line, column])!r:.60}. {cure}")
-    typed = answers["saved_at"].isna()  # the page writes a time, and scores out of 100
-    answers.loc[typed, _SCORES] = _out_of_100(answers[typed], path)
+    answers[_SCORES] = _out_of_100(answers, path)
     # A row is no older than the rows above it.
     saved_s = np.maximum.accumulate([resolve_time(cell, 0.0, 0.0) for cell in answers["saved_at"]])
     places = [f"{path.name}, line {line}" for line in answers.index]
     return answers.assign(clip=answers["clip"].str.lower(), guess=guesses, saved_s=saved_s, place=places)
 
 
-def _out_of_100(typed: pd.DataFrame, path: Path) -> pd.DataFrame:
+def _out_of_100(answers: pd.DataFrame, path: Path) -> pd.DataFrame:
     """Return the scores, with those that were typed as the page's keys, 1 to 5, turned into what the keys give."""
-    converted = typed.copy()
-    for scores in scorers(typed, _SCORES):
+    # A row that the page saved may have been typed over since.
+    typed = answers["saved_at"].isna() | (answers[_SCORES] % _PER_KEY > 0).any(axis=1)
+    converted = answers.copy()
+    for scores in scorers(answers[typed], _SCORES, least=len(_SCORES) + 1):  # one clip alone may be that poor
         if ((scores >= 1) & (scores <= 5) | scores.isna()).all(axis=None):
-            converted.loc[scores.index, _SCORES] = 25 * (scores - 1)
-    check_scale(converted, _SCORES, str(path), _SCALES_READ)
+            converted.loc[scores.index, _SCORES] = _PER_KEY * (scores - 1)
+    check_scale(converted[typed], _SCORES, str(path), _SCALES_READ)
     return converted[_SCORES]
 
 
