@@ -204,17 +204,18 @@ def test_the_helm_keeps_the_keys_after_a_menu_or_a_field_is_used(console):
 
 
 def test_heights_speeds_and_distances_each_have_one_unit_on_the_screen(console):
-    orders = [{"steer": {"course_deg": 0, "speed_mps": 200, "alt_m": 3048}}]
+    orders = [{"steer": {"course_deg": 0, "speed_mps": 200, "alt_m": 3048}}, {"avoid_ground": {"floor_m": 1524}}]
     jet = {"id": "jet", "vehicle": "fighter", "start": {"lat": 55, "lon": 11, "alt_m": 3048}, "behaviors": orders}
     desk, _ = console([*SCRIPTED, jet])
     desk.select("jet")
     for part in ("#readings", "#graph"):
         desk.see(part, "10,000 ft")
+    desk.page.get_by_text("Parameters").click()
+    assert desk.page.get_by_label("step 2: floor, ft").input_value() == "5000"
     desk.select("boat")
     desk.see("#graph", "150 m")
     desk.page.get_by_label("Range and bearing to").first.select_option("ship")
     desk.see("#readings", "385 m")  # 334 m south and 192 m east
-    desk.page.get_by_text("Parameters").click()
     assert desk.page.get_by_label("step 1: range, m").input_value() == "150"
 
 

@@ -16,10 +16,13 @@ from wakeline.learning.correcting.correct import Effect
 from wakeline.learning.correcting.track import TakenTrack
 from wakeline.motion.samples import Samples
 from wakeline.runtime.phrases import duration
+from wakeline.runtime.revisions import runs_beside
 from wakeline.runtime.spec import ControllerSpec
 from wakeline.runtime.steps import Step
+from wakeline.selection.demonstrations import controller_key
 from wakeline.simulation.replay import Trial, drive
 from wakeline.study import layout, proposals
+from wakeline.study.history import Deletion
 from wakeline.study.proposals import Proposal
 
 _MOST_POINTS = 600
@@ -30,7 +33,7 @@ def file_of(session: Session, controller: str, entity: str | None) -> Path | Non
     """Return the file that a name stands for: the one that drives the entity, else the user's own, else the study's."""
     workspace = session.workspace
     with session.lock:
-        if entity is not None and controller_name(session, entity) == controller:
+        if entity is not None and controller_key(controller_name(session, entity) or "") == controller_key(controller):
             return Path(session.exercise.driving(entity)["controller"])
     files = workspace.controller_path(controller), workspace.inside(layout.MODELS / f"{controller}.json")
     return next(filter(Path.exists, files), None)
@@ -82,7 +85,7 @@ def _scene(proposal: Proposal, effect: Effect) -> dict[str, Any]:
 
 def _alone(spec: ControllerSpec, number: int) -> ControllerSpec:
     """Return the controller with one step of its routine, which begins at once, and whatever runs beside all."""
-    beside = [step for step in spec.steps if not (step.takes_helm or step.after or step.when)]
+    beside = [step for step in spec.steps if runs_beside(step)]
     steps = [Step.model_validate({step.kind: step.chosen}) for step in (spec.steps[number], *beside)]
     return spec.model_copy(update={"steps": steps})
 
@@ -99,19 +102,22 @@ def _compared(before: ControllerSpec, after: ControllerSpec) -> list[tuple[str, 
 
 @request
 def keep_correction(visitor: Visitor, entity: Name | None = None) -> str:
-    """Write what was shown. An entity that the controller drove goes on from the same step under the new one."""
+    """Write what was shown. The entity, and any other that the written file drives, goes on from the same step."""
     session, proposal = visitor.session, _shown(visitor)
     with session.change(f"Corrected {proposal.name}"):
         file, exercise = proposals.keep(session.workspace, proposal), session.exercise
         if entity is not None and (driving := exercise.driving(entity)).get("controller") == str(proposal.source):
             exercise.direct(entity, driving | {"controller": str(file)}, keep_progress=True)
+        session.take_up(file)
     return f"Saved as {session.workspace.relative(file)}. Undo takes the correction back."
 
 
 @request
 def discard_correction(visitor: Visitor) -> str:
     session, proposal = visitor.session, _shown(visitor)
-    with session.change(f"Discarded a correction of {proposal.name}"):
+    with session.change(f"Discarded a correction of {proposal.name}") as change:
+        takes = ", ".join(each.shown.recording.name for each in proposal.drafts)
+        change.entry.deleted = Deletion(of="demonstrations", title=proposal.name, detail=f"taken over in {takes}")
         proposals.discard(session.workspace, proposal)
     return f"{proposal.name} is as it was. Undo brings the take back."
 

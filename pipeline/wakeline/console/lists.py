@@ -1,6 +1,5 @@
 """The lists of demonstrations, examples, corrections and earlier versions, with Delete and Restore."""
 
-import re
 from pathlib import Path
 from typing import Any, Literal
 
@@ -12,15 +11,14 @@ from wakeline.recognition.labels import BUILT_IN
 from wakeline.recognition.matches import name_key
 from wakeline.runtime.storage import read_controller
 from wakeline.study import layout
-from wakeline.study.history import Change, ChangedSinceError, Deletion, LogEntry
-from wakeline.study.inventory import TABLES, EarlierVersion, Item, earlier_versions, items_of
+from wakeline.study.history import ChangedSinceError, Deletion, LogEntry
+from wakeline.study.inventory import TABLES, EarlierVersion, Item, delete_takes, earlier_versions, items_of
 from wakeline.study.labels import StudyLabels, kept_sound
 from wakeline.study.scenario_files import ScenarioFile
 from wakeline.study.workspace import Workspace
 
 TableName = Literal["demonstrations", "examples", "corrections"]
 _OUT_OF_DATE = "That is no longer in the list as it was shown. Look at the list again."
-_TAKE = re.compile(r".+_simulated_\d+")  # the name of a recording that the console made
 
 
 @request
@@ -82,7 +80,7 @@ def delete_row(visitor: Visitor, table: TableName, key: Name) -> str:
         change.entry.deleted = Deletion(of=table, title=item.title, detail=item.detail)
         if table == "demonstrations":
             workspace.edit_rows(TABLES[table], dict.fromkeys(item.lines))
-            _delete_take(workspace, item.cells["recording"], change)
+            delete_takes(workspace, [item.cells["recording"]])
         elif orphans := _delete_labels(workspace, table, item):
             words += f", and {orphans} correction{'s' * (orphans > 1)} that had nothing left to correct"
     return f"{words}."
@@ -93,15 +91,6 @@ def _item(workspace: Workspace, table: TableName, key: str) -> Item:
         if item.key == key:
             return item
     raise WakelineError(_OUT_OF_DATE)
-
-
-def _delete_take(workspace: Workspace, recording: str, change: Change) -> None:
-    """Delete the files of a take made here, unless another row names it. A user's own recording always stays."""
-    named = {item.cells["recording"].casefold() for table in TABLES.values() for item in items_of(workspace, table)}
-    if _TAKE.fullmatch(recording) and recording.casefold() not in named:
-        for path in (layout.RECORDINGS / f"{recording}.parquet", workspace.log_of(recording)):
-            if workspace.inside(path).parent in (workspace.root / layout.RECORDINGS, workspace.root / layout.LOGS):
-                change.file(path).unlink(missing_ok=True)
 
 
 def _delete_labels(workspace: Workspace, table: TableName, item: Item) -> int:
@@ -157,7 +146,7 @@ def restore_version(session: Session, key: Name) -> str:
         workspace.replace(path, version.copy.read_bytes())
         if path.suffix == ".json":
             read_controller(path)
-            session.exercise.redirect(session.exercise.keys, session.exercise.keys, [str(path)])
+            session.take_up(path)
         else:
             if not (file := ScenarioFile(workspace, path)).untitled:
                 file.drop_draft(change)

@@ -174,6 +174,5 @@ def _edit(session: Session, file: str, step: int, values: dict[tuple[Any, ...], 
         part[last] = value
     with session.change(f"{words} in {file}") as change:
         write_controller(validated(type(spec), document, file), change.file(path))
-        if not session.exercise.redirect(session.exercise.keys, session.exercise.keys, [str(path)]):
-            session.restart()
+        session.take_up(path)
     return f"{words} in {file}."

@@ -107,20 +107,18 @@ def _refers(part: object, entity: str) -> bool:
 @action
 def assign(session: Session, entity: Name, file: Name | None, roles: dict[Name, Name], confirmed: bool = False) -> str:
     """Give an entity a controller's file, or with no file take its file away."""
-    driving = session.exercise.driving(entity)
-    own_steps = driving.get("behaviors") or driving.get("maneuvers")
+    driving, own_steps = session.exercise.driving(entity), session.exercise.has_own_steps(entity)
     if file is None and "controller" not in driving:
         raise WakelineError(f"{entity} has no controller file to take away, so nothing was changed.")
     if file and own_steps and not confirmed:
         raise NeedsConsentError(f"{entity} has steps of its own. Replace them with {file}? Undo brings them back.")
     if file:
-        words = f"Assigned {file} to {entity}"
-        mapping = {"controls": driving["controls"]} if "controls" in driving else {}  # it belongs to the aircraft
-        driving = mapping | {"controller": str(session.workspace.inside(file)), "roles": roles}
+        with session.change(words := f"Assigned {file} to {entity}"):
+            session.exercise.assign(entity, session.workspace.inside(file), roles)
     else:
-        words = f"Took {session.workspace.relative(driving['controller'])} away from {entity}"
-        driving = {key: value for key, value in driving.items() if key != "controller"} if own_steps else {}
-    with session.change(words):
-        session.exercise.direct(entity, driving)
+        with session.change(
+            words := f"Took {session.workspace.relative(driving.pop('controller'))} away from {entity}"
+        ):
+            session.exercise.direct(entity, driving if own_steps else {})
     hand_back(session, entity)
     return f"{words}."

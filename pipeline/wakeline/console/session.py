@@ -76,9 +76,9 @@ class Session:
             try:
                 with self.workspace.change(words) as change:
                     yield change
-                    if self.exercise.keys is not self._kept:
+                    if self.exercise.keys != self._kept:
                         self.file.write_draft(self.exercise.keys, change)
-                    if self.exercise.keys is not keys or self.file != file:
+                    if self.exercise.keys != keys or self.file != file:
                         change.entry.scenarios = change.entry.scenarios or (file.name, self.file.name)
             except Exception:
                 if not self.exercise.redirect(keys, self.exercise.keys):
@@ -106,6 +106,11 @@ class Session:
             self._kept = self.exercise.keys
             if file.name in entry.files:
                 self.saved_as(file)
+
+    def take_up(self, controller: Path) -> None:
+        """Let everything that a file drives read it again. If that is traffic, the run goes back to its start."""
+        if not self.exercise.redirect(self.exercise.keys, self.exercise.keys, [str(controller)]):
+            self.restart()
 
     def open(self, path: Path) -> str:
         """Open a scenario with its unsaved changes, unless its file is newer. Return what the user should know."""

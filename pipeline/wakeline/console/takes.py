@@ -151,11 +151,14 @@ def _behaviors(session: Session, entity: str) -> list[Keys]:
 
 def _perform(session: Session, entity: str, stops: Callable[[str], bool], started: Keys | None) -> None:
     """Stop the running behaviours of some kinds and start another. In a lesson, that is logged."""
+    steers = started is not None and _steers(kind_of(started))
     ending = [each for each in running_behaviors(session, entity) if stops(kind_of(each))]
     steps = [each for each in _behaviors(session, entity) if each not in ending] + ([started] if started else [])
     if not (is_ordered(session, entity) or is_taught(session, entity)):
         with session.change(f"Changed the behaviours of {entity}"):
-            session.exercise.direct(entity, session.exercise.driving(entity) | {"behaviors": steps})
+            session.exercise.direct(
+                entity, session.exercise.driving(entity) | {"behaviors": steps}, keep_progress=not steers
+            )
         return
     session.exercise.order(entity, steps)
     if (lesson := session.lesson) and is_taught(session, entity):

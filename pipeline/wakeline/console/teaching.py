@@ -9,7 +9,7 @@ from wakeline.console.correcting import effect_words, file_of, preview
 from wakeline.console.dispatch import Name, Visitor, request
 from wakeline.console.session import Session
 from wakeline.console.takes import give_back
-from wakeline.console.wording import in_screen_units
+from wakeline.console.wording import check_words, in_screen_units
 from wakeline.errors import WakelineError
 from wakeline.evaluation.batches import judge_controllers
 from wakeline.learning.choice import learn_best
@@ -55,6 +55,7 @@ def learn(visitor: Visitor, controller: Name, entity: Name | None = None) -> dic
     """
     session, workspace = visitor.session, visitor.session.workspace
     file = workspace.controller_path(controller)
+    message = f"Saved as {workspace.relative(file)}."
     with session.lock:
         was_running, session.running = session.running, False
         if entity is not None and session.exercise.row(entity) in session.corrections:
@@ -70,15 +71,16 @@ def learn(visitor: Visitor, controller: Name, entity: Name | None = None) -> dic
             for version in (learned, spec):  # deleting a correction goes back to the first
                 workspace.keep_controller(version, controller)
             if entity is not None:
+                if session.exercise.has_own_steps(entity):
+                    message += f" It replaces the steps that {entity} had. Undo brings them back."
                 named = session.exercise.driving(entity).get("roles", {})
-                roles = {role: id_ for role, id_ in named.items() if role in spec.roles}
-                session.exercise.direct(entity, {"controller": str(file)} | ({"roles": roles} if roles else {}))
+                session.exercise.assign(entity, file, {role: named[role] for role in named if role in spec.roles})
             session.restart()
     except WakelineError:
         session.running = was_running
         raise
     sentences = [*in_screen_units(explanation(spec)).splitlines(), *map(effect_words, effects)]
-    return {"file": workspace.relative(file), "sentences": sentences} | ghosted
+    return {"message": message, "sentences": sentences} | ghosted
 
 
 @request
@@ -86,8 +88,7 @@ def judge(visitor: Visitor, controller: Name, entity: Name | None = None) -> dic
     """Return the verdict on a controller, from its tests, as a study's `evaluate` stage would give it."""
     session, workspace = visitor.session, visitor.session.workspace
     session.save()
-    rows = workspace.demonstrations()
-    rows = rows[rows["controller"] == controller]
+    rows = workspace.demonstrations_of(controller)
     if not (file := file_of(session, controller, entity)):
         raise WakelineError(f"There is no controller {controller} yet. Record a demonstration, and press Learn.")
     if not rows["use"].str.lower().eq("test").any():
@@ -95,7 +96,8 @@ def judge(visitor: Visitor, controller: Name, entity: Name | None = None) -> dic
     shelf, land = workspace.survey().shelf, (workspace.root / layout.LAND).is_file() and coast_of(workspace.root)
     shown, settings = selected(shelf, demonstrations=rows), workspace.params().evaluate
     (judged,) = judge_controllers({controller: read_controller(file)}, shown, shelf, settings, land or None, Executor())
-    return {key: judged[key] for key in ("name", "verdict", "checks")}
+    checks = [check | {"text": check_words(check["name"], check["text"])} for check in judged["checks"]]
+    return {"name": judged["name"], "verdict": judged["verdict"], "checks": checks}
 
 
 def _correction(session: Session, controller: str, entity: str | None) -> Proposal | None:
@@ -118,8 +120,8 @@ def _correction(session: Session, controller: str, entity: str | None) -> Propos
 
 
 def _training_rows(workspace: Workspace, controller: str) -> pd.DataFrame:
-    rows = workspace.demonstrations()
-    return rows[(rows["controller"] == controller) & (rows["use"].str.lower() != "test") & ~is_takeover(rows)]
+    rows = workspace.demonstrations_of(controller)
+    return rows[(rows["use"].str.lower() != "test") & ~is_takeover(rows)]
 
 
 def _learned(workspace: Workspace, controller: str) -> tuple[ControllerSpec, pd.DataFrame, pd.DataFrame]:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from wakeline.console.dispatch import Name, Visitor, request
-from wakeline.console.happenings import concerning
+from wakeline.console.happenings import concerning, detail_words
 from wakeline.console.session import Session
 from wakeline.console.takes import controller_name, is_ordered, kind_of, running_behaviors
 from wakeline.console.tuning import parameters_of, tunable
@@ -15,8 +15,9 @@ from wakeline.errors import WakelineError
 from wakeline.formats.ship_codes import type_words
 from wakeline.geometry.kinds import AIR, KINDS
 from wakeline.runtime.storage import read_controller
+from wakeline.selection.demonstrations import controller_key
 from wakeline.simulation.live.exercise import Keys
-from wakeline.simulation.live.readings import activity, encounter, trigger_value
+from wakeline.simulation.live.readings import activity, encounter, steered_by, trigger_value
 from wakeline.simulation.scenario.staging import Stage
 from wakeline.simulation.vehicles.catalogue import SHIPS
 from wakeline.simulation.world_coast import IN_SIGHT_M, WORLD, corners_about
@@ -81,8 +82,8 @@ def files(visitor: Visitor) -> Keys:
     demonstrated = {}
     with suppress(WakelineError):  # History and Learn say what is wrong with the table
         rows = workspace.demonstrations()
-        uses = rows["use"].str.lower().fillna("train").groupby(rows["controller"])
-        demonstrated = {name: Counter(each) for name, each in uses}
+        uses = rows["use"].str.lower().fillna("train").groupby(rows["controller"].map(controller_key))
+        demonstrated = {rows["controller"][each.index[0]]: Counter(each) for _, each in uses}
     return workspace.listing() | {"demonstrated": demonstrated}
 
 
@@ -139,7 +140,7 @@ def frame(visitor: Visitor, entity: Name | None = None, target: Name | None = No
                     ids[each.row] if each.row >= 0 else "",
                     each.event,
                     ids[each.other] if each.other >= 0 else "",
-                    each.detail,
+                    detail_words(each.event, each.detail),
                 ]
                 for each in world.events[-_EVENTS_SHOWN:]
             ],
@@ -168,7 +169,7 @@ def _watched(session: Session, trigger: Keys) -> float | None:
 def _panel(session: Session, entity: str, target: str | None) -> Keys:
     exercise = session.exercise
     world, row, states = exercise.world, exercise.row(entity), exercise.world.states
-    other = exercise.row(target) if target and target != entity else int(world.roles()[row, 0])
+    other = exercise.row(target) if target and target != entity else steered_by(world, row)
     ordered = {name: getattr(world.command, name)[row] for name in ("course_deg", "speed_mps", "alt_m")}
     readings = {name: getattr(states, name)[row] for name in (*ordered, "roll_deg", "hull")}
     readings |= {f"ordered_{name}": value for name, value in (ordered | exercise.helm.orders.get(row, {})).items()}

@@ -13,11 +13,12 @@ from wakeline.runtime.parts import Place, PlacedError
 from wakeline.study.workspace import Workspace
 
 _NUMBER = r"(-?\d[\d,]*(?:\.\d+)?)"
-_HEIGHT_KEY = re.compile(r"(alt|above|above_opponent)_m$")
+_HEIGHT_KEY = re.compile(r"(alt|above|above_opponent|floor|height)_m$")
 _HEIGHT = re.compile(
-    rf"(?:(?<=height of )|(?<=height above )|(?<=level at )|(?<=slow at )){_NUMBER} m\b(?!/)"
-    rf"|{_NUMBER} m(?= above| below)"
+    r"(?:(?<=height of )|(?<=height above )|(?<=level at )|(?<=slow at )|(?<=stay above )|(?<=cannot hold ))"
+    rf"{_NUMBER} m\b(?!/)|{_NUMBER} m(?= above| below)"
 )
+_METRES = re.compile(rf"{_NUMBER} m\b(?!/)")
 _CLIMB = re.compile(rf"(?:(?<=climbing at )|(?<=descending at )){_NUMBER} m/s\b")
 _SPEED = re.compile(rf"(?:{_NUMBER} to )?{_NUMBER} m/s(?![\w²])")
 _BOTH_UNITS = re.compile(rf"{_NUMBER} m \(([\d,]+ ft)\)")
@@ -37,18 +38,28 @@ _BOUNDS = {"ge": "at least", "gt": "more than", "le": "at most", "lt": "less tha
 
 
 def in_screen_units(text: str) -> str:
-    def value(number: str) -> float:
-        return float(number.replace(",", ""))
-
     text = _BOTH_UNITS.sub(r"\2", text)
-    text = _HEIGHT.sub(lambda found: f"{value(found[1] or found[2]) / FOOT_M:,.0f} ft", text)
-    text = _CLIMB.sub(lambda found: f"{value(found[1]) * 60 / FOOT_M:,.0f} ft/min", text)
+    text = _HEIGHT.sub(lambda found: _feet(found[1] or found[2]), text)
+    text = _CLIMB.sub(lambda found: f"{_value(found[1]) * 60 / FOOT_M:,.0f} ft/min", text)
     return _SPEED.sub(
         lambda found: (
-            " to ".join(f"{round(value(each) / KNOT_MPS, 1):g}" for each in found.groups() if each) + " knots"
+            " to ".join(f"{round(_value(each) / KNOT_MPS, 1):g}" for each in found.groups() if each) + " knots"
         ),
         text,
     ).replace(", in metres per second", "")
+
+
+def check_words(name: str, text: str) -> str:
+    """Return one of a verdict's checks, which is named after what it measures."""
+    return _METRES.sub(lambda found: _feet(found[1]), text) if _HEIGHT_KEY.search(name) else in_screen_units(text)
+
+
+def _value(number: str) -> float:
+    return float(number.replace(",", ""))
+
+
+def _feet(metres: str) -> str:
+    return f"{_value(metres) / FOOT_M:,.0f} ft"
 
 
 def cause_of(error: Exception, workspace: Workspace) -> str:

@@ -18,6 +18,7 @@ from wakeline.runtime.filters.chain import Filters
 from wakeline.runtime.limits import Limits
 from wakeline.runtime.progress import Progress
 from wakeline.runtime.records import Table
+from wakeline.runtime.revisions import is_retuned, same_steps
 from wakeline.runtime.sequencer.building import Occasion, TableBuilder
 from wakeline.runtime.sequencer.fusion import fuse
 from wakeline.runtime.sequencer.joining import join
@@ -46,6 +47,7 @@ class Runner:
         self.batches = {kind: self._batch(kind, builder.orders(kind), builder.briefings[kind]) for kind in kinds}
         self.filters = Filters(tables, self.batches)
         self.clock_s = np.full(1, np.nan)  # of the last call
+        self._carries_on = False
         self._joining = {place for place, spec in enumerate(specs) if spec.join}
         self._at_first = tables.helms.copy(), tables.steps["status"].copy()
         self._progress = Progress(len(specs))
@@ -118,6 +120,11 @@ class Runner:
         if self._specs[place].join:
             self._joining.add(place)
 
+    @property
+    def has_begun(self) -> bool:
+        """Whether it has been called, or has taken over the progress of one that had."""
+        return self._carries_on or not np.isnan(self.clock_s[0])
+
     def active_steps(self, place: int) -> list[int]:
         """Return the places, in its controller's `steps`, of those that this entity is carrying out."""
         return [int(number) for number in np.flatnonzero(self.sequencer.steps_of(place)["status"] == ACTIVE)]
@@ -134,14 +141,18 @@ class Runner:
         return self.batches[self._specs[place].steps[number].kind].doing(order)
 
     def carry_on(self, place: int, old: "Runner", old_place: int) -> None:
-        """Let an entity go on from where it had got to under the same steps with other parameters."""
-        if np.isnan(old.clock_s[0]):
+        """Let an entity go on from where it had got to, if its routine is the same but for its parameters."""
+        steps, old_steps = self._specs[place].steps, old._specs[old_place].steps
+        if not old.has_begun or not (old_numbers := same_steps(steps, old_steps)):
             return
         self._joining.discard(place)
-        self.sequencer.carry_on(place, old.sequencer, old_place)
-        numbers, old_numbers = self.sequencer.steps_of(place)["order"], old.sequencer.steps_of(old_place)["order"]
-        for step, number, old_number in zip(self._specs[place].steps, numbers, old_numbers, strict=True):
-            self.batches[step.kind].carry_on(number, old.batches[step.kind], old_number)
+        self._carries_on = True
+        self.sequencer.carry_on(place, old.sequencer, old_place, old_numbers)
+        orders, old_orders = self.sequencer.steps_of(place)["order"], old.sequencer.steps_of(old_place)["order"]
+        for number, old_number in old_numbers.items():
+            step = steps[number]
+            if is_retuned(step, old_steps[old_number]):
+                self.batches[step.kind].carry_on(orders[number], old.batches[step.kind], old_orders[old_number])
 
 
 def _cockpit(specs: Sequence[ControllerSpec], limits: Sequence[Limits]) -> Cockpit:

@@ -124,6 +124,11 @@ def parse_roles(roles: Roles, place: str) -> dict[str, str]:
     return {name.strip(): entity.strip() for name, _, entity in pairs}
 
 
+def controller_key(name: str) -> str:
+    """Return what all spellings of a name share. Most file systems take Escort and escort for one file."""
+    return normalize("NFKC", name).casefold().rstrip(".")
+
+
 def is_takeover(sheet: pd.DataFrame) -> pd.Series:
     """Return which rows correct a controller. It is neither learned from them nor judged on them."""
     return sheet["use"].str.lower().isin((CORRECTION, DRAFT))
@@ -143,7 +148,7 @@ def demonstration_rows(
         for line, row in sheet.astype(object).where(sheet.notna(), None).to_dict("index").items()
     }
     matches = maneuvers.matches(shelf, {place: row["maneuver"] for place, row in rows.items() if row["maneuver"]})
-    names: dict[str, str] = {}  # as first spelled, since most file systems take Escort and escort for one file
+    names: dict[str, str] = {}  # as first spelled
     unmatched: dict[str, str] = {}
     shown: set[str] = set()
     for place, row in rows.items():
@@ -157,7 +162,7 @@ def demonstration_rows(
         roles = parse_roles(_roles_apart(row["roles"] or "", row["recording"], shelf), place[:-2]) | {**named}
         whom = row["entity"], row["recording"], row["start"], row["end"], roles, place
         found = spans_matched(shelf, matches[place], *whom) if row["maneuver"] else spans_of(shelf, *whom)
-        controller = names.setdefault(normalize("NFKC", row["controller"]).casefold().rstrip("."), row["controller"])
+        controller = names.setdefault(controller_key(row["controller"]), row["controller"])
         for each in found:
             shown.add(controller)
             yield replace(each, controller=controller, use=use or "train", use_given=bool(use))

@@ -3,6 +3,7 @@
 import hashlib
 import re
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from wakeline.study.workspace import EARLIER_NAME, Workspace
 TABLES = {"demonstrations": layout.DEMONSTRATIONS, "examples": layout.EXAMPLES, "corrections": layout.CORRECTIONS}
 _COLUMNS = ("controller", "recording", "entity", "maneuver", "target", "start", "end", "use", "step", "quality")
 _ONE_DAY = re.compile(r"^(\S+)T([\d:]+)[.\d]*Z to \1T([\d:]+)[.\d]*Z$")
+_TAKE = re.compile(r".+_simulated_\d+")  # the name of a recording that the console made
 _VERSIONED = (layout.OWN_CONTROLLERS, layout.SCENARIOS, layout.UNSAVED)
 
 
@@ -62,6 +64,16 @@ def items_of(workspace: Workspace, table: Path) -> list[Item]:
         else:
             items.append(Item(key, (line,), texts))
     return items
+
+
+def delete_takes(workspace: Workspace, recordings: Collection[str]) -> None:
+    """Delete those that were made in the console, and that no row names. A user's own recording always stays."""
+    with workspace.change("Deleted takes") as change:
+        named = {item.cells["recording"].casefold() for table in TABLES.values() for item in items_of(workspace, table)}
+        for take in (name for name in recordings if _TAKE.fullmatch(name) and name.casefold() not in named):
+            for folder, extension in ((layout.RECORDINGS, ".parquet"), (layout.LOGS, ".csv")):
+                if (path := workspace.inside(folder / f"{take}{extension}")).parent == workspace.root / folder:
+                    change.file(path).unlink(missing_ok=True)
 
 
 def _removes(cells: dict[str, str]) -> bool:

@@ -9,9 +9,10 @@ from wakeline.errors import WakelineError
 from wakeline.learning.correcting.correct import Effect, corrected, corrections_of, is_source
 from wakeline.runtime.spec import ControllerSpec, Source
 from wakeline.runtime.storage import read_controller
-from wakeline.selection.demonstrations import CORRECTION, DRAFT
+from wakeline.selection.demonstrations import CORRECTION, DRAFT, controller_key
 from wakeline.selection.takeovers import Takeover, takeover_rows, takeovers_in
 from wakeline.study import layout
+from wakeline.study.inventory import delete_takes
 from wakeline.study.workspace import Workspace
 
 
@@ -32,7 +33,7 @@ def takeovers_of(workspace: Workspace, name: str) -> list[Takeover]:
     if not table.exists():
         return []
     rows = takeover_rows(table)
-    rows = rows[rows["controller"].str.casefold() == name.casefold()]
+    rows = rows[rows["controller"].map(controller_key) == controller_key(name)]
     try:
         return takeovers_in(workspace.survey().shelf, rows, table)
     except WakelineError as error:
@@ -80,12 +81,14 @@ def keep(workspace: Workspace, proposal: Proposal) -> Path:
     if proposal.drafts:
         edits = {each.line: None if each.line in idle else {"use": CORRECTION} for each in proposal.drafts}
         workspace.edit_rows(layout.DEMONSTRATIONS, edits)
+        delete_takes(workspace, [each.shown.recording.name for each in proposal.drafts])
     return workspace.keep_controller(proposal.after.model_copy(update={"name": proposal.name}), stem)
 
 
 def discard(workspace: Workspace, proposal: Proposal) -> None:
     _check_fresh(workspace, proposal)
     workspace.edit_rows(layout.DEMONSTRATIONS, dict.fromkeys(each.line for each in proposal.drafts))
+    delete_takes(workspace, [each.shown.recording.name for each in proposal.drafts])
 
 
 def _check_fresh(workspace: Workspace, proposal: Proposal) -> None:

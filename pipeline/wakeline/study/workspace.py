@@ -20,7 +20,7 @@ from wakeline.formats.sheets import append_rows, read_sheet
 from wakeline.partitions.pieces import Shelf
 from wakeline.runtime.spec import ControllerSpec
 from wakeline.runtime.storage import as_text
-from wakeline.selection.demonstrations import DEMONSTRATION_COLUMNS, NAME_PATTERN
+from wakeline.selection.demonstrations import DEMONSTRATION_COLUMNS, NAME_PATTERN, controller_key
 from wakeline.simulation.live.recorder import Recorder
 from wakeline.study import layout
 from wakeline.study.history import Change, History
@@ -139,8 +139,15 @@ class Workspace:
         source = path if path.exists() else pd.DataFrame(columns=["controller", "entity"])
         return read_sheet(source, *DEMONSTRATION_COLUMNS)
 
+    def demonstrations_of(self, controller: str) -> pd.DataFrame:
+        rows = self.demonstrations()
+        return rows[rows["controller"].map(controller_key) == controller_key(controller)]
+
     def controller_path(self, name: str) -> Path:
-        return self.inside(layout.OWN_CONTROLLERS / f"{checked_name(name)}.json")
+        """Return the file for a name. If there is one under another spelling of it, that is the one."""
+        path = self.inside(layout.OWN_CONTROLLERS / f"{checked_name(name)}.json")
+        alike = (each for each in self._files(layout.OWN_CONTROLLERS, (".json",)) if _is_named(each, name))
+        return path if path.exists() else self.inside(next(alike, path))
 
     def keep_controller(self, spec: ControllerSpec, name: str) -> Path:
         """Write a controller among the user's own."""
@@ -171,6 +178,10 @@ class Workspace:
         """Return the path or, if it is taken, the first free one of NAME_2, NAME_3 and so on."""
         paths = (path.with_stem(f"{path.stem}_{number}") if number > 1 else path for number in count(1))
         return next(each for each in map(self.inside, paths) if not each.exists())
+
+
+def _is_named(path: Path, controller: str) -> bool:
+    return controller_key(path.stem) == controller_key(controller)
 
 
 def _version_of(path: Path, copy: Path) -> re.Match[str] | None:

@@ -12,7 +12,8 @@ const viewer = new Viewer(find("#correction-run"), { loop: true });
 let named, corrected;
 
 function takesSoFar(controller) {
-  const counts = Object.hasOwn(live.files.demonstrated, controller) ? live.files.demonstrated[controller] : {};
+  const isIt = ([each]) => each.localeCompare(controller.trim(), "en", { sensitivity: "accent" }) === 0;
+  const counts = Object.entries(live.files.demonstrated).find(isIt)?.[1] ?? {};
   const takes = Object.entries(USES).flatMap(([use, word]) => (counts[use] ? [`${counts[use]} ${word}${counts[use] === 1 ? "" : "s"}`] : []));
   const advice = counts.draft ? "Press Learn again to see what your take-over would change." : "Press Record, then take over or start behaviours.";
   return `${takes.join(", ") || "No demonstrations"} so far. ${advice}`;
@@ -74,7 +75,7 @@ onSlow("#learn", "Learning…", async (whom) => {
   corrected = whom.entity;
   if (learned.correction) return showCorrection(learned.correction);
   await showLearned(learned);
-  return `Saved as ${learned.file}.`;
+  return learned.message;
 });
 
 onSlow("#judge", "Judging…", async (whom) => {

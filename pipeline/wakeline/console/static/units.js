@@ -4,7 +4,7 @@ import { FOOT_M, NAUTICAL_MILE_M, lengthWords } from "viewer/format";
 
 export const KNOT_MPS = NAUTICAL_MILE_M / 3600;
 const UNITS = [
-  [/(alt|above|above_opponent)_m$/, "ft", FOOT_M, 0],
+  [/(alt|above|above_opponent|floor|height)_m$/, "ft", FOOT_M, 0],
   [/_m$/, "m", 1, 0],
   [/climb_mps$/, "ft/min", FOOT_M / 60, 0],
   [/_mps$/, "kn", KNOT_MPS, 1],

@@ -1,6 +1,6 @@
 """The sequencer of a batch of entities: it watches their triggers, and says what has happened to their steps."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -56,12 +56,12 @@ class Sequencer:
         helm = self.tables.helms[place]
         return self.tables.steps[helm["first_step"] : helm["end_step"]]
 
-    def carry_on(self, place: int, old: "Sequencer", old_place: int) -> None:
-        """Give an entity's steps the progress that the same steps had made in another sequencer."""
-        steps, old_steps = self.steps_of(place), old.steps_of(old_place)
+    def carry_on(self, place: int, old: "Sequencer", old_place: int, old_numbers: Mapping[int, int]) -> None:
+        """Give an entity's steps the progress that the same steps had made, under these numbers, in another."""
+        steps, old_steps = self.steps_of(place), old.steps_of(old_place)[list(old_numbers.values())]
         for name in ("status", "began_s", "reached_s", "holds"):
-            steps[name] = old_steps[name]
-        flows, old_flows = (each["flow"][each["flow"] >= 0] for each in (steps, old_steps))
+            steps[name][list(old_numbers)] = old_steps[name]
+        flows, old_flows = (each["flow"][each["flow"] >= 0] for each in (steps[list(old_numbers)], old_steps))
         for name in ("due_s", "departures", "dormant", "left"):
             self.tables.flows[name][flows] = old.tables.flows[name][old_flows]
         for name in ("held_course_deg", "held_speed_mps", "held_alt_m"):

@@ -61,11 +61,6 @@ def _undriven(keys: Keys) -> Keys:
     return keys | {"entities": entities}
 
 
-def _layout(spec: ControllerSpec | None) -> list[tuple[str, object]]:
-    """Progress through a routine carries over only to the same kinds of step, and the same legs."""
-    return [(step.kind, step.move_to and step.move_to.via) for step in (spec.steps if spec else ())]
-
-
 class _Progress(NamedTuple):
     actor: Actor
     runner: tuple[Runner, int] | None
@@ -127,12 +122,19 @@ class Exercise:
         self.orders.pop(row, None)
         self._interrupted.pop(row, None)
         self.flags = awaited_flags(self._own_actors())
-        goes_on = keep_progress and _layout(before.actor.controller) == _layout(actor.controller)
-        if goes_on and before.runner and (after := self.world.runner_of(row)):
+        if keep_progress and before.runner and (after := self.world.runner_of(row)):
             after[0].carry_on(after[1], *before.runner)
         if lasting:
             entities = [entity if each is old else each for each in self.keys["entities"]]
             self.keys = self._with_entities(entities, self.flags)
+
+    def assign(self, entity_id: str, file: Path, roles: Mapping[str, str]) -> None:
+        """Let a controller's file alone drive an entity."""
+        self.direct(entity_id, {"controller": str(file)} | ({"roles": dict(roles)} if roles else {}))
+
+    def has_own_steps(self, entity_id: str) -> bool:
+        """Return whether the scenario itself holds anything that assigning a file would replace."""
+        return any(map(self.driving(entity_id).get, ("behaviors", "maneuvers", "controls")))
 
     def order(self, entity_id: str, behaviors: list[Keys]) -> None:
         """Let behaviours alone drive an entity, until it resumes or the run restarts. The scenario is not changed."""
@@ -162,15 +164,16 @@ class Exercise:
     def redirect(self, keys: Keys, before: Keys, files: Collection[str] = ()) -> bool:
         """Go on with other keys, if they differ from `before` only in what drives the entities. Return whether they do.
 
-        An entity that is driven by one of these files reads it again.
+        An entity that is driven by one of these files reads it again. Each goes on from the step that it had reached.
         """
         if _undriven(keys) != _undriven(before) or len(keys["entities"]) != len(self.keys["entities"]):
             return False
         if any(flow.get("controller") in files for flow in keys.get("traffic", {}).get("flows", [])):
             return False  # the traffic is cast only at the start
         for entity, old in zip(keys["entities"], before["entities"], strict=True):
-            if entity != old or entity.get("controller") in files:
-                self.direct(entity["id"], {key: entity[key] for key in _DRIVING if key in entity})
+            # One that orders drive reads its file when it resumes.
+            if entity != old or (entity.get("controller") in files and self.row(entity["id"]) not in self.orders):
+                self.direct(entity["id"], {key: entity[key] for key in _DRIVING if key in entity}, keep_progress=True)
         self.keys = keys
         return True
 

@@ -75,9 +75,17 @@ def activity(world: World, row: int) -> tuple[list[str], list[str]]:
 def steering_step(world: World, row: int) -> int | None:
     """Return the place of the step that steers an entity now. Of several, it is the one that comes last."""
     found, spec = world.runner_of(row), world.actors[row].controller
-    if found is None or spec is None or np.isnan(found[0].clock_s[0]):
+    if found is None or spec is None or not found[0].has_begun:
         return None
     return max((number for number in found[0].active_steps(found[1]) if spec.steps[number].takes_helm), default=None)
+
+
+def steered_by(world: World, row: int) -> int:
+    """Return the row of the entity that the steering step is about, else of the one in the first role, else -1."""
+    found = world.runner_of(row) if row in world.actors else None
+    number = steering_step(world, row) if found else None
+    role = found[0].sequencer.steps_of(found[1])["role"][number] if found and number is not None else 0
+    return int(world.roles()[row, max(role, 0)])
 
 
 def settled_roles(world: World, actor: Actor, steering: int | None) -> dict[str, str]:
