@@ -69,7 +69,8 @@ def test_a_second_run_does_nothing_and_only_the_lock_and_the_models_are_new(exam
 
 
 def test_the_escort_and_its_tug_are_found_as_a_group(example):
-    groups = pd.read_csv(example / "build/groups.csv", dtype=str).set_index("entity")["group"]
+    groups = pd.read_csv(example / "build/groups.csv", dtype=str)
+    groups = groups[groups["recording"].str.endswith("hour")].set_index("entity")["group"]
     assert groups["367639130"] == groups["367796040"]
 
 
