@@ -61,7 +61,7 @@ def ground_height_m(demonstration: Demonstration) -> float:
 
 def _is_a_low_pass(demonstration: Demonstration, time_s: float) -> bool:
     """Tell whether it was then too fast to be on its wheels, so that the ground lay some way below."""
-    return bool(demonstration.sample(time_s).speed_mps > _FASTEST_LANDING_MPS)
+    return bool(demonstration.sample(np.array(time_s)).speed_mps > _FASTEST_LANDING_MPS)
 
 
 def flight_end_s(recording: Recording, entity: int) -> float:
