@@ -128,6 +128,7 @@ def test_a_search_follows_the_target_and_the_corrected_label_and_overwrites_no_h
     desk.fill("mark", target="bystander_0")
     desk.press("Find controllers like this")
     desk.hear("relative to bystander_0.")
+    assert desk.page.locator("#review-other").input_value() == "bystander_0"  # the hit's range is graphed to her
     desk.fill("mark", target="")
     desk.will_answer(True)
     desk.label("zig_zag")

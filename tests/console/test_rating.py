@@ -145,7 +145,7 @@ def test_after_an_edit_a_returning_rater_sees_people_too_and_the_old_version_kee
     (study / "keeper.learned.json").unlink()
     assert evaluate(study)["ratings"]["raters"] == ["r1"]
     rows = new_page(api.report(study).as_uri()).locator("tr", has_text="(earlier version)")
-    assert rows.locator("td").all_inner_texts()[0] == "4"
+    assert [text.strip() for text in rows.locator("td").all_inner_texts()[:2]] == ["4", "75"]  # and no "75 to 75"
 
 
 @pytest.mark.parametrize("where", ["served", "exported"])

@@ -36,7 +36,8 @@ def search(
     within = [match for match in opened.matches(entity) if match.start_s < end_s and match.end_s > start_s]
     if unknown := {match.maneuver for match in within if match.source == "correction"} - {*LABELS[shown.kind]}:
         words += f" The knowledge base has no {' or '.join(sorted(unknown))}, so that was left out."
-    return {"words": words, "hits": hits[["rank", "quality", "labels", "note"]].fillna("").to_dict("records")}
+    listed = hits[["rank", "quality", "labels", "note"]].fillna("").to_dict("records")
+    return {"words": words, "about": about, "hits": listed}
 
 
 @request

@@ -2,7 +2,7 @@
 import { find, make, on, say } from "./dom.js";
 import { refreshFiles } from "./exercise.js";
 import { ask } from "./link.js";
-import { reviewed, showBeside, viewer } from "./review.js";
+import { measureTo, reviewed, showBeside, viewer } from "./review.js";
 
 const PLAY_S = 15; // for the whole stretch
 let searched = null; // whose the listed hits are
@@ -57,8 +57,9 @@ on("#search", "click", async () => {
   const asked = (searched = { whose: whose() });
   const [start_s, end_s] = viewer.selected.track.span_s;
   const target = find("#mark").elements.target.value || null;
-  const { words, hits } = await ask("search", { entity: reviewed.entity, target, ...(reviewed.span ?? { start_s, end_s }) });
+  const { words, about, hits } = await ask("search", { entity: reviewed.entity, target, ...(reviewed.span ?? { start_s, end_s }) });
   if (asked !== searched) return say("");
+  if (about) measureTo(about);
   find("#hits").replaceChildren(...hits.map(item));
   find("#hits").scrollIntoView({ block: "nearest" });
   if (hits.length) await play(hits[0].rank, find("#hits button"));

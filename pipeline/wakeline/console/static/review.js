@@ -60,7 +60,7 @@ function refine() {
   }, SETTLE_MS);
 }
 
-function measureTo(id) {
+export function measureTo(id) {
   viewer.select(reviewed.entity, id);
   find("#review-other").value = viewer.other?.id ?? "";
   refine();
