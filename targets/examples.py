@@ -49,14 +49,11 @@ def real_thermals(corpus):
 
 
 def thermals_found(traces, thermals, example):
-    """From one example, return how many others have a match of their own, how many lie mostly in some match, and
-    the matches that gain no height."""
+    """Return how many are found from one example, and the matches that gain no height."""
     matches = api.recognize(traces, examples=thermals.loc[[example]]).query("quality >= 60")
     flights = {name: fixes.set_index("time")["alt_m"] for name, fixes in traces.groupby("recording")}
     sinking = sum(flights[m.recording].asof(m.end) <= flights[m.recording].asof(m.start) for m in matches.itertuples())
-    others, in_match = thermals.drop(example), within(traces, matches, "thermal")
-    covered = sum(in_match[within(traces, others.loc[[row]], "thermal")].mean() > 0.5 for row in others.index)
-    return half_overlaps(matches, others), covered, sinking
+    return half_overlaps(matches, thermals.drop(example)), sinking
 
 
 def creel_boats(corpus):
@@ -65,8 +62,14 @@ def creel_boats(corpus):
     rows = pd.read_csv(path).rename(columns={"vessel_id": "entity", "behaviour": "maneuver"})
     rows["time"] = pd.to_datetime(rows["time_stamp"], utc=True)
     runs = rows.groupby(["entity", "maneuver", (rows["maneuver"] != rows["maneuver"].shift()).cumsum().rename("run")])
-    runs = runs["time"].agg(start="min", end="max").reset_index().drop(columns="run")
+    runs = runs["time"].agg(start="min", end="max", rows="size").reset_index().drop(columns="run")
     return read_traces([path]), runs.assign(recording=path.stem)
+
+
+def hauls(corpus):
+    """Return the creel boats, and each run of at least five rows that their observers labelled as hauling."""
+    traces, runs = creel_boats(corpus)
+    return traces, runs.query("maneuver == 'hauling' and rows >= 5")
 
 
 def within(traces, spans, name):
@@ -178,11 +181,10 @@ def figures(board):
 
 def thermals(board):
     traces, marked = real_thermals(CORPUS)
-    found, covered, sinking = np.transpose([thermals_found(traces, marked, example) for example in marked.index])
+    found, sinking = np.transpose([thermals_found(traces, marked, example) for example in marked.index])
     others = len(marked) - 1
     board.note(f"IGC: share of the other {others} thermals found from one, mean", found.mean() / others)
     board.note("The same, from the worst example", found.min() / others)
-    board.note("The same, mostly within a match, mean", covered.mean() / others)
     board.note("The same, matches that gain no height, mean", sinking.mean())
     count, found, false = spells_found(*soaring(12, seed=3001), "recording")
     board.note(f"simulated thermals: share of {count} found from one of another craft", found / count)
@@ -196,6 +198,9 @@ def fisheries(board):
             for name, (ours, best) in fix_scores(traces, truth, names, count, 4, scored).items():
                 what = f"{boats}, {count} of {' and '.join(names)} marked: F1 of {name} (best threshold {best:.2f})"
                 board.at_least(what, ours, max(best, {"hauling": 0.9, "shooting": 0.6}[name]))
+    count, found, false = spells_found(*hauls(CORPUS), "entity")
+    board.note(f"hauls of creel boats: share of {count} found from one of another boat", found / count)
+    board.note("The same, false matches", false)
     for gear in GEARS:
         for step_s in (120, 900, 3600):
             ours, best = fix_scores(*fishing(gear, 5, step_s, seed=3001), ["fishing"], 3)["fishing"]

@@ -5,7 +5,7 @@ import pytest
 from synthetic.drawn_tracks import drawn, marked, together
 from synthetic.fishing import fishing
 from synthetic.soaring import soaring
-from targets.examples import creel_boats, f1, fix_scores, real_thermals, spells_found, thermals_found, within
+from targets.examples import creel_boats, f1, fix_scores, hauls, real_thermals, spells_found, thermals_found, within
 from wakeline import api
 from wakeline.errors import WakelineError
 
@@ -28,15 +28,40 @@ def test_one_thermal_finds_those_of_other_craft_and_loggers_and_no_weave_or_spir
 @pytest.mark.parametrize("example", [0, -1])
 def test_one_real_thermal_finds_the_rest_in_both_flights(corpus, example):
     traces, thermals = real_thermals(corpus)
-    found, covered, sinking = thermals_found(traces, thermals, thermals.index[example])
-    assert (covered >= 0.94 * (len(thermals) - 1), sinking) == (True, 0)
-    assert found >= 0.85 * (len(thermals) - 1)  # two thermals half a minute apart may come out as one
+    found, sinking = thermals_found(traces, thermals, thermals.index[example])
+    assert (found >= 0.94 * (len(thermals) - 1), sinking) == (True, 0)
 
 
 def test_without_mirror_circling_keeps_its_hand():
     traces = together(*(drawn(name, 25, [(0, 0), (120, turned)]) for name, turned in [("a", 1500), ("b", -1500)]))
     matches = api.recognize(traces, examples=pd.DataFrame([marked("a", "circle", 10, 110, mirror=False)]))
     assert set(matches["entity"]) == {"a"}
+
+
+def test_going_slow_is_found_for_any_length_of_time_but_not_in_a_boat_that_only_drifts():
+    def boat(name, slow_s):
+        speed = [(0, 5), (1500, 5), (1560, 0.5), (1560 + slow_s, 0.5), (1620 + slow_s, 5)]
+        return drawn(name, speed, [(0, 0), (9000, 0)], step_s=30)
+
+    traces = together(boat("a", 1200), boat("b", 5000), drawn("adrift", 0.5, [(0, 0), (9000, 0)], step_s=30))
+    matches = api.recognize(traces, examples=pd.DataFrame([marked("a", "haul", 1500, 2820)])).query("quality >= 60")
+    lasted_s = dict(zip(matches["entity"], (matches["end"] - matches["start"]).dt.total_seconds(), strict=True))
+    assert lasted_s == pytest.approx({"a": 1200, "b": 5000}, abs=90)
+
+
+def test_one_haul_finds_those_of_other_boats(corpus):
+    labelled, found, false = spells_found(*hauls(corpus), "entity")
+    assert (found >= 0.95 * labelled, false <= 0.12 * labelled) == (True, True)
+
+
+def test_a_racetrack_with_long_legs_is_one_spell_and_a_transit_is_none():
+    def tanker(name, leg_s, hand):
+        legs = np.cumsum([(0, 0), (900, 0), *[(120, 180 * hand), (leg_s, 0)] * 8, (900, 0)], axis=0)
+        return drawn(name, 200, legs, at=(0, 0, 8000), step_s=5)
+
+    transit = drawn("transit", 200, [(0, 0), (2000, 0), (2060, 60), (5000, 60)], at=(0, 0, 8000), step_s=5)
+    found = lasted_s(together(tanker("a", 330, 1), tanker("b", 400, -1), transit), marked("a", "orbit", 900, 4170))
+    assert found == {"a": about(3270, within_s=500), "b": about(3760, within_s=500)}
 
 
 def boat(name, slow_s, slow_mps=0.5):
@@ -90,10 +115,10 @@ def test_a_near_miss_says_what_differs():
     assert matches["reason"].str.fullmatch(r"made [12](\.\d)? m/s, the examples make 0.5 m/s").all()
 
 
-@pytest.mark.parametrize(("gear", "step_s"), [("trawl", 3600), ("longline", 600), ("seine", 120)])
-def test_fishing_is_found_better_than_by_any_threshold_of_speed(gear, step_s):
+@pytest.mark.parametrize(("gear", "step_s", "least"), [("trawl", 3600, 0), ("longline", 600, 0.8), ("seine", 120, 0.8)])
+def test_fishing_is_found_better_than_by_any_threshold_of_speed(gear, step_s, least):
     ours, threshold = fix_scores(*fishing(gear, 3, step_s, seed=2), ["fishing"], 3)["fishing"]
-    assert ours >= threshold
+    assert ours >= max(threshold, least)
 
 
 def test_three_spells_of_one_creel_boat_find_the_work_of_the_others(corpus):
@@ -118,10 +143,11 @@ def test_a_cache_tells_one_activity_from_another(tmp_path):
     assert (slow["b"], sorted(fast["b"])) == (about(3000), about(1500, 2400))
 
 
-def test_short_hauls_between_sharp_turns_are_not_taken_for_circling(corpus):
+@pytest.mark.parametrize(("boat", "least_rows"), [("AR003", 0), ("AR002", 25)])
+def test_hauls_that_drift_round_or_lie_between_sharp_turns_are_not_taken_for_circling(corpus, boat, least_rows):
     traces, truth = creel_boats(corpus)
-    hauls = truth.query("entity == 'AR003' and maneuver == 'hauling'")
-    others = traces.query("entity != 'AR003'")
-    for row in hauls.index:
-        matches = api.recognize(traces, examples=hauls.loc[[row]]).query("quality >= 60")
+    marks = truth.query("entity == @boat and maneuver == 'hauling' and rows >= @least_rows")
+    others = traces.query("entity != @boat")
+    for row in marks.index:
+        matches = api.recognize(traces, examples=marks.loc[[row]]).query("quality >= 60")
         assert f1(within(others, matches, "hauling"), within(others, truth, "hauling")) > 0.85

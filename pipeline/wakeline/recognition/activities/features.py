@@ -5,6 +5,7 @@ vessel may report once an hour and still show plainly what she is doing.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from wakeline.motion.positions import ROUNDING_S, spread
 from wakeline.traces.recording import Recording
 
 NEAR_STEPS, WIDE_STEPS = 3, 12  # the two windows reach so many steps either way
+APART = 2.5  # speeds that differ by this ratio belong to different work
 _BRIDGED_STEPS = 5  # of an entity's own, however long those are
 _WANDER_MPS = 0.2  # a receiver's wander can make this speed, so ratios between lower ones mean nothing
 _STILL_MPS = 0.05  # made good by a vessel that swings at her mooring
@@ -56,6 +58,7 @@ class Sampling(NamedTuple):
     bridged_s: float  # a silence up to this long does not end a spell
     stated_speed: bool = False  # the examples report their speed, which says more than a long leg does
     hand: int = 0  # 1 or -1 if only turns to the right or to the left count
+    circles: bool = False  # then both turns go by the near window, since the wide one would hide a gap between spells
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,10 +72,32 @@ class Fixes:
     values: Floats  # the same, on the scales that the tolerances apply to
     course_deg: Floats  # of the leg that leaves each fix, unwrapped
     steep: Bools  # that leg climbs or descends at over 45°
+    alt_m: Floats
 
     def between(self, entity: int, start_s: float, end_s: float) -> Ints:
         first, stop = np.searchsorted(self.entity, [entity, entity + 1])
         return np.arange(*first + np.searchsorted(self.time_s[first:stop], [start_s - ROUNDING_S, end_s + ROUNDING_S]))
+
+    def climb_mps(self, first: int, last: int) -> float:
+        """Return the mean rate of climb from one fix to another."""
+        return float((self.alt_m[last] - self.alt_m[first]) / max(self.time_s[last] - self.time_s[first], ROUNDING_S))
+
+    @cached_property
+    def _top_mps(self) -> Floats:
+        """The highest speed of each entity, by its number."""
+        top_mps = np.zeros(self.entity.max(initial=-1) + 1)
+        np.maximum.at(top_mps, self.entity, self.readings[:, columns("speed")].ravel())
+        return top_mps
+
+    def speed_and_top_mps(self, spell: Ints | slice) -> tuple[float, float]:
+        """Return the median speed in a spell, and the highest that its entity ever makes."""
+        return float(np.median(self.readings[spell][:, columns("speed")])), self._top_mps[self.entity[spell][0]]
+
+    def slowed_for(self, spell: Ints) -> bool:
+        """Return whether the entity goes much faster both before a spell and after it, as far as it is recorded."""
+        speed = self.values[:, columns("speed")]
+        sides = [speed[side].max() for side in self.beside(spell, WIDE_STEPS) if len(side)]
+        return bool(sides and min(sides) - np.median(speed[spell]) > np.log(APART))
 
     def beside(self, spell: Ints, count: int) -> list[Ints]:
         """Return up to so many fixes before a spell and after it, each side outwards."""
@@ -87,7 +112,7 @@ def fixes_of(recording: Recording, entities: Ints, sampling: Sampling) -> Fixes:
     time_s, lat, lon, alt_m = (column[rows] for column in recording.positions.columns)
     if not len(rows):
         nothing = np.empty((0, len(FEATURES)))
-        return Fixes(rows, time_s, offsets, nothing, nothing, time_s, time_s > 0)
+        return Fixes(rows, time_s, offsets, nothing, nothing, time_s, time_s > 0, alt_m)
     run = np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
     fixes, firsts, lasts = np.arange(len(rows)), offsets[run], offsets[run + 1] - 1
     # Leg i ends at fix i. A run's first fix takes the leg that follows it, and its last fix the leg before.
@@ -116,7 +141,8 @@ def fixes_of(recording: Recording, entities: Ints, sampling: Sampling) -> Fixes:
     if sampling.kind == AIR:  # a paraglider thermals at 10 m/s and a sailplane at 30, so each goes by its own mean
         speeds -= np.log((sailed_m[lasts] - sailed_m[firsts]) / (clock_s[lasts] - clock_s[firsts]) + _WANDER_MPS)
     reaches = np.array([NEAR_STEPS, WIDE_STEPS])
-    turns_dps = np.array([rate(course_deg - corners_deg / 2, reach, reach) for reach in reaches])
+    windows = np.minimum(reaches, NEAR_STEPS) if sampling.circles else reaches
+    turns_dps = np.array([rate(course_deg - corners_deg / 2, reach, reach) for reach in windows])
     turns_dps = np.maximum(sampling.hand * turns_dps, 0) if sampling.hand else np.abs(turns_dps)
     turns = np.log1p(turns_dps * 2 * reaches[:, None] * sampling.step_s / _STRAIGHT_DEG)
     stillness = np.exp(-np.abs(rate(np.cumsum(leg_m), NEAR_STEPS, NEAR_STEPS)) / _STILL_MPS)
@@ -125,7 +151,7 @@ def fixes_of(recording: Recording, entities: Ints, sampling: Sampling) -> Fixes:
     readings = np.vstack([speeds_mps, turns_dps, stillness, climb_mps]).T
     values = np.vstack([speeds, turns, stillness, np.arcsinh(climb_mps / _LEVEL_MPS)]).T
     steep = (np.abs(alt_m[into] - alt_m[into - 1]) > np.abs(leg_m))[out_of]
-    return Fixes(recording.owner[rows], time_s, offsets, readings, values, course_deg, steep)
+    return Fixes(recording.owner[rows], time_s, offsets, readings, values, course_deg, steep, alt_m)
 
 
 def _runs(recording: Recording, entities: Ints, sampling: Sampling) -> tuple[Ints, Ints]:

@@ -14,6 +14,7 @@ from wakeline.compiled import Bools, Floats, Ints
 from wakeline.errors import WakelineError
 from wakeline.geometry.kinds import AIR, SEA
 from wakeline.recognition.activities.features import (
+    APART,
     NEAR_STEPS,
     TOLERANCES,
     WIDE_STEPS,
@@ -22,7 +23,7 @@ from wakeline.recognition.activities.features import (
     columns,
     fixes_of,
 )
-from wakeline.recognition.activities.model import DEFINING, FAR, Activity, Usual
+from wakeline.recognition.activities.model import DEFINING, FAR, HOLDING_MPS, Activity, Usual
 from wakeline.recognition.examples import Example
 from wakeline.recognition.scene import Scene
 
@@ -36,11 +37,10 @@ _MOST_FIXES, _MOST_ENTITIES = 400, 200  # of each sort that is learned from, and
 _SURROUNDINGS = np.tile(columns("speed_before", "speed_after"), 2)
 _SPEEDS = columns("speed", "speed_in", "speed_out", "speed_before", "speed_after")
 _TURNS = columns("turn", "lasting_turn")
-_LEVEL = 0.25  # on the scale of the feature `climb`: about 0.1 m/s
 _ALIKE = 0.5  # tolerances
 # These were chosen on three of the five creel boats, the IGC flights and simulated fisheries.
 _RANGE_SHARE = 0.25  # of the examples' interquartile range, which widens a tolerance
-_WANDERING = 1.6  # times the tolerance of a lasting turn, for what does not circle and so turns largely by chance
+_WANDERING = 1.6  # times the tolerance of a lasting turn: so much it differs by chance, or between craft that circle
 _JITTER = 0.8  # tolerances by which copies of the examples are moved, to stand for other vehicles
 _FAR_SURROUNDINGS = 0.8  # tolerances
 _UNEXPLAINED_SHARE = 0.2  # of the fixes just outside the spells. If more look like the spells, surroundings count
@@ -50,6 +50,11 @@ _NEGATIVE_WEIGHT, _MOST_RARITY, _INVERSE_PENALTY = 0.7, 8.0, 300.0
 class _MarkedSpell(NamedTuple):
     fixes: Fixes
     marked: Ints
+
+    @property
+    def turned_deg(self) -> float:
+        """To the right."""
+        return float(np.diff(self.fixes.course_deg[self.marked]).sum())
 
 
 def sampling_for(examples: Sequence[Example]) -> Sampling:
@@ -83,9 +88,14 @@ def learn_activity(
     sampling = sampling_for(examples)
     others = [each for each in others if each.kinds[0] == sampling.kind]
     read = _read([*examples, *others], sampling)
+    if circles := 2 * sum(map(_circles, _spells(examples, read))) > len(examples):
+        # The near window spans half a lap, however long. Thinning like a sparse example's would hide tighter circles.
+        step_s = float(np.median([_step_of_lap_s(spell) for spell in _spells(examples, read) if _circles(spell)]))
+        sampling = sampling._replace(step_s=step_s, thinned_s=min(step_s / 2, sampling.thinned_s), circles=True)
     if not mirror:
-        turned_deg = sum(np.diff(fixes.course_deg[marked]).sum() for fixes, marked in _spells(examples, read))
+        turned_deg = sum(spell.turned_deg for spell in _spells(examples, read))
         sampling = sampling._replace(hand=int(np.sign(turned_deg)))
+    if circles or not mirror:
         read = _read([*examples, *others], sampling)
     spells = _spells(examples, read)
     for example, spell in zip(examples, spells, strict=True):
@@ -99,20 +109,26 @@ def learn_activity(
     positives = np.concatenate([fixes.values[some] for fixes, some in drawn])
     readings = np.concatenate([fixes.readings[some] for fixes, some in drawn])
     low, high = np.quantile(positives, [0.25, 0.75], axis=0)
-    circles = 2 * sum(map(_circles, spells)) > len(spells)
+    rises = _rises(spells) * circles
     tolerances = TOLERANCES * np.where(columns("lasting_turn") & (not circles), _WANDERING, 1)
-    usual = Usual(low, high, tolerances + _RANGE_SHARE * (high - low))
+    # Lift comes and goes within a thermal, so there the climb is judged over a whole spell and not at each fix.
+    usual = Usual(low, high, np.where(columns("climb") & bool(rises), np.inf, tolerances + _RANGE_SHARE * (high - low)))
     spell_s = float(np.median([each.duration_s for each in examples])) + sampling.thinned_s
     brief = spell_s < 2 * WIDE_STEPS * _STEPS_S.get(sampling.kind, _OTHER_STEPS_S)[0]
     in_context = brief and _edges_unexplained(spells, usual)
     negatives = _negatives(spells, _spells(others, read), usual, in_context)
     if circles:
-        negatives += [(usual.deviations(values), _NEGATIVE_WEIGHT / 2) for values in _not_circling_so(positives, usual)]
-    log_odds, weights = _fit(usual.deviations(_jittered(positives, tolerances)), negatives, ~_SURROUNDINGS | in_context)
-    marked = tuple(each.marked for each in examples)
-    activity = Activity(name, family, sampling, usual, np.median(readings, axis=0), log_odds, weights, spell_s, marked)
-    hands = (1, -1) if circles and mirror else (sampling.hand,)
-    return [replace(activity, sampling=sampling._replace(hand=hand), circles=circles) for hand in hands]
+        negatives.append((usual.deviations(np.where(_TURNS, 0, positives)), _NEGATIVE_WEIGHT / 2))
+        spell_s = NEAR_STEPS * sampling.step_s  # a circle must be completed anyway, so little smoothing is needed
+    copies = _jittered(positives, TOLERANCES * np.where(columns("lasting_turn"), _WANDERING, 1))
+    log_odds, weights = _fit(usual.deviations(copies), negatives, ~_SURROUNDINGS | in_context)
+    typical = np.median(readings, axis=0)
+    activity = Activity(name, family, sampling, usual, typical, log_odds, weights, spell_s, (), rises, _slowing(spells))
+    if not (circles and mirror):
+        return [replace(activity, marked=tuple(each.marked for each in examples))]
+    own_hands = {each.marked: 1 if it.turned_deg >= 0 else -1 for each, it in zip(examples, spells, strict=True)}
+    marked = {hand: tuple(each for each, own in own_hands.items() if own == hand) for hand in (1, -1)}
+    return [replace(activity, sampling=sampling._replace(hand=hand), marked=marked[hand]) for hand in marked]
 
 
 def _read(examples: Sequence[Example], sampling: Sampling) -> dict[Scene, Fixes]:
@@ -138,9 +154,31 @@ def _distance(usual: Usual, values: Floats) -> Floats:
 
 
 def _circles(spell: _MarkedSpell) -> bool:
-    """Return whether it goes round and round to one hand. A boat that drifts may go round too, but turns both ways."""
+    """Return whether it goes round and round to one hand.
+
+    A boat that has all but stopped may go round too, as she drifts. It is then the slowing that marks the spell.
+    """
     turns_deg = np.diff(spell.fixes.course_deg[spell.marked])
-    return bool(abs(turns_deg.sum()) >= max(ROUND_AND_ROUND_DEG, _ONE_HAND_SHARE * np.abs(turns_deg).sum()))
+    goes_round = abs(turns_deg.sum()) >= max(ROUND_AND_ROUND_DEG, _ONE_HAND_SHARE * np.abs(turns_deg).sum())
+    return bool(goes_round and not spell.fixes.slowed_for(spell.marked))
+
+
+def _step_of_lap_s(spell: _MarkedSpell) -> float:
+    time_s, course_deg = spell.fixes.time_s[spell.marked], spell.fixes.course_deg[spell.marked]
+    return float(np.ptp(time_s) * _CIRCLING_STEP_DEG / np.ptp(course_deg))
+
+
+def _slowing(spells: Sequence[_MarkedSpell]) -> float:
+    """Return how many times faster than in a spell an entity must go at some time: far less than the examples do."""
+    speeds_mps, tops_mps = np.transpose([fixes.speed_and_top_mps(marked) for fixes, marked in spells])
+    ratios = np.divide(tops_mps, speeds_mps, out=np.full(len(spells), np.inf), where=speeds_mps > 0)
+    return float(min(APART, ratios.min() / APART))
+
+
+def _rises(spells: Sequence[_MarkedSpell]) -> int:
+    """Return 1 if every spell gains height, -1 if every one loses it, and else 0."""
+    climbs_mps = np.array([fixes.climb_mps(marked[0], marked[-1]) for fixes, marked in spells])
+    return int((climbs_mps > HOLDING_MPS).all()) - int((climbs_mps < -HOLDING_MPS).all())
 
 
 def _edges_unexplained(spells: Sequence[_MarkedSpell], usual: Usual) -> bool:
@@ -187,13 +225,6 @@ def _negatives(
         for sort, weight in zip(sorts, weights.tolist(), strict=True)
         if len(sort)
     ]
-
-
-def _not_circling_so(values: Floats, usual: Usual) -> list[Floats]:
-    """Return the fixes as if they went straight and, if they all climb or all descend, as if they did the reverse."""
-    climb = columns("climb")
-    reversed_climb = [np.where(climb, -values, values)] if (usual.low * usual.high)[climb].item() > _LEVEL**2 else []
-    return [np.where(_TURNS, 0, values), *reversed_climb]
 
 
 def _jittered(values: Floats, tolerances: Floats) -> Floats:

@@ -18,8 +18,10 @@ from wakeline.traces.recording import Recording
 # A fix that lies FAR tolerances from the examples in one of these features is something else, whatever else it shows.
 DEFINING = np.tile(columns("speed", "lasting_turn", "stillness", "climb"), 2)
 FAR = 2.0
+HOLDING_MPS = 0.1  # what climbs or descends more slowly than this holds its height
 _MOST_DEVIATION = 4.0  # tolerances. One wild report must not outweigh the rest
 _SUREST = 4.0  # log odds of one fix. Its neighbours share its windows, so none is taken for certain
+_MOST_MARGINS = 0.25  # of a marked spell. Where more is unlike the rest, the user meant it
 _NEAR_MISS_ODDS = 3.0  # a near miss would be a spell if each of its fixes had so much more in log odds
 
 
@@ -46,9 +48,10 @@ class Activity:
     readings: Floats  # the examples' median of each feature, as a person would quote it
     best_odds: float  # the log odds of a fix with no deviation
     weights: Floats  # the log odds that each deviation costs, per tolerance
-    spell_s: float  # how long the examples last
+    spell_s: float  # how long a spell or a lapse is expected to last
     marked: tuple[ExampleSpan, ...]
-    circles: bool = False  # then a spell must go once round
+    rises: int = 0  # 1 if a spell must gain height as a whole, and -1 if it must lose it
+    slowing: float = 0.0  # an entity that never goes so many times faster than in a spell has not slowed down for it
 
     def log_odds(self, recording: Recording, fixes: Fixes) -> Floats:
         """Return the log odds that each fix, taken alone, belongs to the activity. One that the user marked does."""
@@ -58,7 +61,8 @@ class Activity:
         log_odds = np.clip(np.minimum(self.best_odds - deviations @ self.weights, at_most), -_SUREST, _SUREST)
         for each in self.marked:
             if each.recording == recording.name:
-                log_odds[fixes.between(each.entity, each.start_s, each.end_s)] += 10 * _SUREST
+                marked = fixes.between(each.entity, each.start_s, each.end_s)
+                log_odds[_without_margins(marked, log_odds, fixes.time_s)] += 10 * _SUREST
         return np.asarray(log_odds)
 
     def smoothed(self, fixes: Fixes, log_odds: Floats) -> Floats:
@@ -77,12 +81,23 @@ class Activity:
             quality = max(quality, BOUNDARY) if found[spell.start] else min(quality, BOUNDARY - 1)
             start_s, end_s = fixes.time_s[spell][[0, -1]] + (-half_legs_s[spell.start], half_legs_s[spell.stop])
             reason = self._reason(fixes, spell) if explained(quality) else ""
-            turned_deg = np.ptp(fixes.course_deg[spell])
-            if self.circles and turned_deg < 360 and log_odds[spell].max() <= _SUREST:  # unless it was marked
-                quality, reason = min(quality, BOUNDARY - 1), f"turned only {turned_deg:.0f}°"
+            marked = log_odds[spell].max() > _SUREST
+            if found[spell.start] and not marked and (lack := self._lack(fixes, spell)):
+                quality, reason = min(quality, BOUNDARY - 1), lack
             entity = int(fixes.entity[spell.start])
             matches.append(Match(self.name, start_s, end_s, quality, entity, reason=reason, family=self.family))
         return matches
+
+    def _lack(self, fixes: Fixes, spell: slice) -> str:
+        """Return what the spell lacks as a whole, which none of its fixes could show alone."""
+        if self.sampling.circles and (turned_deg := np.ptp(fixes.course_deg[spell])) < 360:
+            return f"turned only {turned_deg:.0f}°"
+        if self.rises and self.rises * (climb_mps := fixes.climb_mps(spell.start, spell.stop - 1)) < HOLDING_MPS:
+            return FEATURES["climb"].reason.format(climb_mps, self.readings[columns("climb")].item())
+        speed_mps, top_mps = fixes.speed_and_top_mps(spell)
+        if top_mps < self.slowing * speed_mps:
+            return f"never made more than {top_mps:.2g} m/s, the examples slow down for it"
+        return ""
 
     def _reason(self, fixes: Fixes, spell: slice) -> str:
         costs = self.usual.deviations(fixes.values[spell]) * (self.weights + DEFINING * 1e-3)
@@ -118,6 +133,14 @@ def find_activities(recording: Recording, activities: Sequence[Activity]) -> lis
             found = own.smoothed > np.max([np.zeros(len(own.smoothed)), *others], axis=0)
             matches += own.activity.spells(own.fixes, own.log_odds, found)
     return matches
+
+
+def _without_margins(marked: Ints, log_odds: Floats, time_s: Floats) -> Ints:
+    """Return the marked fixes from the first to the last that look the part, since people mark a little too much."""
+    alike = marked[log_odds[marked] > 0]
+    if not len(alike) or np.ptp(time_s[alike]) < (1 - _MOST_MARGINS) * np.ptp(time_s[marked]):
+        return marked
+    return np.arange(alike[0], alike[-1] + 1)
 
 
 def _runs(fixes: Fixes, holds: Bools) -> list[slice]:

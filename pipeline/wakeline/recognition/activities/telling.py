@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from wakeline.geometry.kinds import AIR
-from wakeline.recognition.activities.features import WIDE_STEPS, Sampling, columns, fixes_of
+from wakeline.recognition.activities.features import APART, WIDE_STEPS, Sampling, columns, fixes_of
 from wakeline.recognition.activities.learning import ROUND_AND_ROUND_DEG, sampling_for
 from wakeline.recognition.examples import Example
 
@@ -13,7 +13,7 @@ STEEP_SHARE = 0.1  # of the time. What climbs or dives at over 45° for longer i
 # Only what goes round and round can be an activity if it is briefer than the first, and no figure outlasts the second.
 _AIR_SPAN_S, _SURFACE_SPAN_S = (120.0, 1200.0), (60.0, 1800.0)
 _STRAIGHT_DEG, _CORNER_DEG = 25.0, 90.0
-_STEADY, _APART = np.log(2.0), np.log(2.5)  # ratios of speed
+_STEADY, _APART = np.log(2.0), np.log(APART)  # ratios of speed
 
 
 def share_going_on(examples: Sequence[Example]) -> float:
@@ -35,9 +35,8 @@ def _goes_on(example: Example, sampling: Sampling) -> bool:
     speed = fixes.values[:, columns("speed")][:, 0]
     low, usual, high = np.quantile(speed[marked], [0.25, 0.5, 0.75])
     sides = [speed[side] - usual for side in fixes.beside(marked, WIDE_STEPS) if len(side)]
-    slowed = bool(sides) and all(side.max() > _APART for side in sides)
     hurried = any(side.min() < -_APART for side in sides)
     if len(marked) == 2:  # one leg cannot bend, so it may well be part of a turn
         bend_deg = np.ptp(fixes.course_deg[max(marked[0] - 1, 0) : marked[-1] + 1]) / 2
     held = high - low < _STEADY and bend_deg < (_CORNER_DEG if hurried else _STRAIGHT_DEG)
-    return bool(example.duration_s >= least_s and (slowed or held))
+    return bool(example.duration_s >= least_s and (fixes.slowed_for(marked) or held))
