@@ -20,6 +20,9 @@ JET = {
     "vehicle": "fighter",
     "start": {"lat": 40, "lon": -70, "alt_m": 5000, "heading_deg": 90, "speed_mps": 230},
 }
+# The clone's rules ask for 287 m/s, which its mapping never flew. The first release held it back without a word.
+_HELD_BACK = "fly: with this mapping it flies at 120 to 266 m/s, so it will not keep 287 m/s"
+LOGGED_SINCE = {"air": [(time_s, "clone", "maneuver_limited", _HELD_BACK) for time_s in (5.1, 70.5)]}
 
 
 @pytest.fixture(params=range(1, FORMAT_VERSION + 1), ids="version {}".format)
@@ -93,7 +96,7 @@ def test_a_version_1_scenario_runs_as_the_first_release_ran_it(name):
         sorted(table[["time_s", "entity", "event", "detail"]].fillna("").itertuples(index=False, name=None))
         for table in (pd.read_csv(folder / f"{name}.events.csv"), events)
     )
-    assert now == then
+    assert now == sorted(then + LOGGED_SINCE.get(name, []))
 
 
 def test_a_version_1_knowledge_base_lends_its_controller_to_a_search(tmp_path):
