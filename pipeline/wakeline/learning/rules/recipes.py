@@ -13,7 +13,7 @@ from wakeline.learning.rules.prior import Figures, band_rules, pooled_rule, scal
 from wakeline.learning.rules.repertoire import Channel, pace_limits, peak_of
 from wakeline.learning.rules.trees import FIRST_POSITION, Grower, Tree
 from wakeline.runtime.actions.rules import features as f
-from wakeline.runtime.actions.rules.channels import PACING, PITCHES, PITCHING, TURNING
+from wakeline.runtime.actions.rules.channels import PACING, PITCHING, TURNING
 from wakeline.runtime.actions.rules.rule import Rule
 from wakeline.runtime.actions.rules.situations import POSITION_COUNT
 from wakeline.runtime.limits import Limits
@@ -122,6 +122,6 @@ def _varied(rule: Rule, pooled: Rule, recipe: Recipe) -> Rule:
     if rule.fly:
         update["turn_spread_dps"] = round(recipe.spread * pooled.turn_spread_dps, 1)
         update["carry_on_s"] = pooled.carry_on_s * recipe.carries_on
-    if rule.chosen(PITCHES) or rule.fly == "pull":
+    if rule.pitch_key:
         update["pitch_spread_dps"] = round(recipe.spread * pooled.pitch_spread_dps, 1)
     return rule.model_copy(update=update)

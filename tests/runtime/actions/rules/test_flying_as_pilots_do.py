@@ -7,6 +7,8 @@ from wakeline.errors import WakelineError
 from wakeline.geometry.earth import distance_m, moved
 from wakeline.geometry.kinds import AIR
 from wakeline.runtime.actions.rules.action import Rules
+from wakeline.runtime.actions.rules.rule import Rule
+from wakeline.runtime.actions.rules.wording import sentence
 from wakeline.runtime.composing import duelling
 from wakeline.runtime.documents import validated
 from wakeline.runtime.limits import Limits, Power
@@ -85,6 +87,21 @@ def test_runs_spread_about_the_rule_by_as_much_as_it_states():
     assert (rates_dps.mean(), rates_dps.std()) == pytest.approx((8, 2), rel=0.1)
 
 
+@pytest.mark.parametrize("tilt", [{}, {"plane_deg": {"by": "climb_deg", "at": [-60, 60], "values": [10, -10]}}])
+def test_a_learned_pull_that_is_edited_to_straight_flies_level_and_says_so(tilt):
+    edited = {"fly": "straight", "rate_dps": 12, "pitch_spread_dps": 4, "carry_on_s": 8, **tilt}
+    motion = flown(edited, opponent_m=(2000, -3000, 1000))
+    assert motion[2, :, 0] == pytest.approx(6000, abs=5)
+    assert turns_dps(motion)[:, 0] == pytest.approx(0, abs=0.1)
+    assert sentence(Rule(**edited)).startswith("Fly straight. If it is turning")
+
+
+def test_a_rule_whose_turn_is_deleted_keeps_its_speed():
+    edited = {"speed_mps": 230, "turn_spread_dps": 3, "pitch_spread_dps": 4, "carry_on_s": 8}
+    assert flown(edited)[2:4, -1, 0] == pytest.approx((6000, 230), abs=1)
+    assert sentence(Rule(**edited)) == "Fly at 230 m/s."
+
+
 def test_a_wide_spread_of_pitch_never_leads_under_the_floor():
     rule = {"fly": "pull", "plane_deg": -45, "pitch_spread_dps": 12}
     assert flown(rule, opponent_m=(3000, 0, -5950), runs=20, duration_s=120)[2, :, :20].min() > 150
@@ -123,7 +140,7 @@ def test_rules_about_a_leader_who_is_not_there_do_not_apply():
         ({"climb_deg": {"by": "range_m", "at": [5, 5], "values": [0, 1]}}, "at must rise"),
         ({"climb_deg": {"by": "range_m", "at": [0, 1], "values": [0, 100]}}, "from -90 to 90"),
         ({"climb_deg": {"by": "range_m", "at": [0, 1], "value": [0, 1]}}, "Did you mean 'values'"),
-        ({"speed_mps": 200, "carry_on_s": 5}, "carry_on_s has nothing to apply to"),
+        ({"fly": "straight", "pitch_dps": 5}, "pitch_dps has nothing to apply to"),
         ({"if": "leader_range_m < 900", "fly": "straight"}, "none is named"),
     ],
 )

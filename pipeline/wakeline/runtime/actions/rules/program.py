@@ -123,8 +123,8 @@ def _turn(rule: Rule) -> Floats:
 
 
 def _pitch(rule: Rule) -> Floats:
-    key = rule.chosen(act.PITCHES)
-    if key == "plane_deg" or (key is None and rule.fly == "pull"):
+    key = rule.pitch_key
+    if key == "plane_deg":
         rate_dps = rule.pitch_dps or rule.rate_dps or UNLIMITED_DPS
         return _action(act.PLANE, rule.plane_deg or 0.0, rate_dps, rule.ease_s, rule.lead_s)
     if key is None:

@@ -185,6 +185,14 @@ class Rule(Document):
         schedules = [each.by for key in SCHEDULABLE if isinstance(each := getattr(self, key), Schedule)]
         return any(text.startswith("leader") for text in (self.steer_by, *self.conditions, *schedules))
 
+    @property
+    def pitch_key(self) -> str | None:
+        """The key by which it sets the pitch. A plane with no rate of its own is part of a pull, and goes with that."""
+        key = self.chosen(PITCHES)
+        if self.fly == "pull":
+            return key or "plane_deg"
+        return None if key == "plane_deg" and self.fly and not self.pitch_dps else key
+
     def chosen(self, keys: tuple[str, ...]) -> str | None:
         """Return the one of these keys that is set."""
         return next((key for key in keys if getattr(self, key) is not None), None)
@@ -196,9 +204,8 @@ class Rule(Document):
                 raise ValueError(f"{' and '.join(given)} contradict each other. Keep one.")
         if not self.chosen(("fly", *PITCHES, *PACES)):
             raise ValueError(f"the rule does nothing. Add one of: fly, {', '.join((*PITCHES, *PACES))}.")
-        pitches = (*PITCHES, "fly") if self.fly == "pull" else PITCHES
-        needed = dict.fromkeys(("rate_dps", "turn_spread_dps", "carry_on_s"), ("fly",))
-        for setting, needs in (needed | dict.fromkeys(("pitch_dps", "pitch_spread_dps"), pitches)).items():
-            if getattr(self, setting) and not self.chosen(needs):
+        # The spreads and carry_on_s may lie idle, since an edit of a learned rule leaves them behind.
+        for setting, used, needs in (("rate_dps", self.fly, ("fly",)), ("pitch_dps", self.pitch_key, PITCHES)):
+            if getattr(self, setting) and not used:
                 raise ValueError(f"{setting} has nothing to apply to. Add {' or '.join(needs)}, or remove it.")
         return self

@@ -1,6 +1,6 @@
 """A set of rules in a pilot's words."""
 
-from wakeline.runtime.actions.rules.channels import PACES, PITCHES
+from wakeline.runtime.actions.rules.channels import PACES
 from wakeline.runtime.actions.rules.features import FEATURES
 from wakeline.runtime.actions.rules.rule import STEERED, Condition, Rule, Schedule, values_of
 from wakeline.runtime.actions.rules.rule_set import RuleSet
@@ -83,10 +83,10 @@ def sentence(rule: Rule) -> str:
 
 
 def _variation(rule: Rule) -> str:
-    spreads = (("turn", rule.turn_spread_dps), ("pitch", rule.pitch_spread_dps))
+    spreads = (("turn", rule.fly and rule.turn_spread_dps), ("pitch", rule.pitch_key and rule.pitch_spread_dps))
     varied = _listed([f"{spread_dps:g}°/s in {name}" for name, spread_dps in spreads if spread_dps])
     text = f" Runs differ by about {varied}." if varied else ""
-    if rule.carry_on_s:
+    if rule.fly and rule.carry_on_s:
         text += f" If it is turning quite otherwise at the start, it carries on for about {rule.carry_on_s:g} s first."
     return text
 
@@ -125,10 +125,9 @@ def _turn(rule: Rule) -> str:
 
 
 def _pitch(rule: Rule) -> str:
-    key = rule.chosen(PITCHES)
-    if key is None:
+    key = rule.pitch_key
+    if key is None or (value := getattr(rule, key)) is None:
         return ""
-    value = getattr(rule, key)
     if isinstance(value, Schedule):
         return f"{'climb' if key == 'climb_deg' else 'tilt the plane of the pull up'} ({_scheduled(value, '°')})"
     size, side = f"{abs(value):,g}", "above" if value > 0 else "below"
