@@ -1,5 +1,7 @@
 """Shots, kills and near misses of aircraft."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -51,6 +53,13 @@ def test_a_killed_aircraft_stays_where_it_was_hit_and_shoots_no_more():
     assert np.ptp(np.abs(voyage.position_m["b"][16:])) == 0 == voyage.speed_mps["b"][-1]
 
 
+def test_a_wreck_logs_nothing_but_the_landing_of_its_last_shot():
+    mapped = {"controls": str(Path(__file__).parents[1] / "fixtures/format_1/controls.json")}
+    theirs = jet("b", 300, 9990, 180, {"maneuver": "straight"}, gun("a", flight_s=8, chance=0), **mapped)
+    events = Voyage.of(60, jet("a", 0, 0, 0, gun(flight_s=1)), theirs).run.events
+    assert [each.event for each in events if each.row == 1 and each.time_s > 15.5] == ["killed", "miss"]
+
+
 def test_shots_in_flight_outlive_their_shooters():
     voyage = head_on(gun(flight_s=4), theirs=[gun("a", flight_s=8)])
     assert voyage.times_s("kill") == [19, 23]
@@ -76,6 +85,7 @@ def test_a_fighter_goes_on_to_the_next_opponent_until_its_shots_run_out(tmp_path
     reds = [jet(f"red{n}", 500, 3000 * n, 180, side="red") for n in (2, 3, 4)]
     voyage = Voyage.of(40, jet("a", 0, 0, 0, side="blue", controller=str(tmp_path / "a.json")), *reds)
     assert voyage.hull == {"a": 100, "red2": 0, "red3": 0, "red4": 100}
+    assert [each.other for each in voyage.run.events if each.event == "goal"] == [-1]  # not the next, who is alive
 
 
 @pytest.mark.parametrize("place", [(38, 5000), (0, 5038)], ids=["beside", "above"])

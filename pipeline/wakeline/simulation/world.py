@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 Hook: TypeAlias = Callable[["World"], None]
 """Called at the start and after every step. It may write the rows that no vehicle moves, raise flags and add events."""
 
+_LANDINGS = ("fire", "miss", "kill")  # of shots, which are all that is heard of one that is out of the run
+
 
 @dataclass(frozen=True)
 class Actor:
@@ -260,7 +262,7 @@ class World:
         if driver.relieved:
             self.command.values[:, relieved], self.command.surface_m[relieved] = others
             events = [event for event in events if event.row not in relieved]
-        self.events += events
+        self.events += [each for each in events if self.states.present[each.row] or each.event in _LANDINGS]
 
     def _call_hooks(self) -> None:
         for hook in self.hooks:

@@ -81,6 +81,8 @@ class Sequencer:
             if news & STRUCK:
                 yield from strike(states, observation.time_s, row, other, written.kind, written.chosen.damage)
             happened = [("goal", label)] if news & REACHED else []
+            if happened and written.fire and states.hull[other] > 0.0:
+                other = -1  # the one that it killed has left the role to the next
             happened += [("trigger", f"{label} ends: {trigger_words(each)}") for each in self._enders(step, written)]
             step["news"] = 0
             yield from (Event(observation.time_s, row, event, other, detail) for event, detail in happened)
