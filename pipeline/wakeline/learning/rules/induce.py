@@ -11,6 +11,7 @@ from wakeline.learning.controls.fit import fit_controls
 from wakeline.learning.provenance import stamped
 from wakeline.learning.rules.agreement import agreement, with_support
 from wakeline.learning.rules.choice import (
+    OWN_LAG_S,
     PLENTY_S,
     Fold,
     built,
@@ -60,9 +61,7 @@ def induce_rules(
             spec.model_copy(update={"roles": {OPPONENT: spec.roles[OPPONENT]}}),
         )
     notes += [
-        f"The pilot reacts in about {delay_s:g} s, of which the clone's own cycle and roll are a part."
-        if delay_s
-        else "The pilot shows no delay in reacting.",
+        _delay_note(delay_s, rules.reaction_s),
         "Left and right differ, so no mirror image was used." if whole.handed else "Left and right are mirror images.",
         *_choice_notes(base, folds, recipe, delay_s),
     ]
@@ -152,6 +151,14 @@ def _source_note(duels: Sequence[Demonstration], cycles: Cycles) -> str:
     return (
         f"Learned from {len(cycles) * CYCLE_S:,.0f} s in {len(duels)} duel{'s' * (len(duels) > 1)} against {against}."
     )
+
+
+def _delay_note(delay_s: float, reaction_s: float) -> str:
+    """Return how late the pilot and the clone are. They may differ, since the energy score chooses for the clone."""
+    pilot = f"The pilot's flying lags the geometry by about {delay_s:g} s" if delay_s else "The pilot shows no delay"
+    own = f"{OWN_LAG_S:g} s for its cycle and its roll"
+    clone = f"reacts in {reaction_s:g} s, and takes another {own}" if reaction_s else f"takes only {own}"
+    return f"{pilot}. The clone {clone}."
 
 
 def _choice_notes(base: ControllerSpec, folds: Sequence[Fold], recipe: Recipe, delay_s: float) -> list[str]:

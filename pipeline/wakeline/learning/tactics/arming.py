@@ -49,6 +49,7 @@ def fire_steps(shown: Sequence[Demonstration], target: str) -> list[Step]:
             keys = _envelope(some)
             keys |= _effect(some, keys["range_m"])
             note = f"{len(some)} shot{'s' * (len(some) > 1)}, of which {sum(_hit(*each) for each in some)} hit"
+            note += " (the chance counts one more hit and one more miss, so that a few shots never make it certain)"
             evidence = Evidence(demonstrations=len({each for each, _ in some}), of=len(shown), note=note)
             steps.append(Step.model_validate({"id": name, "fire": {"target": target, **keys}, "evidence": evidence}))
     return steps
