@@ -25,6 +25,7 @@ POOL = FIGHTS["tuning"] | {
     "6da02": (_TRAINER, "9903", 745, 800),
     "6db02": (_TRAINER, "9903", 745, 800),
 }
+_FLOWN_BY = {"9903": "203"}  # one person flies both
 _UNINFORMED = Figures(
     rate_share=1.0,
     ease_s=1.0,
@@ -57,9 +58,14 @@ def _scores_m(entity: str, candidates: tuple[Figures, ...]) -> Floats:
     return pooled_scores_m(base, whole, windows_in([(0, fight)], whole.cycles, HORIZON_S), candidates)
 
 
+def others_than(on_trial: str | None) -> list[str]:
+    """Return the aircraft of the pool that this one's pilot did not fly."""
+    return [entity for entity in POOL if _FLOWN_BY.get(entity, entity) != _FLOWN_BY.get(on_trial or "", on_trial)]
+
+
 def pooled_without(on_trial: str | None) -> Figures:
     """Return the figures that suit the pool's other pilots best, each weighted by the length of the fight."""
-    pilots = [entity for entity in POOL if entity != on_trial]
+    pilots = others_than(on_trial)
     seconds = [the_fight(CORPUS, entity).duration_s for entity in pilots]
 
     def scores_m(candidates: Sequence[Figures]) -> Floats:

@@ -1,3 +1,4 @@
+import re
 from functools import cache
 
 import numpy as np
@@ -7,7 +8,7 @@ import pytest
 from synthetic.drawn_tracks import drawn, together
 from synthetic.duels.arena import Side, fight
 from synthetic.duels.scripts import Circler, Extender, LeftHander, Looper, TailChaser, Turner, Zoomer
-from targets.rules_prior import the_fight
+from targets.rules_prior import others_than, the_fight
 from targets.rules_real import heights_used_m, left_out_scores_m, prediction_errors_m
 from targets.rules_style import BY_RANGE, TEACHERS, TOGETHER, decisions_agreeing, recordings, share_apart, style
 from wakeline import api
@@ -223,3 +224,13 @@ def test_a_short_fight_stays_near_the_prior_and_a_long_one_goes_where_it_must():
     short, long = (most_probable(prior, scores_m, replays) for replays in (0.5, 100))
     assert (short.rate_share, long.rate_share) == pytest.approx((0.96, 0.62), abs=0.03)
     assert long._replace(rate_share=1.0) == pytest.approx(prior)
+
+
+def test_the_prior_on_trial_has_seen_none_of_the_jets_that_its_pilot_flew():
+    assert others_than("203") == others_than("9903") == ["101", "601", "801", "6da02", "6db02"]
+
+
+def test_the_note_on_delay_gives_the_clones_own_reaction_time():
+    learned = clone(TailChaser)
+    (note,) = [note for note in learned.notes if "for its cycle" in note]
+    assert re.findall(r"reacts in [\d.]+ s", note) == re.findall(r"reacts in [\d.]+ s", " ".join(learned.sentences()))
