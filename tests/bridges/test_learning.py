@@ -1,4 +1,6 @@
 import pickle
+import shutil
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -190,3 +192,11 @@ def test_the_default_reward_follows_the_outcome_of_a_fight(their_range_m, reward
         rewards.append(earned)
         assert not truncated and observation in env.observation_space
     assert (rewards[-1], sum(rewards), info["outcome"]) == (reward, reward, outcome)
+
+
+def test_what_a_mapping_cannot_do_is_said_once_and_not_at_every_reset(tmp_path, capsys):
+    clone = shutil.copy(Path(__file__).parents[1] / "fixtures/format_1/rules.json", tmp_path)
+    env = ScenarioEnv({"duration_s": 9, "entities": [JETS[0], JETS[1] | {"controller": clone}]}, "jet")
+    for seed in range(3):
+        env.reset(seed=seed)
+    assert capsys.readouterr().err.count("never unloads") == 1

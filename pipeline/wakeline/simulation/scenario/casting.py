@@ -25,6 +25,8 @@ from wakeline.simulation.vehicles.base import Vehicle
 from wakeline.simulation.vehicles.catalogue import vehicle_for, vehicle_named
 from wakeline.simulation.world import Actor
 
+_say_once = cache(say)  # a scenario is cast again for every episode of training
+
 
 @contextmanager
 def placed(*place: int | str) -> Iterator[None]:
@@ -44,14 +46,14 @@ class Casting:
         self._vehicle_for = cache(vehicle_for)
         self._limits: dict[int, Limits] = {}
         self._followers: Counter[str] = Counter()  # of each leader of a formation, so far
-        self._remarked: set[object] = set()  # the files whose mappings have been described
         self._bare = ControllerSpec(steps=[], join=False)  # hand-written behaviours begin at the beginning
 
     def actor(self, row: int, place: Place) -> Actor:
         entity = self._scenario.entities[row]
         with placed(*place):
             spec = self._controller(entity)
-            self._remark_on_controls(entity, spec)
+            for sentence in spec.controls.shortcomings() if spec and spec.controls else ():
+                _say_once(f"{entity.controller or entity.controls}: {sentence}")
             roles = dict(entity.roles)
             if entity.behaviors:
                 spec = self._with_behaviors(entity, spec or self._bare, roles)
@@ -78,13 +80,6 @@ class Casting:
             return flying(entity.maneuvers or [], controls=controls)
         except ValidationError as error:
             raise PlacedError(*first_fault(ManeuverList, error)) from error
-
-    def _remark_on_controls(self, entity: Entity, spec: ControllerSpec | None) -> None:
-        """Say once for each file what its control mapping cannot do."""
-        file = entity.controller or entity.controls
-        if spec and spec.controls and file not in self._remarked:
-            self._remarked.add(file)
-            say("\n".join(f"{file}: {sentence}" for sentence in spec.controls.shortcomings()))
 
     def _vehicle(self, entity: Entity, spec: ControllerSpec | None) -> Vehicle:
         limits = spec.limits if spec else None
