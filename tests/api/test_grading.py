@@ -101,6 +101,20 @@ def test_three_real_approaches_follow_the_grading_script(corpus):
     assert correlation(graded_passes(*carrier_passes(corpus), draws=2, learned=False)) >= 0.63
 
 
+def test_good_passes_that_roll_out_on_either_side_follow_the_grading_script(corpus):
+    traces, grades = carrier_passes(corpus)
+    is_example = grades["recording"].isin(["pass_04", "pass_06", "pass_07"])
+    matches = api.recognize(traces, examples=grades[is_example])
+    assert api.agree(matches, grades[~is_example])["correlation"] >= 0.63
+
+
+def test_passes_marked_from_the_turn_are_still_judged_by_their_glide_path(corpus):
+    traces, grades = carrier_passes(corpus)
+    examples = grades[grades["recording"].isin(["pass_07", "pass_09", "pass_12"])]
+    matches = api.recognize(traces, examples=examples.assign(start=examples["start"] - pd.Timedelta(seconds=10)))
+    assert matches["reason"].str.contains("in close|at the ramp").any()
+
+
 def test_a_study_learns_the_quality_from_its_ratings(passes, wakeline, tmp_path, monkeypatch):
     traces, ratings, _ = passes
     wakeline("init", tmp_path)

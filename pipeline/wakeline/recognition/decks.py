@@ -14,19 +14,24 @@ from wakeline.recognition.glide_path import GlidePath
 from wakeline.recognition.matches import Match
 
 _CLOSES_TO, _DECK_M = 0.25, 300.0  # an approach ends within this share of its first range, and this near
-_STRAIGHT, _AGREEMENT_DEG = 0.95, 10.0  # way made good over way flown; between the examples' directions
+_STRAIGHT = 0.98  # way made good over way flown
+_FINAL_SHARE = 0.5  # of an example that must be straight. The mark may begin in the turn on to the final approach
+_AGREEMENT_DEG = 20.0  # with the examples' mean direction. Good passes at one deck differ by over 10°, as they roll out
 _ON_DECK_M = 1.0  # above its lowest
 _LOOKS = 100
 
 
 def glide_path(examples: Sequence[Example], mirror: bool) -> GlidePath | None:
-    """Return the examples' mean path, if they are all straight approaches to a ship from one direction."""
+    """Return the examples' mean path, if they all end in a straight approach to a ship from one direction."""
     if examples[0].kinds != (AIR, SEA):
         return None
     paths_m = np.array([_path_m(each) for each in examples])
-    legs_m = paths_m[:, -1] - paths_m[:, 0]
-    straight = np.abs(legs_m) > _STRAIGHT * np.abs(np.diff(paths_m)).sum(axis=1)
-    agreed = np.abs(np.angle(legs_m * legs_m[0].conj(), deg=True)) < _AGREEMENT_DEG
+    to_go_m = np.cumsum(np.abs(np.diff(paths_m))[:, ::-1], axis=1)[:, ::-1]
+    straight_on = np.abs(paths_m[:, -1:] - paths_m[:, :-1]) > _STRAIGHT * to_go_m
+    first = straight_on.argmax(axis=1)
+    legs_m = paths_m[:, -1] - paths_m[np.arange(len(first)), first]
+    straight = straight_on.any(axis=1) & (first < (1 - _FINAL_SHARE) * _LOOKS)
+    agreed = np.abs(np.angle(legs_m * legs_m.mean().conj(), deg=True)) < _AGREEMENT_DEG
     if not (straight & agreed & _arrives(np.abs(paths_m[:, 0]), np.abs(paths_m[:, -1]))).all():
         return None
     end_m, leg_m = paths_m[:, -1].mean(), legs_m.mean()
