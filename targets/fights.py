@@ -133,7 +133,11 @@ def scripted(board: Tally, name: str, doctrine: Doctrine) -> list[Drive]:
 def clearance(board: Tally) -> None:
     """Twenty fights of two against two by the general-purpose rules, which point straight at the opponent."""
     rules = rules_of(general_purpose())
-    for what, more in (("no avoidance", []), ("warning_s 6", [{"avoid_entities": {"warning_s": 6}}])):
+    for what, more in (
+        ("no avoidance", []),
+        ("warning_s 6", [{"avoid_entities": {"warning_s": 6}}]),
+        ("the least that is learned", [{"avoid_entities": {"passing_m": 40, "warning_s": 3.1}}]),
+    ):
         rng, entities = np.random.default_rng(1), []
         for fight, jet in np.ndindex(20, 4):
             south = jet < 2

@@ -6,12 +6,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from synthetic.drawn_tracks import drawn, together
 from synthetic.intercepts import BY_THE_BOOK, REACTIVE, intercept
 from wakeline import api
 from wakeline.errors import NothingToLearnError
 from wakeline.learning.tactics.arming import as_a_fighter
 from wakeline.learning.tactics.learn import learn_tactics
 from wakeline.runtime.spec import ControllerSpec
+from wakeline.selection.demonstrations import select
 from wakeline.simulation.replay import Trial, drive
 from wakeline.traces.demonstration import Demonstration
 from wakeline.traces.recording import split_recordings
@@ -87,6 +89,16 @@ def test_learn_explains_a_recorded_drag_as_a_drag(corpus):
     assert [step.tactic.name for step in spec.steps if step.takes_helm] == ["commit", "drag"]
     assert (list(spec.roles), spec.flags()) == (["opponent"], set())
     assert by_id(spec)["missile"].fire.range_m == pytest.approx(11_160, abs=100)  # the range in the first frame
+
+
+@pytest.mark.parametrize(("abeam_m", "passing_m", "warning_s"), [(300, None, 6), (90, 90, 4.6), (5, 40, 3.1)])
+def test_a_clone_keeps_no_wider_berth_than_its_pilot_did_but_never_collides(abeam_m, passing_m, warning_s):
+    pilot = drawn("pilot", 200, [(0, 0), (60, 0)], at=(0, 0, 5000))
+    bandit = drawn("bandit", 200, [(0, 180), (60, 180)], at=(abeam_m, 12_130, 5000))
+    shown = select(together(pilot, bandit).assign(kind="air"), entity="pilot")
+    spec = ControllerSpec.model_validate({"roles": {"opponent": {"entities": ["bandit"]}}, "steps": [{"rules": {}}]})
+    avoiding = as_a_fighter(spec, shown).steps[-1].avoid_entities
+    assert (avoiding.passing_m, avoiding.warning_s) == (passing_m, warning_s)
 
 
 def test_a_recorded_close_formation_is_flown_no_differently_for_keeping_clear(corpus):

@@ -9,6 +9,7 @@ import numpy as np
 
 from wakeline.compiled import Floats
 from wakeline.geometry.kinds import AIR
+from wakeline.learning.tactics.clearance import keeping_clear
 from wakeline.motion.pairs import Pair, pair
 from wakeline.recognition.events.losses import losses
 from wakeline.runtime.parts import Evidence
@@ -17,7 +18,6 @@ from wakeline.runtime.steps import Step
 from wakeline.simulation.shots import Shot, fired
 from wakeline.traces.demonstration import Demonstration
 
-_WARNING_S = 6.0  # enough for a fighter to gain 150 m, and short enough to leave the fight alone
 _ENVELOPE_QUANTILE = 0.9  # one shot in ten may have been wild
 _LEAST_OFF_NOSE_DEG = 5.0  # no clone tracks more finely
 _BEFORE_S = np.arange(0.0, 30.0, 0.25)  # how far back from a shot its range and angle are followed
@@ -36,7 +36,8 @@ def as_a_fighter(spec: ControllerSpec, shown: Sequence[Demonstration]) -> Contro
         return spec
     guns = fire_steps(shown, next(iter(spec.roles))) if spec.duels else []
     unarmed = ["No shot by this pilot was recorded, so it never fires. To arm it, add a `fire` step."]
-    steps = [*spec.steps, *guns, Step.model_validate({"avoid_entities": {"warning_s": _WARNING_S}})]
+    opponents = next(iter(spec.roles.values())).entities if spec.duels else []
+    steps = [*spec.steps, *guns, keeping_clear(shown, opponents)]
     return spec.model_copy(update={"steps": steps, "notes": spec.notes + unarmed * (spec.duels and not guns)})
 
 
