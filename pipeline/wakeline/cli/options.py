@@ -4,11 +4,13 @@ from collections.abc import Callable
 from functools import wraps
 from inspect import Parameter, signature
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeAlias
 
 from typer import Argument, Option
 
 from wakeline.errors import WakelineError
+
+Command: TypeAlias = Callable[..., None]
 
 Recordings = Annotated[list[Path], Argument(metavar="RECORDING...", help="Recorded tracks: files or folders of them.")]
 Output = Annotated[Path, Option("--output", "-o", help="The file to write; its extension sets the format.")]
@@ -54,15 +56,36 @@ def _pairs(given: list[str] | None, option: str, example: str) -> dict[str, str]
     return dict(pair.split("=", 1) for pair in given or [])
 
 
-def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command the options for reading recordings. They arrive in its `**reading`, as the API takes them."""
+def selection_options(
+    entity: Entity = None,
+    recording: RecordingName = None,
+    start: Start = None,
+    end: End = None,
+    demonstrations: Demonstrations = None,
+    examples: Examples = None,
+) -> dict[str, Any]:
+    return locals()
+
+
+def with_reading_options(command: Command) -> Command:
+    """Give a command the options for reading recordings. They arrive in its `**` keywords, as the API takes them."""
+    return _with_options(command, reading_options, len(signature(command).parameters))
+
+
+def with_selection_options(command: Command) -> Command:
+    """Give a command the options that name demonstrations, in the same way. Its help lists them after the output."""
+    return _with_options(command, selection_options, list(signature(command).parameters).index("output") + 1)
+
+
+def _with_options(command: Command, options: Callable[..., dict[str, Any]], place: int) -> Command:
     own = [each for each in signature(command).parameters.values() if each.kind != Parameter.VAR_KEYWORD]
-    added = signature(reading_options).parameters
+    added = signature(options).parameters
 
     @wraps(command)
     def run(**given: Any) -> None:
-        reading = reading_options(**{name: given.pop(name) for name in added})
-        command(**given, **reading)
+        shared = options(**{name: given.pop(name) for name in added})
+        command(**given, **shared)
 
-    run.__signature__ = signature(command).replace(parameters=[*own, *added.values()])  # type: ignore[attr-defined]
+    every = [*own[:place], *added.values(), *own[place:]]
+    run.__signature__ = signature(command).replace(parameters=every)  # type: ignore[attr-defined]
     return run

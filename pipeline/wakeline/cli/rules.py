@@ -6,33 +6,17 @@ from typing import Annotated, Any
 from typer import Option, Typer, echo
 
 from wakeline import api
-from wakeline.cli.options import (
-    Demonstrations,
-    End,
-    Entity,
-    Examples,
-    Output,
-    RecordingName,
-    Recordings,
-    Roles,
-    Start,
-    with_reading_options,
-)
+from wakeline.cli.options import Output, Recordings, Roles, with_reading_options, with_selection_options
 
 commands = Typer()
 
 
 @commands.command()
 @with_reading_options
+@with_selection_options
 def induce_rules(
     recordings: Recordings,
     output: Output,
-    entity: Entity = None,
-    recording: RecordingName = None,
-    start: Start = None,
-    end: End = None,
-    demonstrations: Demonstrations = None,
-    examples: Examples = None,
     role: Roles = None,
     controls: Annotated[
         Path | None,
@@ -42,24 +26,18 @@ def induce_rules(
     sensor_noise_m: Annotated[float, Option(help="The error in where the opponent is seen.")] = 0.0,
     variety: Annotated[float, Option(help="From 0 to 1: how far its judgement drifts, by the run's seed.")] = 0.0,
     timeline: Annotated[Path | None, Option(metavar="PICTURE", help="Also draw the situations demonstrated.")] = None,
-    **reading: Any,
+    **shared: Any,
 ) -> None:
     """Learn the rules by which a pilot flies a duel."""
     spec = api.induce_rules(
         recordings,
         output,
-        entity=entity,
-        recording=recording,
-        start=start,
-        end=end,
-        demonstrations=demonstrations,
-        examples=examples,
         roles=role,
         controls=controls,
         reaction_s=reaction_s,
         sensor_noise_m=sensor_noise_m,
         variety=variety,
         timeline=timeline,
-        **reading,
+        **shared,
     )
     echo(api.explain(spec))

@@ -8,20 +8,7 @@ from typer import Argument, Option, Typer
 
 from wakeline import api
 from wakeline.cli import options
-from wakeline.cli.options import (
-    Demonstrations,
-    End,
-    Entity,
-    Examples,
-    Land,
-    RecordingName,
-    Recordings,
-    Roles,
-    Seed,
-    Start,
-    Study,
-    with_reading_options,
-)
+from wakeline.cli.options import Land, Recordings, Roles, Seed, Study, with_reading_options, with_selection_options
 from wakeline.study import layout
 
 commands = Typer()
@@ -59,38 +46,20 @@ def stage(name: Annotated[str, Argument(help="A stage of dvc.yaml.")], study: St
 
 @commands.command()
 @with_reading_options
+@with_selection_options
 def evaluate(
     recordings: Recordings,
     controller: Annotated[list[Path], Option(metavar="PATH", help="A controller file, or a folder of them.")],
     output: Annotated[Path | None, Option("--output", "-o", help="All findings, as JSON.")] = None,
-    entity: Entity = None,
-    recording: RecordingName = None,
-    start: Start = None,
-    end: End = None,
-    demonstrations: Demonstrations = None,
-    examples: Examples = None,
     role: Roles = None,
     params: Annotated[Path | None, Option(metavar="FILE", help="A params.yaml with the thresholds.")] = None,
     land: Land = None,
     scheduler: options.Scheduler = None,
-    **reading: Any,
+    **shared: Any,
 ) -> None:
     """Drive controllers on what they were not fitted to, and give each a verdict."""
     evaluation = api.evaluate(
-        recordings,
-        output,
-        controllers=controller,
-        entity=entity,
-        recording=recording,
-        start=start,
-        end=end,
-        demonstrations=demonstrations,
-        examples=examples,
-        roles=role,
-        params=params,
-        land=land,
-        scheduler=scheduler,
-        **reading,
+        recordings, output, controllers=controller, roles=role, params=params, land=land, scheduler=scheduler, **shared
     )
     for each in evaluation["controllers"]:
         print(f"{each['name']}: {each['verdict']}", *(f"  Held out: {span}" for span in each["held_out"]), sep="\n")

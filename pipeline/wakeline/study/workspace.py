@@ -174,11 +174,6 @@ class Workspace:
             copy = change.file(folder / f"{path.stem}.{max(numbers, default=0) + 1}{path.suffix}")
             write_bytes(path.read_bytes(), copy)
 
-    def free_path(self, path: Path) -> Path:
-        """Return the path or, if it is taken, the first free one of NAME_2, NAME_3 and so on."""
-        paths = (path.with_stem(f"{path.stem}_{number}") if number > 1 else path for number in count(1))
-        return next(each for each in map(self.inside, paths) if not each.exists())
-
 
 def _is_named(path: Path, controller: str) -> bool:
     return controller_key(path.stem) == controller_key(controller)
