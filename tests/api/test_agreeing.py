@@ -115,6 +115,13 @@ def test_seconds_into_a_recording_need_the_recording():
         agree([match(0, 90)], ratings)
 
 
+def test_ratings_in_seconds_find_a_recording_whose_file_was_named_on_macos(tmp_path):
+    file = tmp_path / "co\u0302te.csv"
+    drawn("a", 5, [(0, 0), (9, 0)]).drop(columns="recording").to_csv(file, index=False)
+    ratings = [rating(0, 90) | {"recording": "c\u00f4te", "start": 10, "end": 60}]
+    assert counts([match(0, 90) | {"recording": file.stem}], ratings, recordings=file) == [1, 0, 0, 0]
+
+
 def test_a_rating_past_100_is_refused_with_its_line():
     with pytest.raises(WakelineError, match="line 3: rating is 120"):
         agree(MATCHES, [rating(0, 90), rating(100, 120)])

@@ -99,6 +99,13 @@ def test_a_recording_may_be_written_as_its_files_name(written, meant):
     assert select(traces, entity="boat", recording=written)[0].recording.name == meant
 
 
+def test_a_table_finds_a_recording_whose_file_was_named_on_macos(tmp_path):
+    stored, path = "co\u0302te", tmp_path / "demonstrations.csv"
+    path.write_text("controller,recording,entity\nescort,c\u00f4te,boat", encoding="utf-8")
+    escort().drop(columns="recording").to_csv(tmp_path / f"{stored}.csv", index=False)
+    assert select(tmp_path / f"{stored}.csv", demonstrations=path)[0].recording.name == stored
+
+
 @pytest.mark.parametrize("gone", ["trial.2", "trial.2.csv", "trial.final"])
 def test_a_recording_that_has_gone_is_not_taken_for_one_whose_name_it_begins_with(gone):
     with pytest.raises(WakelineError, match="there is no recording"):

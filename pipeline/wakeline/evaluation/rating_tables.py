@@ -1,6 +1,7 @@
 """Tables of matches and ratings, read and set side by side."""
 
 from collections.abc import Mapping
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ from wakeline.formats.recordings import Sources
 from wakeline.formats.sheets import ColumnType, Table, read_sheet, sheet_name
 from wakeline.formats.shelves import recordings_in
 from wakeline.recognition.matches import name_key
+from wakeline.selection.entities import recording_key
 from wakeline.traces.schema import to_times
 
 _EVENT: dict[str, ColumnType] = {
@@ -88,7 +90,7 @@ def _scored(source: Table, score: str, optional: Mapping[str, ColumnType]) -> pd
 
 def _spell_alike(sheets: list[pd.DataFrame]) -> None:
     """Respell names as the first table has them. People change the letter case, and spreadsheets drop leading zeros."""
-    keys = {"recording": str.casefold, "entity": lambda id_: id_.casefold().lstrip("0"), "maneuver": name_key}
+    keys = {"recording": recording_key, "entity": lambda id_: id_.casefold().lstrip("0"), "maneuver": name_key}
     for column, key in keys.items():
         exact = set(sheets[0][column])
         spelling = {key(name): name for name in sorted(exact)}
@@ -102,6 +104,7 @@ def _resolve_times(sheets: list[tuple[pd.DataFrame, Table]], first_s: Mapping[st
     """Add `start_s` and `end_s`. Seconds into a recording need no recording if every time is given that way."""
     cells = [cell for sheet, _ in sheets for name in ("start", "end") for cell in sheet[name].dropna()]
     origin_s = 0.0 if all(isinstance(cell, float) for cell in cells) else np.nan
+    first_s = {normalize("NFC", name): time_s for name, time_s in first_s.items()} | {**first_s}  # as cells are read
     for sheet, source in sheets:
         for name, default_s in (("start", -np.inf), ("end", np.inf)):
             moments = zip(sheet[name], sheet["recording"], strict=True)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from decimal import Decimal
+from unicodedata import normalize
 
 import numpy as np
 
@@ -61,12 +62,18 @@ def ids_in(recordings: Mapping[str, Recording], name: str) -> list[str]:
     return recordings.pieces[name].ids if isinstance(recordings, Shelf) else recordings[name].ids
 
 
+def recording_key(name: str) -> str:
+    """Return what all spellings of a recording's name share. In a file's name, macOS stores é as e and an accent."""
+    return normalize("NFC", name).casefold()
+
+
 def recording_named(recordings: Mapping[str, Recording], name: str, place: str) -> str:
     if name in recordings:
         return name
     # People also write another letter case, or the file's name. Only a known extension is one: trial.2 is not trial.
-    spellings = (name.casefold(), without_extensions(name).casefold())
-    alike = next(filter(None, ([known for known in recordings if known.casefold() == each] for each in spellings)), [])
+    spellings = (recording_key(name), recording_key(without_extensions(name)))
+    found = ([known for known in recordings if recording_key(known) == each] for each in spellings)
+    alike = next(filter(None, found), [])
     if len(alike) != 1:
         raise WakelineError(f"{place}there is no recording {name!r}. Name one of: {some(recordings)}.")
     return alike[0]
