@@ -53,7 +53,9 @@ def commands_page() -> str:
     for name, command in every.items():
         own = [each for each in command.params if each.name not in _READING]
         usage = [_written(each) if each.required else f"[{_written(each)}]" for each in own if _is_in_usage(each)]
-        parts += [f"## {name}\n\n`{' '.join(['wakeline', name, *usage])}`\n\n{command.help}\n", _table(own)]
+        parts.append(f"## {name}\n\n`{' '.join(['wakeline', name, *usage])}`\n\n{command.help}\n")
+        if own:
+            parts.append(_table(own))
         if len(own) < len(command.params):
             parts.append("It also takes the [reading options](#reading-options).\n")
     parts += ["## Reading options\n", _table([each for each in every["ingest"].params if each.name in _READING])]
@@ -79,7 +81,7 @@ def _table(parameters: list[Any]) -> str:
     rows = ["| Argument or option | Meaning |", "|---|---|"]
     for each in parameters:
         also = "".join(f", or `{name}`" for name in each.opts[:-1])
-        default = "" if each.default is None or each.default is False else f" Default: `{each.default}`."
+        default = "" if each.default in (None, "") or each.default is False else f" Default: `{each.default}`."
         cells = f"`{_written(each)}`{also}", each.help + " It may be repeated." * each.multiple + default
         rows.append("| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |")
     return "\n".join([*rows, ""])

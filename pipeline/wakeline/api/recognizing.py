@@ -32,11 +32,11 @@ def recognize(
 ) -> pd.DataFrame:
     """Return every match, the best first, near misses included. With no examples the built-in manoeuvres apply.
 
-    With `ratings`, the quality of a rated manoeuvre is learned from them, and `grading` receives what the raters mind.
+    With `ratings`, the quality of a rated manoeuvre is learned from them. `grading` gets the faults that they penalise.
     `scheduler` and `cache` are as for `group`.
     """
     if grading is not None and ratings is None:
-        raise WakelineError("--grading lists what raters mind, so it needs their ratings. Pass --ratings.")
+        raise WakelineError("--grading lists the faults that raters penalise, so it needs ratings. Pass --ratings.")
     for path in filter(None, (output, grading)):
         check_extension(path)
     read = recordings_in(recordings, scheduler, output, **reading)

@@ -17,7 +17,7 @@ def overlay(
     run: Annotated[Path, Option(metavar="FILE", help="The tracks to draw: a run, or any recording.")],
     poses: Annotated[Path, Option(metavar="FILE", help="A table of the camera's place, attitude and fov_deg.")],
     terrain: Annotated[Path | None, Option(metavar="FILE", help="GeoJSON footprints with height_m.")] = None,
-    regions: Annotated[Path | None, Option(help="For --terrain: a region image, or a folder of them.")] = None,
+    regions: Annotated[Path | None, Option(help="In place of --terrain: a region image, or a folder of them.")] = None,
     depths: Annotated[Path | None, Option(help="With --regions: a depth image, or a folder of them.")] = None,
     colours: Annotated[Path | None, Option(help="With --regions: the model in colour, which registers best.")] = None,
     depth_unit_m: Annotated[float | None, Option(help="The metres in one unit of the depth images.")] = None,

@@ -21,7 +21,7 @@ def recognize(
     maneuver: Annotated[list[str] | None, Option(metavar="NAME", help="Only this manoeuvre.")] = None,
     corrections: Annotated[Path | None, Option(metavar="FILE", help="Labels that override the recogniser.")] = None,
     ratings: Annotated[Path | None, Option(metavar="FILE", help="Learn the quality from these ratings.")] = None,
-    grading: Annotated[Path | None, Option(metavar="FILE", help="Also write what the raters mind.")] = None,
+    grading: Annotated[Path | None, Option(metavar="FILE", help="Also list the faults that raters penalise.")] = None,
     scheduler: Scheduler = None,
     **reading: Any,
 ) -> None:
