@@ -92,7 +92,7 @@ def api_page() -> str:
     parts += [_entry(f"wakeline.{each.__name__}", each) for each in (wakeline.read, wakeline.load)]
     for kind in (wakeline.Recordings, wakeline.Demonstrations, wakeline.Controller, wakeline.Evaluation):
         parts += [f"## {kind.__name__}\n\n{inspect.getdoc(kind)}\n", *_members(kind)]
-    parts.append("## One function for each command\n\nThey take paths or DataFrames, and return plain data.\n")
+    parts.append("## One function for each command\n\nThey take paths or DataFrames.\n")
     parts += [_entry(f"api.{name}", getattr(api, name)) for name in sorted(api.__all__)]
     return "\n".join(parts)
 

@@ -70,7 +70,7 @@ def from_traffic(flights: Any) -> pd.DataFrame:
 
 
 def to_movingpandas(recordings: Sources, **reading: Unpack[Reading]) -> Any:
-    """Return the tracks as a `movingpandas.TrajectoryCollection`, which has no place for one of a single row."""
+    """Return the tracks as a `movingpandas.TrajectoryCollection`. An entity with only one row is left out."""
     return trajectories.as_collection(read_traces(recordings, **reading))
 
 

@@ -32,6 +32,8 @@ def group(
 ) -> pd.DataFrame:
     """Return `recording, entity, group, leader`, and write the groups' history to `timeline` if that is given.
 
+    Entities of kind `other`, such as shells and buoys, have no row.
+
     Two entities are together if they are within `near_m` for `share` of their common time under way. By default,
     nearness follows each entity's kind, size and speed. `scheduler` is the address of a Dask cluster, and `cache` a
     folder of this call's own, which keeps each recording's result for the next time.
