@@ -63,3 +63,10 @@ def test_a_replay_that_begins_at_the_bottom_of_a_low_pass_is_not_wrecked(corpus)
     low_pass = select(corpus / "air/acmi/dcs_air_to_air_trainer.zip.acmi", entity="203", start=410, end=430)[0]
     (run,) = drive([Trial(low_pass, None)])
     assert [each for each in run.events if each.event == "ground_strike"] == []
+
+
+def test_a_few_false_heights_of_0_do_not_take_the_ground_from_under_a_field_in_the_hills():
+    parked = track("parked", "air", (900, 900), seconds=600).assign(lon=5.0)
+    false = track("false", "air", (900, 1200))
+    false.loc[:2, "alt_m"] = 0.0
+    assert ground_height_m(jet(track("jet", "air", (1500, 1500)), parked, false)) == 900

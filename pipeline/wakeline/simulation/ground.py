@@ -22,6 +22,7 @@ _STILL_MPS = 5.0
 _FALLING_MPS = 15.0
 _FASTEST_LANDING_MPS = 120.0
 _RELIEF_M = 300.0  # what ends higher than this over the lowest point nearby ended in the air
+_FALSE_SHARE = 0.01  # of the heights near by. A transponder may send a few of 0 from a field in the hills
 _AFTERWARDS_S = 2.0
 _MOST_FIXES = 20_000
 
@@ -120,5 +121,5 @@ def _surveyed(recording: Recording) -> _Survey:
 
 
 def _is_low(place: Floats, flown: Floats) -> bool:
-    lower = flown[:, flown[2] < place[2] - _RELIEF_M]
-    return not (distance_m(place[0], place[1], lower[0], lower[1]) < _NEAR_M).any()
+    near = distance_m(place[0], place[1], flown[0], flown[1]) < _NEAR_M
+    return bool((flown[2, near] < place[2] - _RELIEF_M).sum() <= _FALSE_SHARE * near.sum())
