@@ -10,7 +10,8 @@ from synthetic.drawn_tracks import drawn, together
 from synthetic.intercepts import BY_THE_BOOK, REACTIVE, intercept
 from wakeline import api
 from wakeline.errors import NothingToLearnError
-from wakeline.learning.tactics.arming import as_a_fighter
+from wakeline.learning.rules.induce import induce_rules
+from wakeline.learning.tactics.arming import as_a_fighter, fire_steps
 from wakeline.learning.tactics.learn import learn_tactics
 from wakeline.runtime.spec import ControllerSpec
 from wakeline.selection.demonstrations import select
@@ -110,3 +111,18 @@ def test_a_recorded_close_formation_is_flown_no_differently_for_keeping_clear(co
     careful = ControllerSpec.model_validate({**dict(spec), "steps": [*steps, {"avoid_entities": {"warning_s": 6}}]})
     plain, avoiding = drive([Trial(shown, spec), Trial(shown, careful)])
     assert np.abs(plain.track.alt_m - avoiding.track.alt_m).max() < 1
+
+
+def test_missiles_that_burst_beside_their_target_were_not_out_of_reach(corpus):
+    """This F-4 fires from 16, 4.7 and 1.8 km. All three come within 40 m, and the last one kills."""
+    shown = select(corpus / "air/acmi/dcs_air_to_air_trainer.zip.acmi", entity="6da02", end=800)
+    (missile,) = (step.fire for step in fire_steps(shown, "opponent") if step.id == "missile")
+    assert (missile.reach_m, missile.chance) == (None, 0.4)
+
+
+@pytest.mark.parametrize("apart_m", [80_000, 100_000])  # with a merge, and with none
+def test_a_long_run_in_does_not_make_a_pilot_slow_to_turn(apart_m):
+    blue = drawn("blue", 250, [(0, 0), (150, 0), (170, 180)], at=(0, 0, 5000), side="Blue")  # 9°/s
+    red = drawn("red", 250, [(0, 180), (170, 180)], at=(0, apart_m, 5000), side="Red")
+    (rules,) = (step.rules for step in induce_rules(select(together(blue, red), entity="blue")).steps if step.rules)
+    assert rules.rules[-1].rate_dps == pytest.approx(9, rel=0.35)

@@ -11,8 +11,9 @@ import numpy as np
 
 from wakeline.compiled import Floats
 from wakeline.learning.rules.cycles import RIGHT_DPS, SPEED_MPS, UP_DPS, Cycles
-from wakeline.runtime.actions.rules.features import CYCLE_S, HEIGHT
+from wakeline.runtime.actions.rules.features import CYCLE_S, HEIGHT, RANGE
 from wakeline.runtime.actions.rules.rule import Rule
+from wakeline.runtime.actions.rules.situations import BANDS_M
 
 
 class Figures(NamedTuple):
@@ -34,7 +35,7 @@ _LOGARITHMIC = np.array([name in ("ease_s", "carry_on_s") for name in Figures._f
 _LEAST = Figures(0.1, 0.3, -8.0, -45.0, 0.5, 0.1, 0.0, 0.0)
 _MOST = Figures(3.0, 20.0, 8.0, 90.0, 2.0, 40.0, 3.0, 3.0)
 
-_HARD_TURN_QUANTILE = 0.8
+_HARD_TURN_SHARE = 0.2
 _UNSTEADY_S = 5.0  # about as long as one move of a fight lasts
 _STEEP_DEG = 60.0
 _LEAST_RATE_DPS = 1.0
@@ -61,7 +62,9 @@ def scales_of(cycles: Cycles) -> Scales:
     unbroken = np.abs(cycles.time_s[lag:] - cycles.time_s[:-lag] - lag * CYCLE_S) < CYCLE_S
     changes_dps = (rates_dps[lag:] - rates_dps[:-lag])[unbroken]
     unsteadiness_dps = np.sqrt(np.square(changes_dps).sum(axis=0) / (2 * max(len(changes_dps), 1)))
-    hard_dps = max(np.quantile(np.hypot(*rates_dps.T), _HARD_TURN_QUANTILE), _LEAST_RATE_DPS)
+    # A run in from afar needs little turning, so only the time near the opponent counts towards the share.
+    hard_share = _HARD_TURN_SHARE * np.mean(cycles.percepts[:, RANGE] < BANDS_M[1])
+    hard_dps = max(np.quantile(np.hypot(*rates_dps.T), 1 - hard_share), _LEAST_RATE_DPS)
     span_m = max(np.ptp(cycles.percepts[cycles.duel == duel, HEIGHT]) for duel in np.unique(cycles.duel))
     return Scales(*map(float, (hard_dps, cycles.flown[:, SPEED_MPS].mean(), *unsteadiness_dps, span_m)))
 

@@ -15,7 +15,7 @@ from wakeline.recognition.events.losses import losses
 from wakeline.runtime.parts import Evidence
 from wakeline.runtime.spec import ControllerSpec
 from wakeline.runtime.steps import Step
-from wakeline.simulation.shots import Shot, fired
+from wakeline.simulation.shots import BLAST_M, Shot, fired
 from wakeline.traces.demonstration import Demonstration
 
 _ENVELOPE_QUANTILE = 0.9  # one shot in ten may have been wild
@@ -102,21 +102,22 @@ def _hit(shown: Demonstration, shot: Shot) -> bool:
 
 
 def _effect(taken: Sequence[Taken], range_m: float) -> dict[str, Any]:
-    """Return the time of flight, the reach if every shot beyond some distance missed, and the chance of a hit."""
+    """Return the time of flight, the reach if no shot arrived beyond some distance, and the chance of a hit."""
     hit = np.array([_hit(*each) for each in taken])
+    arrived = hit | [shot.miss_m < BLAST_M for _, shot in taken]  # such a miss was not for want of reach
     pace = np.array([(shot.closest_s - shot.start_s) / max(shot.range_m, 1.0) for _, shot in taken])  # s per m
-    pace_s_per_m = float(np.median(pace[hit] if hit.any() else pace))
+    pace_s_per_m = float(np.median(pace[arrived] if arrived.any() else pace))
     flown_m = np.array(
         [
             _sight(
-                shown, shot, shot.closest_s if struck else shot.start_s + pace_s_per_m * shot.range_m, shot.start_s
+                shown, shot, shot.closest_s if came else shot.start_s + pace_s_per_m * shot.range_m, shot.start_s
             ).range_m
-            for (shown, shot), struck in zip(taken, hit, strict=True)
+            for (shown, shot), came in zip(taken, arrived, strict=True)
         ]
     )
     keys: dict[str, Any] = {"flight_s": round(pace_s_per_m * range_m, 1), "damage": 100}
-    furthest_m = np.fmax.reduce(flown_m[hit], initial=0.0)
-    outrun = hit.any() & (flown_m > furthest_m)
+    furthest_m = np.fmax.reduce(flown_m[arrived], initial=0.0)
+    outrun = arrived.any() & (flown_m > furthest_m)
     if outrun.sum() > 1:  # one miss may as well be chance
         keys["reach_m"], hit = round(float(furthest_m + flown_m[outrun].min()) / 2, -1), hit[~outrun]
     return keys | {"chance": round((hit.sum() + 1) / (len(hit) + 2), 2)}  # Laplace's rule of succession
