@@ -2,7 +2,9 @@ import numpy as np
 import pytest
 
 from synthetic.drawn_tracks import drawn, together
+from wakeline import api
 from wakeline.formats.recordings import read_traces
+from wakeline.recognition.engagements import find_engagements
 from wakeline.recognition.events.losses import alive_until_s, losses
 from wakeline.simulation.shots import fired, missiles
 from wakeline.traces.recording import Recording
@@ -37,6 +39,19 @@ def test_a_missile_that_ends_at_an_aircraft_which_vanishes_is_a_shot_and_a_loss(
     assert told(recording, fired(recording)) == [("blue", "red", 10)]
     assert fired(recording)[0].range_m == pytest.approx(15_000, rel=0.01)
     assert told(recording, losses(recording)) == [("red", "blue", 25)]
+
+
+def test_a_missile_from_afar_makes_an_engagement_of_both_aircraft():
+    found = find_engagements(recording := head_on(released("missile", 750, 15)))
+    assert told(recording, found) == [("blue", "red", 0), ("red", "blue", 0)]
+    assert [each.end_s - each.start_s for each in found] == pytest.approx([90, 90], abs=1)
+    assert find_engagements(head_on()) == []
+
+
+def test_the_survivors_of_a_fight_at_long_range_are_listed_with_no_fixed_opponent(corpus):
+    episodes = api.episodes(corpus / "air/acmi/jsbsim_rl_4v4.txt.acmi.gz").query("episode == 'engagement'")
+    assert sorted(episodes["entity"]) == ["A0200", "A0300", "B0200", "B0300"]  # the others are lost by 32 s
+    assert episodes["roles"].isna().all()
 
 
 def test_an_aircraft_that_flies_on_was_not_lost():

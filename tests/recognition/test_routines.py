@@ -42,6 +42,19 @@ def test_flights_of_many_recordings_that_come_down_to_one_place_make_an_airfield
     assert set(episodes["controller"]) == {"airfield_1"}
 
 
+@pytest.mark.parametrize(("apart_m", "side", "formations"), [(1500, None, 0), (100, None, 1), (1500, "Blue", 1)])
+def test_civil_aircraft_that_follow_each_other_in_to_land_are_no_formation(apart_m, side, formations):
+    others = [flight(f"in{n}", -2, at=(100 * n, -30_000, 1500)) for n in range(4)]
+    pair = [flight(f"p{n}", -2, at=(0, -30_000 + n * apart_m, 1500)).assign(recording="pair") for n in range(2)]
+    episodes = api.episodes([*others, pd.concat(pair).assign(side=side)])["episode"].tolist()
+    assert (episodes.count("arrival"), episodes.count("formation")) == (6, formations)
+
+
+def test_a_boat_that_drifts_about_between_sparse_reports_is_not_circling(corpus):
+    reports = pd.read_parquet(corpus / "sea/ports/noaa_los_angeles_2020-01-01.parquet").query("MMSI == 367655460")
+    assert "circling" not in api.episodes(reports)["episode"].tolist()
+
+
 def test_a_flight_between_two_airfields_leaves_one_and_arrives_at_the_other():
     flights = [flight(f"f{n}", [(0, 3), (295, 3), (305, -3), (600, -3)], at=(50 * n, 0, 100)) for n in range(5)]
     episodes = api.episodes(flights)

@@ -63,7 +63,7 @@ def episodes(
     cache: PathLike | None = None,
     **reading: Unpack[Reading],
 ) -> pd.DataFrame:
-    """Return the escorts, formations, duels and routines as a demonstrations table, and draw some in `picture`.
+    """Return the escorts, formations, fights and routines as a demonstrations table, and draw some in `picture`.
 
     With `picture=True`, that is a PNG beside the output.
     """

@@ -37,7 +37,7 @@ def group(
 def episodes(
     recordings: Recordings, output: Output, picture: Picture = None, scheduler: Scheduler = None, **reading: Any
 ) -> None:
-    """List whom there is to learn from: escorts, formations, duels and routines."""
+    """List whom there is to learn from: escorts, formations, fights and routines."""
     table = api.episodes(recordings, output, picture=picture or True, scheduler=scheduler, **reading)
     if len(table):
         shown = table[["episode", "entity", "name", "roles", "other_name", "start", "duration_s"]].head(20)

@@ -1,6 +1,5 @@
 """Which learner's controller to keep: the one with the best energy score on data that it was not fitted to."""
 
-import math
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -15,12 +14,11 @@ from wakeline.evaluation.settings import Settings
 from wakeline.evaluation.windows import CONTROLLER
 from wakeline.evaluation.wording import metres
 from wakeline.files import PathLike
-from wakeline.geometry.kinds import AIR
-from wakeline.learning.learners import LEARNERS, Options
+from wakeline.learning.learners import LEARNERS, ROUTES, Options
 from wakeline.learning.manner.fit import with_manner
 from wakeline.learning.shakedown import shakedown
 from wakeline.learning.tactics.arming import as_a_fighter
-from wakeline.recognition.events.losses import alive_until_s
+from wakeline.recognition.events.losses import before_its_loss
 from wakeline.runtime.spec import ControllerSpec
 from wakeline.traces.demonstration import Demonstration
 
@@ -37,21 +35,17 @@ def learn_best(
 
     `fitted` gives the results of learners that have already been run on these demonstrations.
     """
-    options, shown = replace(options, land=land), [_before_its_loss(each) for each in shown]
+    options, shown = replace(options, land=land), [before_its_loss(each) for each in shown]
     specs, refusals, _ = try_learners(list(LEARNERS), shown, options, fitted or {})
     reasons = [f"No {name}: {why}" for name, why in refusals.items()]
     if not specs:
         raise NothingToLearnError("\n".join(reasons if len(reasons) > 1 else refusals.values()))
     best, why = _validated(list(specs), shown, options, land) if len(specs) > 1 else (next(iter(specs)), "")
     spec = as_a_fighter(with_manner(specs[best], shown), shown)
+    if spec.roles and ROUTES in refusals:  # more trips would not help one that attends to another entity
+        reasons.remove(f"No {ROUTES}: {refusals[ROUTES]}")
     notes = [f"Chose the {best}. {why}".strip(), *spec.notes, *reasons]
     return spec.model_copy(update={"warnings": shakedown(spec, shown, land), "notes": notes})
-
-
-def _before_its_loss(shown: Demonstration) -> Demonstration:
-    """A wreck is no example, and would be all of the part that is left out."""
-    lost_s = alive_until_s(shown.recording)[shown.entity] if shown.kind == AIR else math.inf
-    return shown if lost_s >= shown.end_s else shown.heard_between(shown.start_s, lost_s) or shown
 
 
 def try_learners(

@@ -23,6 +23,7 @@ DTYPES = {
     **dict.fromkeys(("roles", "use", "episode", "name", "other", "other_name"), "str"),
     **dict.fromkeys(("duration_s", "median_range_m", "repeats"), "float64"),
 }
+# An engagement names no role: its opponent changes when one is lost, and the learners follow that.
 _ROLES = {"escort": "leader", "formation": "leader", "duel": "opponent"}
 _LEAST_REPORTS = (5, 3)  # of the entity, and of the other
 _LOOKS = 101
@@ -103,7 +104,8 @@ def episodes_table(recording: Recording, episodes: Iterable[Match]) -> pd.DataFr
     for each in episodes:
         entity, other = recording.ids[each.entity], ids[each.target]
         controller = f"{each.maneuver}_{re.sub(r'[^0-9A-Za-z_.-]+', '_', entity)}"[:100]
-        roles, repeats = (None, each.quality) if other is None else (f"{_ROLES[each.maneuver]}={other}", np.nan)
+        roles = f"{_ROLES[each.maneuver]}={other}" if each.maneuver in _ROLES else None
+        repeats = each.quality if other is None else np.nan
         who = each.maneuver, names[each.entity], other, names[each.target]
         figures = each.end_s - each.start_s, each.range_m, repeats
         rows.append((controller, recording.name, entity, each.start_s, each.end_s, roles, None, *who, *figures))

@@ -80,4 +80,5 @@ def _circling(shown: Demonstration, meetings: Sequence[Match]) -> list[Match]:
         if alone and run_m > UNDER_WAY_MPS * spell.duration_s:
             laps = run_m / spell.lap_m * spell.recorded_s / spell.duration_s
             found.append(Match("circling", time_s[0], time_s[0] + spell.recorded_s, laps, shown.entity))
-    return found if any(each.quality >= _LEAST_LAPS for each in found) else []
+    longest = (shown.between(each.start_s, each.end_s) for each in found if each.quality >= _LEAST_LAPS)
+    return found if any(len(each.report_times_s()) >= _LEAST_REPORTS for each in longest) else []

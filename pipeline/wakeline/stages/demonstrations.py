@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from wakeline.formats.sheets import read_sheet
+from wakeline.recognition.events.losses import before_its_loss
 from wakeline.selection.demonstrations import CORRECTION, DEMONSTRATION_COLUMNS, by_controller, selected
 from wakeline.selection.maneuvers import Maneuvers
 from wakeline.selection.takeovers import Takeover, takeover_rows, takeovers_in
@@ -23,7 +24,7 @@ def demonstrations_of(study: Study) -> Iterator[tuple[str, list[Demonstration]]]
     maneuvers = Maneuvers(root / layout.EXAMPLES, root / layout.CORRECTIONS, recognized, study.params.agree.boundary)
     source = table if lists_demonstrations(root) else best_candidates(episodes, study.params.demonstrations.automatic)
     for name, rows in by_controller(study.shelf, selected(study.shelf, demonstrations=source, maneuvers=maneuvers)):
-        yield name, with_leaders(rows, episodes)
+        yield name, with_leaders([before_its_loss(row) for row in rows], episodes)
 
 
 def _output(study: Study, path: Path, stage: Callable[[Study], Iterator[str]]) -> Path:

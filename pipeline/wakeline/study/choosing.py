@@ -30,13 +30,8 @@ def read_episodes(path: Path) -> pd.DataFrame:
 
 
 def best_candidates(episodes: pd.DataFrame, most: int) -> pd.DataFrame:
-    """Return the rows of so many controllers: the first of each sort of episode, then the second of each, and so on.
-
-    The formations of an airfield's own traffic are passed over, since they are mostly aircraft that share its circuit.
-    """
-    at_airfield = episodes["controller"].str.startswith("airfield_")
-    is_traffic = at_airfield.groupby([episodes["recording"], episodes["entity"]]).transform("any")
-    firsts = episodes[~(is_traffic & episodes["controller"].str.startswith("formation_"))].drop_duplicates("controller")
+    """Return the rows of so many controllers: the first of each sort of episode, then the second of each, and so on."""
+    firsts = episodes.drop_duplicates("controller")
     sorts = firsts["controller"].str.partition("_")[0] if len(firsts) else firsts["controller"]
     chosen = firsts["controller"].iloc[np.argsort(sorts.groupby(sorts).cumcount().to_numpy(), kind="stable")[:most]]
     return episodes.loc[

@@ -14,6 +14,7 @@ from wakeline.geometry.kinds import AIR
 from wakeline.recognition.matches import Match
 from wakeline.simulation.ground import crash_time_s, last_moved_s
 from wakeline.simulation.shots import BLAST_M, Shot, fired
+from wakeline.traces.demonstration import Demonstration
 from wakeline.traces.recording import Recording
 
 LOSS = "loss"
@@ -43,6 +44,12 @@ def alive_until_s(recording: Recording) -> Floats:
     for loss in losses(recording):
         until_s[loss.entity] = loss.start_s
     return until_s
+
+
+def before_its_loss(shown: Demonstration) -> Demonstration:
+    """Return a flight without the fall or the wreck that follows its loss, which are no example."""
+    lost_s = alive_until_s(shown.recording)[shown.entity] if shown.kind == AIR else np.inf
+    return shown if lost_s >= shown.end_s else shown.heard_between(shown.start_s, lost_s) or shown
 
 
 def _losses(recording: Recording) -> list[Match]:
