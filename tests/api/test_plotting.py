@@ -1,6 +1,8 @@
+import numpy as np
 import pytest
 from PIL import Image
 
+from synthetic.drawn_tracks import drawn, together
 from synthetic.traffic import place
 from synthetic.voyage import craft, land
 from wakeline import api
@@ -38,3 +40,16 @@ def test_track_across_the_180th_meridian_is_drawn_in_one_piece():
 
 def test_span_with_nothing_in_it_is_refused(wakeline, run, tmp_path):
     assert "nothing to draw" in wakeline("plot", run, "--start", 900, "--end", 950, "-o", tmp_path / "a.png").stderr
+
+
+def test_a_fight_is_drawn_in_its_sides_colours_with_names_apart_and_missiles_unnamed():
+    def flying(name, east_m, **columns):
+        return drawn(name, 250, [(0, 0), (60, 0)], at=(east_m, 0, 5000), **columns)
+
+    jets = flying("b1", 0, side="Blue"), flying("b2", 50, side="Blue"), flying("r1", 9000, side="Red")
+    figure = api.plot(together(*jets, flying("missile", 4000, kind="other")))
+    figure.draw_without_rendering()
+    names = {text.get_text(): text for text in figure.axes[0].texts[1:]}
+    strongest = {name: "rgb"[np.argmax(text.get_color())] for name, text in names.items()}
+    assert strongest == {"b1": "b", "b2": "b", "r1": "r"}
+    assert not names["b1"].get_window_extent().overlaps(names["b2"].get_window_extent())

@@ -52,5 +52,6 @@ def simulate(
         **reading,
     )
     counts = events["event"].value_counts()
-    mishaps = ", ".join(f"{kind}s: {counts.get(kind, 0)}" for kind in ("contact", "grounding"))
+    kinds = ["contact", "grounding", *(kind for kind in ("ground_strike", "shot", "kill") if kind in counts)]
+    mishaps = ", ".join(f"{kind.replace('_', ' ')}s: {counts.get(kind, 0)}" for kind in kinds)
     echo(f"Wrote {len(traces):,} rows to {output}, and {len(events):,} events beside it ({mishaps}).")

@@ -1,5 +1,6 @@
 """Tracks drawn as a chart: a still picture, or an animation."""
 
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +14,11 @@ from matplotlib.figure import Figure
 from matplotlib.path import Path as Outline
 from PIL import Image
 
-from wakeline.compiled import Floats, Ints
+from wakeline.compiled import Bools, Floats, Ints
 from wakeline.files import PathLike, replacing
 from wakeline.geometry.angles import right_ahead, wrap_180
 from wakeline.geometry.earth import distance_m
+from wakeline.geometry.kinds import AIR, GROUND, OTHER, SEA
 from wakeline.progress import progress
 from wakeline.report.pictures import save_picture
 from wakeline.runtime.hulls import size_m
@@ -30,12 +32,36 @@ _FRAME_MS = 100
 _WAKE_FRAMES = 12
 _SMALLEST_HULL = 0.012  # of the chart's width; a larger hull is drawn to scale
 _HULL = np.array([(0, 0.5), (0.5, 0.2), (0.5, -0.5), (-0.5, -0.5), (-0.5, 0.2)])
+_DART = np.array([(0, 0.6), (1.0, -0.5), (0, -0.2), (0, -0.2), (-1.0, -0.5)])
+_BOX = np.array([(0.6, 0.25), (0.6, -0.25), (0, -0.25), (-0.6, -0.25), (-0.6, 0.25)])
+_SHAPES = {AIR: _DART, SEA: _HULL, GROUND: _BOX, OTHER: _BOX / 2}
+_GREY = (0.55, 0.55, 0.55, 1.0)
+_SHADES = {"red": "Reds", "blue": "Blues"}
+_LINE_POINTS, _LETTER_POINTS = 9.0, 5.2  # the room that a name takes
 _MARKS = {
     "trigger": ("o", "#222222"),
     **{"ram": ("*", "#c00000"), "contact": ("X", "#c00000")},
     **{"shot": ("^", "#b06000"), "killed": ("P", "#c00000"), "near_miss": ("D", "#b06000")},
     **{"grounding": ("v", "#c00000"), "ground_strike": ("v", "#c00000")},
 }
+
+
+def _vehicles_among(recording: Recording, entities: Ints) -> Bools:
+    """Return which are no missiles, decoys or buoys. If all are, they are what the chart is about."""
+    vehicles = recording.kind[entities] != OTHER
+    return np.asarray(vehicles | ~vehicles.any())
+
+
+def _colours_of(recording: Recording, entities: Ints) -> Floats:
+    """Return a colour for each vehicle, and grey for the rest. Where red meets blue, each has a shade of its side."""
+    vehicles = _vehicles_among(recording, entities)
+    colours = np.where(vehicles[:, None], colormaps["tab10"]((vehicles.cumsum() - 1) % 10), _GREY)
+    sides = recording.fact("side").fillna("").str.casefold().to_numpy()[entities]
+    if set(sides[vehicles]) == set(_SHADES):
+        for side, shades in _SHADES.items():
+            own = vehicles & (sides == side)
+            colours[own] = colormaps[shades](np.linspace(0.8, 0.5, own.sum()))
+    return colours
 
 
 class Chart:
@@ -45,7 +71,8 @@ class Chart:
         self._rows = np.flatnonzero(shown)
         lon = np.radians(recording.lon[self._rows])
         self.lon = float(np.degrees(np.arctan2(np.sin(lon).mean(), np.cos(lon).mean())))  # the middle, across 180°
-        self._colours = colormaps["tab10"](np.arange(len(entities)) % 10)
+        self._colours = _colours_of(recording, entities)
+        self._named = _vehicles_among(recording, entities)
         self.figure = Figure(figsize=(9, 8), layout="constrained")
         self._axes: Axes = self.figure.subplots()
         self._axes.set_title(f"{recording.name}\n{iso(span_s[0])} to {iso(span_s[1])}", parse_math=False)
@@ -72,6 +99,7 @@ class Chart:
         axes.ticklabel_format(useOffset=False)
         axes.xaxis.set_major_formatter(lambda lon, _: f"{round(wrap_180(lon), 6):.9g}")
         axes.locator_params(nbins=5)
+        axes.apply_aspect()
         bar_m = 10 ** np.floor(np.log10(self._width_m / 3))
         x, y = low + 0.04 * (high - low)
         axes.plot([x, x + bar_m / self._degree_m[0]], [y, y], color="black", linewidth=2, zorder=5)
@@ -130,8 +158,8 @@ class Chart:
         )
         kept = begins | np.roll(begins, -1) | (np.arange(len(rows)) % (len(rows) // _MOST_POINTS + 1) == 0)
         points = np.column_stack([self._unwrapped(recording.lon[rows[kept]]), recording.lat[rows[kept]]])
-        colours = self._colours[np.searchsorted(self._entities, owner[begins])]
-        width = 1.2 if len(self._entities) <= _MOST_LABELS else 0.6
+        colours = self._colours[drawn := np.searchsorted(self._entities, owner[begins])]
+        width = np.where(self._named[drawn] & (self._named.sum() <= _MOST_LABELS), 1.2, 0.6)
         lines = np.split(points, np.flatnonzero(begins[kept])[1:])
         tracks = LineCollection(lines, colors=colours, linewidths=width, alpha=alpha, rasterized=len(points) > 50_000)
         self._axes.add_collection(tracks, autolim=False)
@@ -144,22 +172,30 @@ class Chart:
         length_m, width_m = size_m(facts["length_m"].to_numpy(), facts["width_m"].to_numpy())
         smallest_m = _SMALLEST_HULL * self._width_m * min(1.0, (100 / len(entities)) ** 0.4)
         length_m, width_m = np.maximum(length_m, smallest_m), np.maximum(width_m, 0.4 * smallest_m)
-        corners_m = right_ahead(np.outer(width_m, _HULL[:, 0]), np.outer(length_m, _HULL[:, 1]), -heading_deg[:, None])
+        shapes = np.array([_SHAPES[kind] for kind in recording.kind[entities].tolist()])
+        right_m, ahead_m = width_m[:, None] * shapes[..., 0], length_m[:, None] * shapes[..., 1]
+        corners_m = right_ahead(right_m, ahead_m, -heading_deg[:, None])
         places = np.column_stack([self._unwrapped(at.lon), at.lat])
         outlines = (places[:, None] + np.stack(corners_m, axis=-1) / self._degree_m)[at.valid]
         hulls = PolyCollection(
             outlines, facecolors=self._colours[at.valid], edgecolors="black", linewidths=0.3, zorder=3
         )
         artists: list[Any] = [self._axes.add_collection(hulls, autolim=False)]
-        for place in np.flatnonzero(at.valid) if len(entities) <= _MOST_LABELS else ():
+        points = self._axes.transData.transform(places) * 72 / self.figure.dpi
+        taken = np.empty((0, 3))  # the x, y and width of each name, in points
+        for place in np.flatnonzero(at.valid & self._named) if self._named.sum() <= _MOST_LABELS else ():
             name, colour = recording.ids[entities[place]][:24], 0.7 * self._colours[place, :3]
+            (x, y), width = points[place], _LETTER_POINTS * len(name)
+            in_the_way = taken[(taken[:, 0] < x + width) & (x < taken[:, 0] + taken[:, 2]), 1]
+            drop = next(each for each in count(0.0, _LINE_POINTS) if (abs(in_the_way - y + each) >= _LINE_POINTS).all())
+            taken = np.vstack([taken, (x, y - drop, width)])
             style: dict[str, Any] = {
                 "textcoords": "offset points",
                 "fontsize": 8,
                 "parse_math": False,
                 "in_layout": False,
             }
-            artists.append(self._axes.annotate(name, tuple(places[place]), (6, 4), color=colour, **style))
+            artists.append(self._axes.annotate(name, tuple(places[place]), (6, 4 - drop), color=colour, **style))
         return artists
 
     def _animate(self, path: PathLike) -> None:
