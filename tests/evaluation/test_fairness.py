@@ -65,3 +65,14 @@ def test_a_spans_score_does_not_leap_when_its_start_moves_a_little(corpus, tmp_p
     found = [api.evaluate(sortie, controllers=tmp_path, start=at, end=6900, params=QUICK) for at in (5700, 5730)]
     first_m, second_m = (each["controllers"][0]["findings"]["standing"]["scores_m"]["controller"] for each in found)
     assert first_m["value"] == pytest.approx(second_m["value"], rel=0.25)
+
+
+def test_the_picture_of_a_run_shows_what_the_controller_did_while_the_person_was_not_heard(tmp_path):
+    traces = eastward("pilot", np.full(500, 900.0)).drop(index=range(100, 400))
+    steps = [{"steer": {"course_deg": 90, "speed_mps": 200}}]
+    (tmp_path / "c.json").write_text(json.dumps({"format_version": 2, "limits": LIMITS, "steps": steps}))
+    (judgement,) = api.evaluate(traces, controllers=tmp_path, entity="pilot", params=QUICK)["controllers"]
+    episode = judgement["findings"]["first_episode"]
+    middle = np.abs(np.array(episode["time_s"]) - 250).argmin()
+    assert episode["paths"]["person"][middle] is None
+    assert episode["paths"]["controller"][middle][0] == pytest.approx(50_000, abs=500)

@@ -3,6 +3,7 @@ import json
 import pandas as pd
 import pytest
 
+from synthetic.drawn_tracks import drawn, together
 from synthetic.escort import escort
 from wakeline import api
 from wakeline.study.choosing import best_candidates
@@ -46,10 +47,18 @@ def test_each_sort_of_episode_gets_a_controller_before_any_gets_a_second(most, c
     assert best_candidates(episodes, most)["controller"].unique().tolist() == chosen
 
 
-def test_aircraft_that_share_a_circuit_are_no_formation_to_learn():
-    rows = [("formation_a", "a"), ("formation_b", "b"), ("airfield_1", "a"), ("airfield_1", "c")]
-    episodes = pd.DataFrame(rows, columns=["controller", "entity"]).assign(recording="day", start=0, end=1, roles=None)
-    assert best_candidates(episodes, 4)["controller"].unique().tolist() == ["formation_b", "airfield_1"]
+def test_a_study_takes_no_wreck_for_a_demonstration(tmp_path):
+    stops = [(0, 250), (40, 250), (40.1, 0)]
+    wreck = drawn("jet", stops, [(0, 0), (160, 0)], at=(0, 0, 5000), side="Blue")
+    study, _ = study_of(tmp_path, wreck, "controller,entity\nmine,jet\n")
+    used = pd.read_csv(study / "build/demonstrations.csv", parse_dates=["start", "end"])
+    assert (used["end"] - used["start"]).dt.total_seconds().tolist() == pytest.approx([40], abs=2)
+
+
+def test_a_few_minutes_of_many_vessels_teach_no_traffic(tmp_path):
+    boats = together(*(drawn(f"b{n}", 6, [(0, 0), (240, 0)], at=(300 * n, 0, 0), step_s=10) for n in range(40)))
+    _, said = study_of(tmp_path, boats, stages=("ingest", "populate"))
+    assert "recorded for 4 minutes" in said[-1]
 
 
 def test_a_study_with_nothing_to_learn_from_still_gives_a_report(tmp_path):

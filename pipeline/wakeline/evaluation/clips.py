@@ -52,7 +52,7 @@ def clips_of(outcome: Outcome, version: str) -> list[tuple[Clip, ClipKey]]:
     spans = [(window, span) for window in outcome.long_runs for span in _spans(window)]
     clips = []
     for window, span in spans[:: max(1, -(-len(spans) // _PAIRS))]:
-        part, paths_m, time_s = window.demonstration, flat_paths_m(window, 0), window.time_s[span]
+        part, paths_m, time_s = window.demonstration, flat_paths_m(window, 0, window.time_s), window.time_s[span]
         other_m = paths_m["reference"][:, span] if "reference" in paths_m else None
         pair_m = {source: _frames(time_s, paths_m[source][:, span]) for source in (PERSON, CONTROLLER)}
         for source, own_m in pair_m.items():

@@ -8,7 +8,7 @@ import numpy as np
 from wakeline.compiled import Floats
 from wakeline.evaluation.closed_loop import Outcome
 from wakeline.evaluation.fidelity import trait_pool
-from wakeline.evaluation.places import lengths, offsets_m, places_of
+from wakeline.evaluation.places import at_times, lengths, offsets_m, places_of
 from wakeline.evaluation.safety import accidents
 from wakeline.evaluation.traits import TRAITS
 from wakeline.evaluation.windows import CONTROLLER, PERSON, Window
@@ -90,12 +90,13 @@ def distributions(outcome: Outcome) -> dict[str, Distribution]:
     return found
 
 
-def flat_paths_m(window: Window, run: int) -> dict[str, Floats]:
-    """Return everyone's east and north of the person's start, and height, by time."""
-    places = {PERSON: window.places[PERSON][:, 0], CONTROLLER: window.places[CONTROLLER][:, run]}
-    if window.reference_track is not None:
-        places["reference"] = places_of([window.reference_track])[:, 0]
-    origin = places[PERSON][:, :1] * [[1], [1], [0]]
+def flat_paths_m(window: Window, run: int, time_s: Floats) -> dict[str, Floats]:
+    """Return everyone's east and north of the person's start, and height, by time. A silence is NaN."""
+    part, drive = window.demonstration, window.drives[run]
+    places = {PERSON: places_of([part.sample(time_s)])[:, 0], CONTROLLER: at_times(drive.time_s, drive.track, time_s)}
+    if window.reference is not None:
+        places["reference"] = places_of([part.recording.sample(window.reference, time_s)])[:, 0]
+    origin = window.places[PERSON][:, 0, :1] * [[1], [1], [0]]
     return {who: offsets_m(origin, place) for who, place in places.items()}
 
 
@@ -123,15 +124,17 @@ def _coast_about(window: Window, land: Any) -> list[Any]:
 
 
 def _episode(window: Window, run: int, land: Any) -> Episode:
-    part, kept = window.demonstration, slice(None, None, -(-len(window.time_s) // _MOST_POINTS))
+    """The times are even, and not those of the reports: the controller goes on while the person is not heard."""
+    part, (first_s, last_s) = window.demonstration, window.time_s[[0, -1]]
+    time_s = np.linspace(first_s, last_s, int(np.clip(last_s - first_s + 1, 2, _MOST_POINTS)))
     return Episode(
         part.recording.name,
         part.entity_id,
         "" if window.reference is None else part.recording.ids[window.reference],
         iso(part.start_s),
         window.drives[run].trial.start is not window.drives[0].trial.start,
-        (window.time_s[kept] - part.start_s).round(1).tolist(),
-        {who: as_path(flat_m[:, kept]) for who, flat_m in flat_paths_m(window, run).items()},
+        (time_s - part.start_s).round(1).tolist(),
+        {who: as_path(flat_m) for who, flat_m in flat_paths_m(window, run, time_s).items()},
         _run_errors_m(window)[run],
         [
             (round(each.time_s - part.start_s, 1), f"{each.event.replace('_', ' ')} {each.other}".strip())

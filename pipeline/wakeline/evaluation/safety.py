@@ -66,14 +66,18 @@ def safety(outcome: Outcome, has_coast: bool) -> Safety:
     )
 
 
-def greatest(outcome: Outcome) -> dict[str, float]:
-    """Return the top speed and turn rate that the person showed. The controller's own limits would excuse anything."""
+def greatest(outcome: Outcome, share: float = 1.0) -> dict[str, float]:
+    """Return the top speed and turn rate that the person showed. The controller's own limits would excuse anything.
+
+    With a share below 1, they are those quantiles.
+    """
     gentle_dps = _GENTLE_AIR_DPS if outcome.case.judged_on[0].kind == AIR else _GENTLE_SURFACE_DPS
     persons = [window.traits(PERSON) for window in (*outcome.shown, *outcome.compared)]
-    return {
-        trait: max(float(np.fmax.reduce(person[trait][0], initial=least)) for person in persons)
-        for trait, least in (("speed_mps", UNDER_WAY_MPS), ("turn_rate_dps", gentle_dps))
-    }
+    found = {}
+    for trait, least in (("speed_mps", UNDER_WAY_MPS), ("turn_rate_dps", gentle_dps)):
+        values = np.concatenate([[least], *(person[trait][0] for person in persons)])
+        found[trait] = max(float(np.nanquantile(values, share, method="higher")), least)
+    return found
 
 
 def _over_limits(window: Window, most: dict[str, float]) -> Floats:

@@ -16,12 +16,14 @@ from wakeline.evaluation.standing import Standing, is_even, travel_m
 from wakeline.evaluation.windows import CONTROLLER, PERSON, Window
 from wakeline.evaluation.wording import MANEUVERS, MEASURES, in_words, metres, rounded
 from wakeline.geometry.kinds import AIR
+from wakeline.runtime.spec import ControllerSpec
 from wakeline.traces.demonstration import Demonstration
 
 Verdict: TypeAlias = Literal["pass", "fail", "insufficient data"]
 
 _DOUBTFUL_FACTOR = 2.0  # a controller that may be this much worse than the best baseline cannot be passed
 _HOPELESS_RATIO = 100  # beyond it, the digits only show how near to nothing the baseline scored
+_SOUND_SHARE = 0.999  # of the person's rates of turn. The rest may be jumps in the reports
 _GREATEST = {"bearing_deg": 180.0, MANEUVERS: 1.0}
 _MORE_DATA = "Add demonstrations marked test, from other days if you can."
 _VERBS = {
@@ -39,7 +41,7 @@ _ADVICE = {
     "speed_mps": "Correct the speeds in the controller, and its limits.",
     "turn_rate_dps": "Correct the turn rate in its limits, or add demonstrations that turn as these do.",
     MANEUVERS: "Compare the manoeuvres in its section, and add demonstrations of those that it lacks.",
-    CONTACT: "Add avoid_entities if it has none, or widen its station. Recorded traffic may also have run into it.",
+    CONTACT: "Watch its worst episode. Recorded traffic cannot give way, and may have run into it.",
     GROUNDING: "Add avoid_land to it, or move its path off the shore.",
     GROUND_STRIKE: "Raise its heights or its floor, or learn from flights that stay clear of the ground.",
 }
@@ -65,6 +67,7 @@ def judge(
         *(_against_untaught(scored, baseline) for baseline in UNTAUGHT if baseline in scored.results),
         *_against_taught(scored),
         *_likeness(outcome, scored, figures, thresholds),
+        _accidents(outcome.case.spec, safety, thresholds),
         *_safe(safety, thresholds),
     ]
     checks.sort(key=lambda check: (False, None, True).index(check.passed))
@@ -161,7 +164,7 @@ def _likeness(outcome: Outcome, scored: Standing, figures: Figures, thresholds: 
         "bearing_deg": thresholds.max_bearing_deg,
         "height_m": max(thresholds.max_height_share * np.ptp(heights_m), least_m),
         "speed_mps": thresholds.max_speed_share * persons("speed_mps").mean(),
-        "turn_rate_dps": thresholds.max_turn_rate_share * greatest(outcome)["turn_rate_dps"],
+        "turn_rate_dps": thresholds.max_turn_rate_share * greatest(outcome, _SOUND_SHARE)["turn_rate_dps"],
         MANEUVERS: thresholds.max_maneuver_mismatch,
     }
     if not any(map(_has_heights, outcome.case.judged_on)):
@@ -198,7 +201,7 @@ def _check(name: str, passed: bool | None, text: str, advice: str) -> Check:
 
 
 def _safe(safety: Safety, thresholds: Thresholds) -> list[Check]:
-    checks = [_accidents(safety, thresholds)]
+    checks = []
     for name, ours, threshold, floor, where, advice in (
         (
             "over_limits",
@@ -224,17 +227,19 @@ def _safe(safety: Safety, thresholds: Thresholds) -> list[Check]:
     return checks
 
 
-def _accidents(safety: Safety, thresholds: Thresholds) -> Check:
+def _accidents(spec: ControllerSpec, safety: Safety, thresholds: Thresholds) -> Check:
     checked = {name: count for name, count in safety.runs_with.items() if count is not None}
     happened = [f"a {name.replace('_', ' ')} in {count}" for name, count in checked.items() if count]
     none = f"no {' or '.join(checked).replace('_', ' ')} in any"
-    sentences = [f"It had {', '.join(happened) or none} of {safety.runs} runs."]
-    sentences += [_UNCHECKED[name] for name in safety.runs_with if name not in checked]
+    sentences = [f"It had {' and '.join(happened) or none} of {safety.runs:,} runs."]
     if safety.runs_with_shared:
         sentences.append(
-            f"In {safety.runs_with_shared}, it had one that the person's track has too, which is not counted."
+            f"Accidents that the person's track has too are not counted; it had those in {safety.runs_with_shared}."
         )
+    sentences += [_UNCHECKED[name] for name in safety.runs_with if name not in checked]
     advice = " ".join(_ADVICE[name] for name, count in checked.items() if count)
+    if checked[CONTACT] and not any(step.avoid_entities for step in spec.steps):
+        advice = f"Add avoid_entities to it. {advice}"
     return _check(
         "accidents", safety.accident_share.value <= thresholds.max_accident_share, " ".join(sentences), advice
     )

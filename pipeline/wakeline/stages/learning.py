@@ -12,6 +12,7 @@ from wakeline.learning.correcting.correct import corrected, holds
 from wakeline.learning.learners import NETWORK, ROUTES, RULES
 from wakeline.runtime.storage import as_text, read_controller
 from wakeline.selection.demonstrations import demonstrations_table
+from wakeline.selection.entities import some
 from wakeline.selection.excerpts import Excerpt
 from wakeline.stages import learners
 from wakeline.stages.demonstrations import corrections_in, demonstrations_of
@@ -20,7 +21,6 @@ from wakeline.study import layout
 from wakeline.study.choosing import lists_demonstrations
 from wakeline.study.models import publish
 
-_REFUSALS_SAID = 3
 _FOLDERS = {learners.CONTROLS: layout.CONTROLS, RULES: layout.RULES, NETWORK: layout.NETWORKS}
 _Learn: TypeAlias = Callable[[learners.Job, Path], None]
 
@@ -103,7 +103,5 @@ def _learn_each(study: Study, folder: Path, learn: _Learn, *earlier: str) -> Ite
     for file in files:
         write_text(file.read_text(encoding="utf-8"), study.root / folder / file.name)
     yield from (f"{file.stem}: learned." for file in files if file.suffix != learners.REFUSAL)
-    refusals = [file for file in files if file.suffix == learners.REFUSAL]
-    yield from (f"{file.stem}: left out: {file.read_text(encoding='utf-8')}" for file in refusals[:_REFUSALS_SAID])
-    if len(refusals) > _REFUSALS_SAID:
-        yield f"{len(refusals) - _REFUSALS_SAID} more were left out. The report says why."
+    if others := [file.stem for file in files if file.suffix == learners.REFUSAL]:
+        yield f"This stage does not apply to {some(others)}. The report says why."

@@ -4,11 +4,16 @@ import shutil
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
+
 from wakeline.errors import NothingToLearnError
 from wakeline.files import write_json
 from wakeline.learning.traffic.sites import sites_of
 from wakeline.stages.study import Study
 from wakeline.study import layout
+from wakeline.traces.schema import to_epoch_s
+
+_LEAST_MINUTES = 30
 
 
 def populate(study: Study) -> Iterator[str]:
@@ -29,6 +34,11 @@ def _tried(study: Study) -> dict[str, Any]:
             f"No traffic was learned: the busiest site has {count} entities, and populate.least_entities in "
             f"{layout.PARAMS} asks for {settings.least_entities}."
         )
+    if (minutes := sum(np.ptp(to_epoch_s(piece.columns("time")["time"])) for piece in site) / 60) < _LEAST_MINUTES:
+        raise NothingToLearnError(
+            f"No traffic was learned: the busiest site is recorded for {minutes:.0f} minutes, "
+            f"and it takes {_LEAST_MINUTES} to see who comes and goes."
+        )
     from wakeline.learning.traffic.trial import try_traffic
     from wakeline.report.pictures import save_picture
     from wakeline.report.traffic import traffic_picture
@@ -36,4 +46,10 @@ def _tried(study: Study) -> dict[str, Any]:
     with study.work("populate") as work:
         tried = try_traffic(site, work, study.root / layout.TRAFFIC, settings.seed)
     save_picture(traffic_picture(tried.real, tried.simulated), study.root / layout.TRAFFIC_PICTURE)
-    return {"classes": tried.population.counts, "left_out": tried.population.left_out, "figures": tried.figures}
+    return {
+        "classes": tried.population.counts,
+        "left_out": tried.population.left_out,
+        "figures": tried.figures,
+        "runway": tried.population.scenario["traffic"]["runway"],
+        "other_hours": tried.other_hours,
+    }

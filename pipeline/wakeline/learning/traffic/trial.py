@@ -11,6 +11,7 @@ from wakeline.errors import NothingToLearnError
 from wakeline.evaluation.holdout import HELD_OUT_SHARE
 from wakeline.evaluation.periods import Holding, periods_of
 from wakeline.evaluation.traffic import STEP_S, Period, compare
+from wakeline.learning.traffic.hours import hours_covered
 from wakeline.learning.traffic.population import Population, populate
 from wakeline.learning.traffic.writing import write_population
 from wakeline.partitions.pieces import Piece, Shelf
@@ -32,6 +33,7 @@ class Tried:
     real: Period
     simulated: Period
     figures: dict[str, float]
+    other_hours: bool  # whether the held-out part lies mostly in hours of the day that were not learned from
 
 
 def try_traffic(pieces: Sequence[Piece], work: Executor, folder: Path, seed: int = 0) -> Tried:
@@ -50,7 +52,8 @@ def try_traffic(pieces: Sequence[Piece], work: Executor, folder: Path, seed: int
     traces = traces_of(run, "simulated", staged.start_s, staged.names, staged.sides)
     simulated = Period(Period.of([Recording(traces)], origin).moments, staged.start_s + run.time_s[None, [0, -1]])
     figures = compare(before, real, simulated, [each.event for each in run.events])
-    return Tried(population, origin, real, simulated, figures)
+    shown_h, real_h = (hours_covered(*period.spans_s.T) for period in (before, real))
+    return Tried(population, origin, real, simulated, figures, bool(real_h[shown_h == 0].sum() > real_h.sum() / 2))
 
 
 def _split(pieces: Sequence[Piece]) -> tuple[Shelf, Shelf]:
