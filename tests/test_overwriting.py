@@ -115,6 +115,20 @@ def test_a_side_file_never_replaces_one_of_the_users(wakeline, command, side_fil
     assert everything() == before
 
 
+@pytest.mark.parametrize(
+    ("command", "side_file"),
+    [("simulate plain.yaml -o run.parquet", "run.events.csv"), ("episodes rec -o harbour.csv", "harbour.png")],
+)
+def test_a_rerun_keeps_a_side_file_that_the_user_added_to(wakeline, command, side_file):
+    assert not wakeline(*command.split()).failed
+    with Path(side_file).open("ab") as file:
+        file.write(b"plain,2000-01-01T00:00:01Z,tug,my_remark,,\n")
+    before = everything()
+    outcome = wakeline(*command.split())
+    assert outcome.failed and side_file in outcome.stderr
+    assert everything() == before
+
+
 def test_a_side_picture_does_not_replace_a_chart_that_another_command_drew(wakeline):
     api.plot("rec/day1.csv", "harbour.png")
     assert "harbour.png" in wakeline("episodes", "rec", "-o", "harbour.csv").stderr

@@ -20,14 +20,13 @@ PathLike: TypeAlias = str | os.PathLike[str]
 Identity: TypeAlias = tuple[int, int] | Path
 
 LEDGER = ".wakeline-outputs"  # lines of: SHA-256, command, file name
-_HEAD_BYTES = 100  # room for a table's header, or for a PNG file's first chunks
 _NO_COMMAND = "-"  # in the ledger, for a file that is not inside a folder which its command read
 
 
 @dataclass
 class _Call:
     command: str
-    named: set[Path]  # the outputs, and side files known by their first bytes
+    named: set[Path]  # the outputs
     existing: dict[Identity, PathLike]  # the outputs that were there before the call
     read: set[Identity] = field(default_factory=set)
     folders: set[Path] = field(default_factory=set)  # of inputs
@@ -102,17 +101,12 @@ def is_free(path: Path) -> bool:
     return not path.exists() or bool(_writers(path))
 
 
-def claim(path: PathLike, signature: bytes = b"") -> None:
-    """Refuse if the call may not replace this file. Call it for a side file before long work, or before any writing.
-
-    A side file whose first bytes hold the `signature` is known by that to be ours, and needs no ledger.
-    """
+def claim(path: PathLike) -> None:
+    """Refuse if the call may not replace this file. Call it for a side file before long work, or before any writing."""
     if (call := _CALL.get()) is None or _is_owned(real := _real(path)):
         return
     if _identity(real) in call.read:
         raise _input_too(path)
-    if signature and (not real.exists() or _is_signed(real, signature)):
-        call.named.add(real)
     if real not in call.named and not is_free(real):
         raise WakelineError(
             f"{path}: would be replaced by a file that this command also writes, and it is not as wakeline left it. "
@@ -171,11 +165,6 @@ def _identity(path: PathLike) -> Identity | None:
     if real.is_dir():
         return None
     return (status.st_dev, status.st_ino) if status.st_ino else real  # some network disks number no files
-
-
-def _is_signed(path: Path, signature: bytes) -> bool:
-    with path.open("rb") as file:
-        return signature in file.read(_HEAD_BYTES)
 
 
 def _digest(path: Path) -> str:

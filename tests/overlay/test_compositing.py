@@ -123,7 +123,7 @@ def test_poses_in_time_are_interpolated_across_north(example, wakeline, tmp_path
         terrain=tmp_path / "terrain.geojson",
     )
     assert result.frames_shown == {"a": 12}
-    assert len(list((tmp_path / "stills").iterdir())) == 12
+    assert len(list((tmp_path / "stills").glob("*.png"))) == 12
 
 
 def test_stills_replace_those_of_an_earlier_run_but_not_the_users_own(example, tmp_path):

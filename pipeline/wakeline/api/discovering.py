@@ -12,8 +12,6 @@ from wakeline.formats.recordings import Sources
 from wakeline.formats.shelves import recordings_in
 from wakeline.recognition.tables import patterns_in
 
-_SOFTWARE = "wakeline discover"
-
 
 def discover(
     recordings: Sources,
@@ -30,14 +28,14 @@ def discover(
     """
     if output is not None:
         check_extension(output)
-    picture = picture_path(picture, output, _SOFTWARE)
+    picture = picture_path(picture, output)
     read = recordings_in(recordings, **reading)
     table = patterns_in(read, most, seed)
     if picture is not None:
         from wakeline.report.pictures import save_picture
         from wakeline.report.track_gallery import patterns_figure
 
-        save_picture(patterns_figure(read, table), picture, _SOFTWARE)
+        save_picture(patterns_figure(read, table), picture)
     if output is not None:
         write_table(table, output)
     return table

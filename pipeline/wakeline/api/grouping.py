@@ -16,8 +16,6 @@ from wakeline.partitions.work import Executor
 from wakeline.recognition import groups
 from wakeline.recognition.tables import episodes_in, groups_in, timeline_in
 
-_SOFTWARE = "wakeline episodes"
-
 
 def group(
     recordings: Sources,
@@ -69,7 +67,7 @@ def episodes(
     """
     if output is not None:
         check_extension(output)
-    picture = picture_path(picture, output, _SOFTWARE)
+    picture = picture_path(picture, output)
     read = recordings_in(recordings, scheduler, output, **reading)
     with Executor(scheduler, cache) as work:
         table = episodes_in(read, work)
@@ -77,17 +75,17 @@ def episodes(
         from wakeline.report.pictures import save_picture
         from wakeline.report.track_gallery import episodes_figure
 
-        save_picture(episodes_figure(read, table), picture, _SOFTWARE)
+        save_picture(episodes_figure(read, table), picture)
     if output is not None:
         write_table(table, output)
     return table
 
 
-def picture_path(picture: PathLike | bool | None, output: PathLike | None, software: str) -> PathLike | None:
-    """Return where to draw. Beside the output, only a picture that names this `software` may be replaced."""
+def picture_path(picture: PathLike | bool | None, output: PathLike | None) -> PathLike | None:
+    """Return where to draw. Refuse if a picture of the user's lies beside the output."""
     if not isinstance(picture, bool):
         return picture
     if not picture or output is None:
         return None
-    claim(beside := Path(output).with_suffix(".png"), signature=f"Software\0{software}".encode())
+    claim(beside := Path(output).with_suffix(".png"))
     return beside

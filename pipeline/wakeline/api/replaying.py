@@ -11,13 +11,14 @@ from wakeline.formats.options import Reading
 from wakeline.formats.output import TRACES_EXTENSIONS, check_extension
 from wakeline.formats.recordings import Sources
 from wakeline.formats.sheets import Table
+from wakeline.overwriting import claim
 from wakeline.progress import say
 from wakeline.runtime.spec import ControllerSpec
 from wakeline.runtime.storage import read_controller
 from wakeline.selection.demonstrations import Roles, check_drivable, parse_roles, select
 from wakeline.simulation.replay import Trial, drive
 from wakeline.simulation.replay_table import check_size, default_span, tables_of
-from wakeline.simulation.run_table import RunTables, claim_events, write_run
+from wakeline.simulation.run_table import RunTables, events_path, write_run
 from wakeline.simulation.vehicles.catalogue import vehicle_named
 from wakeline.traces.demonstration import Demonstration
 from wakeline.traces.schema import iso
@@ -53,7 +54,7 @@ def replay(
         raise WakelineError(f"--runs is {runs}. Give a whole number from 1 to {MAX_RUNS:,}.")
     if output is not None:
         check_extension(output, TRACES_EXTENSIONS)
-        claim_events(output)
+        claim(events_path(output))
     spec = controller if isinstance(controller, ControllerSpec) else read_controller(controller)
     if unknown := parse_roles(roles, "--role").keys() - spec.roles.keys():
         raise WakelineError(f"--role: the controller has no role {min(unknown)!r}. It has: {', '.join(spec.roles)}.")

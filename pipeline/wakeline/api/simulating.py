@@ -11,7 +11,8 @@ from wakeline.errors import WakelineError
 from wakeline.files import PathLike
 from wakeline.formats.options import Reading, hints_of
 from wakeline.formats.output import TRACES_EXTENSIONS, check_extension
-from wakeline.simulation.run_table import RunTables, claim_events, events_of, traces_of, write_run
+from wakeline.overwriting import claim
+from wakeline.simulation.run_table import RunTables, events_of, events_path, traces_of, write_run
 from wakeline.simulation.scenario.staging import stage
 
 
@@ -61,7 +62,7 @@ def simulate(
 def _check_writable(output: Path) -> None:
     """Fail before the run and not after it, since a live one cannot be made again."""
     check_extension(output, TRACES_EXTENSIONS)
-    claim_events(output)
+    claim(events_path(output))
     folder = next(parent for parent in output.absolute().parents if parent.exists())
     if output.is_dir() or not (folder.is_dir() and os.access(folder, os.W_OK)):
         raise WakelineError(f"{output}: cannot be written. Choose another path.")

@@ -2,7 +2,6 @@
 
 import os
 import re
-import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from contextvars import copy_context
@@ -17,13 +16,11 @@ from wakeline.errors import WakelineError
 from wakeline.extras import require
 from wakeline.files import PathLike, replacing
 from wakeline.overlay.images import Colours
-from wakeline.overwriting import claim, is_input, note_folder
+from wakeline.overwriting import is_input, note_folder
 
 STILLS = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".webp")
 _CODECS = {".mp4": "mp4v", ".mov": "mp4v", ".mkv": "mp4v", ".avi": "MJPG"}
 _STILLS_FPS = 30.0
-_SOFTWARE = b"tEXtSoftware\0wakeline overlay"  # marks our stills, so that their folder needs no ledger
-_PNG_HEADER_BYTES = 33
 
 
 def opencv() -> Any:
@@ -133,9 +130,8 @@ def writing(path: PathLike, footage: Footage) -> Iterator[Callable[[int, Colours
 
             def save(number: int, frame: Colours) -> None:
                 still = path if suffix else path / f"frame_{number:06d}.png"
-                claim(still, _SOFTWARE)
                 image = cv2.imencode(still.suffix, frame)[1].tobytes()
-                drafts.enter_context(replacing(still)).write_bytes(image if suffix else _signed(image))
+                drafts.enter_context(replacing(still)).write_bytes(image)
 
             context = copy_context()  # other threads save the frames, and the guard must reach there
             yield lambda number, frame: context.copy().run(save, number, frame)
@@ -143,9 +139,3 @@ def writing(path: PathLike, footage: Footage) -> Iterator[Callable[[int, Colours
         raise WakelineError(
             f"{path}: cannot hold this footage. End the name in {', '.join(_CODECS)}, or give a folder for stills."
         )
-
-
-def _signed(png: bytes) -> bytes:
-    """Return the image with our text chunk after its header. The length of a chunk leaves out its four-letter type."""
-    chunk = (len(_SOFTWARE) - 4).to_bytes(4) + _SOFTWARE + zlib.crc32(_SOFTWARE).to_bytes(4)
-    return png[:_PNG_HEADER_BYTES] + chunk + png[_PNG_HEADER_BYTES:]

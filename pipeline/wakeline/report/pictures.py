@@ -16,13 +16,12 @@ _METADATA: dict[str, dict[str, None]] = {"png": {}, "svg": {"Date": None}, "pdf"
 _SCREEN_DPI = 90
 
 
-def save_picture(figure: Figure, path: PathLike, software: str = "wakeline") -> None:
-    """Write a figure. A PNG file names the `software` that made it."""
+def save_picture(figure: Figure, path: PathLike) -> None:
     extension = Path(path).suffix.lower().lstrip(".")
     if extension not in _METADATA:
         raise WakelineError(f"{path}: a picture cannot be written as that. End its name in .svg, .png or .pdf.")
     with replacing(path) as draft:
-        draft.write_bytes(_rendered(figure, extension, {"Software": software} if extension == "png" else {}))
+        draft.write_bytes(_rendered(figure, extension))
 
 
 def picture_address(picture: Figure | Path) -> str:
@@ -39,8 +38,8 @@ def displayable(figure: Figure) -> Figure:
     return figure
 
 
-def _rendered(figure: Figure, extension: str, metadata: dict[str, str] | None = None, dpi: int = 130) -> bytes:
+def _rendered(figure: Figure, extension: str, dpi: int = 130) -> bytes:
     buffer = io.BytesIO()
     with rc_context({"svg.hashsalt": "wakeline", "svg.fonttype": "none"}):
-        figure.savefig(buffer, format=extension, dpi=dpi, metadata=_METADATA[extension] | (metadata or {}))
+        figure.savefig(buffer, format=extension, dpi=dpi, metadata=_METADATA[extension])
     return buffer.getvalue()

@@ -66,13 +66,8 @@ def events_path(run_path: PathLike) -> Path:
     return Path(run_path).with_suffix(".events.csv")
 
 
-def claim_events(run_path: PathLike) -> None:
-    """Refuse if a file of the user's lies where the events go."""
-    claim(events_path(run_path), signature=",".join(EVENT_DTYPES).encode() + b"\n")
-
-
 def write_run(tables: RunTables, path: PathLike) -> None:
-    claim_events(path)
+    claim(events_path(path))
     write_traces(tables.traces, path)
     write_table(tables.events, events_path(path))
 
