@@ -47,6 +47,16 @@ def test_thermals_of_both_hands_give_one_orbit_that_can_be_anywhere(step_s):
     assert orbit.drift_mps * np.exp(1j * np.radians(orbit.drift_deg)) == pytest.approx(5j, abs=0.7)
 
 
+@pytest.mark.parametrize("start_m", [500, 3000])
+def test_a_learned_thermal_levels_off_wherever_it_begins(start_m):
+    spec = learned(*(thermal(number, 1, 1) for number in range(3)))
+    glide = together(drawn("own", 30, [(0, 0), (1800, 0)], at=(0, 0, start_m)))
+    gained_m = api.replay(glide, controller=spec, entity="own").traces.alt_m.to_numpy() - start_m
+    shown_m = 180 * 1.5
+    assert shown_m < gained_m[-1] < 1.6 * shown_m and gained_m.max() < gained_m[-1] + 10
+    assert gained_m[100] == pytest.approx(150, rel=0.15)
+
+
 def test_wind_is_read_from_the_circling():
     steady = blown(drawn("own", 30, [(0, 0), (180, 2160)], at=(0, 0, 900)), 10 * 1852 / 3600)
     assert learned(steady).notes == ["The circling shows a wind of 10 knots from 270°."]
@@ -180,7 +190,7 @@ def test_tanker_beside_another_in_a_simulator_learns_her_racetrack(corpus, end_s
     traces = api.ingest(corpus / "air/acmi/dcs_air_to_air_trainer.zip.acmi").traces
     spec, real = api.learn(traces, entity="19f02", end=end_s), traces.query("entity == '19f02'")
     run = api.replay(traces, controller=spec, entity="19f02", start=800).traces.query("entity == '19f02'")
-    assert ([step.kind for step in spec.steps], spec.roles) == (["orbit"], {})
+    assert ([step.kind for step in spec.steps], spec.roles) == (["orbit", "avoid_entities"], {})
     assert distance_m(*run.iloc[-1][["lat", "lon"]], *real.iloc[-1][["lat", "lon"]]) < 2000  # after 68 km
 
 

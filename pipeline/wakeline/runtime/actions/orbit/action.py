@@ -41,7 +41,8 @@ class Orbit(Action):
     LAWS = (GoingRound(),)
     ORDER = order_layout(
         # Its keys. `hand` is 1 to the right and -1 to the left.
-        "lat lon radius_m leg_m leg_deg speed_mps alt_m climb_mps drift_north_mps drift_east_mps laps hand left_share "
+        "lat lon radius_m leg_m leg_deg speed_mps alt_m gain_m climb_mps drift_north_mps drift_east_mps laps hand "
+        + "left_share "
         + " ".join(f"spread_{name}" for name in OrbitSpread.model_fields)
         # The turn that it is in or is making for, and the one after: centres, from the pattern's, and radii.
         + " turn_north_m turn_east_m turn_m next_north_m next_east_m next_m "
@@ -68,7 +69,9 @@ class Orbit(Action):
     """By default the present speed. In a pattern that drifts, it is the speed through the air or the water."""
     alt_m: Height | None = None
     climb_mps: float | None = Field(default=None, ge=-300, le=300)
-    """With `alt_m`, the rate at which that height is reached. Without, the climb goes on as long as the step."""
+    """With `alt_m`, the rate at which that height is reached. With neither that nor `gain_m`, it has no end."""
+    gain_m: float | None = Field(default=None, gt=0, le=1e5)
+    """In place of `alt_m`: the climb levels off this far above where the step began."""
     drift_mps: Speed = 0.0
     drift_deg: Direction | None = None
     """The direction towards which the whole pattern moves."""
@@ -80,6 +83,8 @@ class Orbit(Action):
     def _hangs_together(self) -> Self:
         if given(self, ("target", "lat", "lon")) not in ([], ["target"], ["lat", "lon"]):
             raise ValueError("an orbit has one centre. Give target, or both lat and lon, or none of them.")
+        if self.gain_m is not None and (self.alt_m is not None or (self.climb_mps or 0.0) < 0):
+            raise PlacedError(("gain_m",), "it ends a climb that has no alt_m. Remove it, or alt_m, or the descent.")
         if self.drift_mps and self.target is not None:
             raise PlacedError(("drift_mps",), "an orbit round a target moves with her. Remove the drift.")
         if self.drift_mps and self.drift_deg is None:
@@ -121,6 +126,8 @@ class Orbit(Action):
             clauses.append(f"{rate} to {height}" if height else rate)
         elif height:
             clauses.append(f"level at {height}")
+        if self.gain_m:
+            clauses.append(f"levelling off {self.gain_m:,.0f} m above where it began")
         if self.drift_mps:
             clauses.append(f"drifting towards {degrees(self.drift_deg or 0.0)} at {knots(self.drift_mps)}")
         if self.laps:

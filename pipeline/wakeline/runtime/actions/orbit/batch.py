@@ -69,6 +69,8 @@ def _go_round(view: View, orders: Table, start_turn_dps: Floats) -> None:
         helm, row = view.helms[step.owner], view.own[step.owner]
         if not order.laid_out:
             _draw_run(helm, order, abs(_velocity_mps(view, row)))
+        if math.isnan(order.alt_m):
+            order.alt_m = view.motion[2, row] + order.gain_m
         if step.role >= 0:
             helm.escorted, helm.station_m = view.roles[step.owner, step.role], order.radius_m
         offset_m, drift_mps = _from_centre(view, step, order)

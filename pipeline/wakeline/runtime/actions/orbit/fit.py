@@ -102,10 +102,13 @@ def _heights(spells: Sequence[Spell]) -> tuple[dict[str, float], float]:
     if not climbs(spells):
         heights_m = [float(np.median(each.track.alt_m)) for each in spells]
         return {"alt_m": float(np.median(heights_m))} if np.ptp(heights_m) < _SAME_HEIGHT_M else {}, 0.0
-    climbs_mps = np.array([(each.track.alt_m[-1] - each.track.alt_m[0]) / each.duration_s for each in spells])
+    gains_m = np.array([each.track.alt_m[-1] - each.track.alt_m[0] for each in spells])
+    climbs_mps = gains_m / [each.duration_s for each in spells]
     keys = {"climb_mps": float(np.average(climbs_mps, weights=[each.duration_s for each in spells]))}
     if keys["climb_mps"] < 0:  # the ground may lie just below the lowest that was shown
         keys["alt_m"] = min(each.track.alt_m.min() for each in spells)
+    else:  # the unbiased estimate of a uniform distribution's upper end, since a few climbs seldom show the longest
+        keys["gain_m"] = gains_m.max() * (1 + 1 / len(spells))
     return keys, _deviation(climbs_mps)
 
 

@@ -17,7 +17,8 @@ from wakeline.runtime.laws import Fit, Law, Parameter, Scale, Sight, Span
 CLOSING_RADII = 0.5  # an offset from the pattern is closed over this share of the radius: far off, on about a tangent
 
 _VARIES = 0.15  # of the radius: how far the centre may lie from that of the laps, and may move from day to day
-_OF_ITS_OWN = ("drift_mps", "drift_deg", "alt_m", "climb_mps", "left_share")  # keys that another's frame does not show
+# Keys that another's frame does not show.
+_OF_ITS_OWN = ("drift_mps", "drift_deg", "alt_m", "gain_m", "climb_mps", "left_share")
 _UNIT_CIRCLE = Circling({"radius_m": 1.0}, 0j, 0.0, 0.0)
 
 
