@@ -62,7 +62,7 @@ def test_the_command_learns_what_a_grader_minds_and_what_not(passes, wakeline, t
 def test_no_event_is_scored_by_a_model_that_saw_its_ratings(passes):
     traces, ratings, _ = passes
     twice = pd.concat([ratings, ratings.assign(rater="second")], ignore_index=True).query("index % 24 < 12")
-    changed = twice.assign(rating=twice["rating"].mask(twice["recording"] == "pass5", 0))
+    changed = twice.assign(rating=twice["rating"].mask(twice["recording"] == "pass5", twice["rating"] - 10))
     first, second = (quality_of(api.recognize(traces, examples=ratings.head(1), ratings=it)) for it in (twice, changed))
     assert first[5] == second[5]
     assert (first != second).sum() > COUNT / 2
@@ -72,6 +72,21 @@ def test_ratings_given_at_random_agree_no_better_for_being_learned_from(passes):
     traces, ratings, _ = passes
     noise = ratings.assign(rating=np.random.default_rng(1).uniform(0, 100, COUNT))
     assert api.agree(api.recognize(traces, examples=ratings.head(1), ratings=noise), noise)["correlation"] < 0.35
+
+
+def test_a_quality_that_the_ratings_would_make_worse_is_kept(passes, capsys):
+    traces, ratings, _ = passes
+    before = api.recognize(traces, examples=ratings.head(1))
+    content = ratings.assign(rating=quality_of(before))  # a rater who agrees with the examples in everything
+    pd.testing.assert_frame_equal(api.recognize(traces, examples=ratings.head(1), ratings=content), before)
+    assert "left as it was" in capsys.readouterr().err
+
+
+def test_ratings_that_are_all_the_same_change_nothing_and_say_so(passes, capsys):
+    traces, ratings, _ = passes
+    matches = api.recognize(traces, examples=ratings.head(1), ratings=ratings.assign(rating=80))
+    pd.testing.assert_frame_equal(matches, api.recognize(traces, examples=ratings.head(1)))
+    assert "all 24 rated events have the same rating" in capsys.readouterr().err
 
 
 def test_too_few_ratings_change_nothing_and_say_so(passes, capsys):

@@ -1,6 +1,6 @@
 """Quality learned from ratings: which deviations the graders mind, and by how much.
 
-A rated event is always scored by a model that never saw its rating, so agreement with those ratings stays a fair test.
+A rated event is always scored by a model that never saw its rating. Only the choice to use it or not sees them all.
 """
 
 from collections.abc import Sequence
@@ -42,7 +42,7 @@ class Grading(NamedTuple):
 
 
 def graded(matches: pd.DataFrame, ratings: Table, shelf: Shelf, examples: Table | None) -> Grading:
-    """Return the matches with a learned quality for each manoeuvre that has enough rated events."""
+    """Return the matches with a learned quality for each manoeuvre whose ratings it follows better than the old one."""
     matches = matches.assign(start_s=to_epoch_s(matches["start"]), end_s=to_epoch_s(matches["end"]))
     rated = ratings_of(matches, ratings, {name: piece.first_s for name, piece in shelf.pieces.items()})
     rows, notes, ways = [], [], None
@@ -55,16 +55,25 @@ def graded(matches: pd.DataFrame, ratings: Table, shelf: Shelf, examples: Table 
         if (count := len(np.unique(group[known]))) < LEAST_EVENTS:
             notes.append(f"{name}: {count} rated events have a match. It takes {LEAST_EVENTS} to learn the quality.")
             continue
+        if not np.ptp(rating[known]):
+            notes.append(f"{name}: all {count} rated events have the same rating, so the quality cannot be learned.")
+            continue
         if ways is None:
             ways = [] if examples is None else read_examples(examples, Scenes(shelf))
         deviations = _deviations(own, shelf, [way for way in ways if isinstance(way, Shown) and way.name == name])
         before = own["quality"].to_numpy()
         quality, lost, grader = _cross_validated(deviations, before, rating, group)
+        correlations = [_correlation(rating[known], each[known]) for each in (quality, before)]
+        if correlations[0] <= max(correlations[1], 0.0):
+            notes.append(
+                f"{name}: the quality is left as it was. Learned from {count} rated events and cross-validated, it "
+                f"correlates at only {correlations[0]:.2f} with the ratings ({correlations[1]:.2f} as it is)."
+            )
+            continue
         words = [word for each in deviations.measurements for word in each.words]
         matches.loc[own.index, "quality"], matches.loc[own.index, "basis"] = quality, "ratings"
         matches.loc[own.index, "reason"] = _reasons(lost, words, own["reason"].fillna("").tolist())
         raters = ", ".join(sorted(its_ratings["rater"].unique()))
-        correlations = [_correlation(rating[known], each[known]) for each in (quality, before)]
         minded = _minded(grader, deviations.measurements, lost[known].mean(axis=0))
         rows += [(name, *row, count, raters, *correlations) for row in minded]
         notes.append(
@@ -141,4 +150,4 @@ def _reasons(costs: Floats, words: list[str], before: list[str]) -> list[str | N
 
 
 def _correlation(rating: Floats, quality: Floats) -> float:
-    return float(np.corrcoef(rating, quality)[0, 1]) if np.ptp(rating) and np.ptp(quality) else np.nan
+    return float(np.corrcoef(rating, quality)[0, 1]) if np.ptp(rating) and np.ptp(quality) else 0.0
