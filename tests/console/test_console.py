@@ -146,8 +146,8 @@ def test_a_flag_and_a_changed_parameter_act_on_the_running_step(console, tmp_pat
     desk.page.keyboard.press("Enter")
     desk.see(".box.active", "200 m")
     desk.press("Save scenario")
-    desk.hear("Saved as scenarios/day.yaml")
-    saved = yaml.safe_load((tmp_path / "scenarios/day.yaml").read_text())
+    desk.hear("Saved as day.yaml")
+    saved = yaml.safe_load((tmp_path / "day.yaml").read_text())
     assert saved["entities"][2]["behaviors"][0]["maintain_station"]["range_m"] == pytest.approx(200, abs=0.1)
 
 

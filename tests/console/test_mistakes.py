@@ -180,7 +180,7 @@ def test_a_typed_number_is_kept_whole_and_an_emptied_field_changes_nothing(conso
     desk.see("#graph", "12.3 knots")
     desk.press("Save scenario")
     desk.hear("Saved as")
-    (step,) = yaml.safe_load((tmp_path / "scenarios/day.yaml").read_text())["entities"][0]["behaviors"]
+    (step,) = yaml.safe_load((tmp_path / "day.yaml").read_text())["entities"][0]["behaviors"]
     assert step["move_to"]["lat"] == 55.067891
     assert step["move_to"]["speed_mps"] == pytest.approx(12.34 * 1852 / 3600, abs=1e-6)
 

@@ -12,7 +12,9 @@ from synthetic.escort import station_keeper
 from wakeline.console import running, scenarios, takes, tuning, undoing, views
 from wakeline.console.dispatch import Visitor
 from wakeline.console.session import Session
+from wakeline.console.wording import cause_of
 from wakeline.errors import WakelineError
+from wakeline.study.inventory import earlier_versions
 from wakeline.study.workspace import Workspace
 
 
@@ -133,6 +135,31 @@ def test_a_file_edited_by_hand_outranks_older_unsaved_changes_which_undo_brings_
     assert (ids(again), "has been edited since" in again.remark) == (["by hand"], True)
     undoing.undo(Visitor(again))
     assert ids(again) == ["a", "unsaved"]
+
+
+@pytest.mark.parametrize(
+    ("opened", "saved"),
+    [("day.yaml", "day.yaml"), ("harbour/day.yaml", "harbour/day.yaml"), ("build/day.yaml", "scenarios/day.yaml")],
+)
+def test_a_scenario_is_saved_where_it_was_opened_unless_a_stage_would_replace_it(session, tmp_path, opened, saved):
+    session.open(scenario(tmp_path / opened, "a"))
+    add(session, "b")
+    assert scenarios.save_scenario(session, "day") == f"Saved as {saved}."
+    assert ids(Session(Workspace(tmp_path), tmp_path / saved)) == ["a", "b"]
+    replaced = [version.original for version in earlier_versions(session.workspace)]
+    assert replaced == [tmp_path / opened] * (opened == saved)
+
+
+def test_an_unreadable_recording_is_mended_by_the_setting_that_its_message_gives(tmp_path):
+    (file := tmp_path / "day.csv").write_text("id,time,p,q\na,0,50,5\na,10,50.001,5\n")
+    with pytest.raises(WakelineError) as refusal:
+        (workspace := Workspace(tmp_path)).recordings(file)
+    said = cause_of(refusal.value, workspace)
+    assert (
+        "columns: {lat: NAME, lon: NAME}" in said and "ingest in the study's params.yaml" in said and "--" not in said
+    )
+    (tmp_path / "params.yaml").write_text("ingest:\n  columns: {lat: p, lon: q}\n")
+    assert list(workspace.recordings(file)) == ["day"]
 
 
 def test_undo_goes_back_across_saving_and_opening_other_scenarios(session, tmp_path):

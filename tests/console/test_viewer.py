@@ -106,6 +106,7 @@ def test_a_real_dogfight_opens_on_a_fighter_at_a_readable_scale_with_its_range(r
     assert [desk.page.input_value(each) for each in ("#review-entity", "#review-other")] == ["203", "64902"]
     ask_viewer(desk, "viewer.focusOn(viewer.span_s[0] + 251, viewer.span_s[0] + 443)")
     go_to(desk, 311 - 4)  # the first report is 4 s into the file's clock
+    desk.see("#replay section[aria-label=Range] p span", " m")
     assert readings(desk, "Range")[0] < 450  # they pass at about 250 m
     desk.page.locator("#replay .instant.grave", has_text="loss").wait_for()  # it ends with 203 hitting the ground
     assert {"203", "64902"} <= set(ask_viewer(desk, "viewer.chart.seen.map(({entity}) => entity.id)"))

@@ -8,6 +8,7 @@ import pandas as pd
 from pydantic import BaseModel, StringConstraints
 
 from wakeline.console.dispatch import Moment, Name, NeedsConsentError, Visitor, request
+from wakeline.console.wording import with_study_settings
 from wakeline.errors import WakelineError
 from wakeline.formats.moments import resolve_time
 from wakeline.recognition.corrections import NOTHING
@@ -100,7 +101,10 @@ def timeline(visitor: Visitor, entity: Name | None = None) -> dict[str, Any]:
         facts = {"quality": match.quality, "reason": match.reason or None, "corrected": match.source == "correction"}
         bars.append(_bar("match", opened.recording.ids[match.entity], opened.marked(match)) | facts)
     bars += [_bar("example", *example) | {"quality": 100} for example in opened.examples(entity)]
-    return {"bars": bars, "notes": [opened.workspace.shortened(note) for note in opened.labels.notes()]}
+    return {
+        "bars": bars,
+        "notes": [with_study_settings(opened.workspace.shortened(note)) for note in opened.labels.notes()],
+    }
 
 
 @request

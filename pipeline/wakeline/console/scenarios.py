@@ -28,7 +28,10 @@ def open_scenario(session: Session, file: Name) -> str:
 
 @action
 def save_scenario(session: Session, name: Name, confirmed: bool = False) -> str:
-    file = ScenarioFile.named(session.workspace, layout.SCENARIOS / f"{checked_name(name)}.yaml")
+    """Under its own name, a scenario is saved where it was opened."""
+    file = session.file
+    if name != session.name or not file.is_the_users:
+        file = ScenarioFile.named(session.workspace, layout.SCENARIOS / f"{checked_name(name)}.yaml")
     if file.path.exists() and not (confirmed or session.is_own_file(file.path)):
         what = "has been edited since you opened it" if file == session.file else "is another scenario"
         raise NeedsConsentError(f"{file.name} {what}. Replace it? It will be kept under Earlier versions.")

@@ -26,6 +26,8 @@ _BOTH_UNITS = re.compile(rf"{_NUMBER} m \(([\d,]+ ft)\)")
 _OTHER_COMMANDS = re.compile(
     r"(?<=\.) [^.]*(?:--(?:role|start|end|entity|recording|demonstrations)\b|`wakeline )[^.]*\."
 )
+_READING_PAIRS = re.compile(r"--(column|unit)((?: (?:--\1 )?\w+=(?:'[^']*'|\"[^\"]*\"|[^\s,;]*[^\s,;.]))+)")
+_READING_OPTION = re.compile(r"--(column|unit|date-order|origin|kind)\b( -?[\d.]*\d,-?[\d.]*\d| LAT,LON)?")
 _CAPTIONS = {
     "alt_m": "height",
     "lat": "latitude",
@@ -62,6 +64,25 @@ def _feet(metres: str) -> str:
     return f"{_value(metres) / FOOT_M:,.0f} ft"
 
 
+def with_study_settings(text: str) -> str:
+    """Return a message with the options for reading a file as the keys of params.yaml, which the console follows."""
+
+    def pairs(found: re.Match[str]) -> str:
+        listed = found[2].strip().replace(f" --{found[1]} ", ", ").replace("=", ": ")
+        return f"{found[1]}s: {{{listed}}}"
+
+    def key(found: re.Match[str]) -> str:
+        name = {"column": "columns", "unit": "units"}.get(found[1], found[1].replace("-", "_"))
+        return f"{name}: [{found[2].strip()}]" if found[2] else name
+
+    said = _READING_OPTION.sub(key, _READING_PAIRS.sub(pairs, text))
+    if said == text:
+        return text
+    said = re.sub(r"\bPass (kind|date_order) ", r"Set \1 to ", said)
+    said = re.sub(r"\b([Pp])ass (?=\w+: )", lambda found: "Set " if found[1] == "P" else "set ", said)
+    return f"{said} That goes under ingest in the study's params.yaml."
+
+
 def cause_of(error: Exception, workspace: Workspace) -> str:
     """Return what to tell the page. An error that was not foreseen is logged in full."""
     if not isinstance(error, WakelineError | OSError):
@@ -69,13 +90,14 @@ def cause_of(error: Exception, workspace: Workspace) -> str:
         return "That failed. The terminal that runs the console has the cause."
     causes = list(_causes(error))
     if in_file := next((each for each in causes if str(each).startswith(str(workspace.root))), None):
-        return _OTHER_COMMANDS.sub("", workspace.shortened(str(in_file)))  # it is mended in the file's own terms
+        text = workspace.shortened(str(in_file))  # it is mended in the file's own terms
+        return with_study_settings(_OTHER_COMMANDS.sub("", text))
     text = str(error)
     if invalid := next((each for each in causes if isinstance(each, ValidationError)), None):
         text = _typed_wrongly(invalid.errors()[0]) or text
     if text == str(error) and (placed := next((each for each in causes if isinstance(each, PlacedError)), None)):
         text = f"{_caption(placed.place).capitalize()}: {placed}"
-    return _OTHER_COMMANDS.sub("", in_screen_units(workspace.shortened(text)))
+    return with_study_settings(_OTHER_COMMANDS.sub("", in_screen_units(workspace.shortened(text))))
 
 
 def _causes(error: BaseException | None) -> Iterator[BaseException]:

@@ -94,7 +94,9 @@ class EarlierVersion:
 
 def earlier_versions(workspace: Workspace) -> list[EarlierVersion]:
     """Return the controllers and scenarios that have been replaced, the oldest first."""
-    copies = [path for folder in _VERSIONED for path in layout.visible_files(workspace.root / folder / layout.EARLIER)]
+    written = {Path(name).parent for entry in workspace.history.entries() for name in entry.files}
+    folders = {*_VERSIONED, *(folder.parent for folder in written if folder.name == layout.EARLIER)}
+    copies = [path for folder in folders for path in layout.visible_files(workspace.root / folder / layout.EARLIER)]
     return [
         EarlierVersion(copy, copy.parent.parent / (found[1] + found[3]), int(found[2]))
         for copy in sorted(copies, key=lambda path: (path.stat().st_mtime, path))

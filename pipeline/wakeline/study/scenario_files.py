@@ -28,6 +28,11 @@ class ScenarioFile:
     def untitled(self) -> bool:
         return self.path == self.workspace.inside(layout.UNTITLED)
 
+    @property
+    def is_the_users(self) -> bool:
+        """Whether it lies where neither a stage nor the console will replace it."""
+        return not any(Path(self.name).is_relative_to(folder) for folder in (*layout.RESULTS, layout.UNSAVED))
+
     @cached_property
     def draft(self) -> Path:
         """Files of one name in different folders each have their own. An untitled scenario is only a draft."""

@@ -11,8 +11,9 @@ const formats = [0, 1, 2].map((digits) => new Intl.NumberFormat("en", { minimumF
 /** Metres below two nautical miles, as in a controller's sentences. */
 export const lengthUnit = (length_m) => (length_m < 2 * NAUTICAL_MILE_M ? { name: "m", size: 1 } : { name: "NM", size: NAUTICAL_MILE_M });
 
-export function lengthWords(length_m, { name, size } = lengthUnit(length_m)) {
-  return `${formats[size === 1 ? 0 : length_m < 2 * size ? 2 : 1].format(length_m / size)} ${name}`;
+export function lengthWords(length_m) {
+  const { name, size } = lengthUnit(length_m);
+  return `${formats[size === 1 ? 0 : 1].format(length_m / size)} ${name}`;
 }
 
 export const heightWords = (height_m) => `${formats[0].format(10 * Math.round(height_m / FOOT_M / 10))} ft`;

@@ -72,17 +72,17 @@ export class Graphs {
     // Speed and range start at zero, and height spans 500 ft at least, so that a receiver's noise looks as small as it is.
     const range = (plot, low, high) => (floats ? uPlot.rangeNum(Math.min(low, (low + high) / 2 - 250), Math.max(high, (low + high) / 2 + 250), 0.08, true) : [0, 1.1 * high || 1]);
     const series = lines.toReversed().map(({ entity }) => ({ stroke: viewer.colourOf(entity), width: entity === viewer.selected ? 1.8 : 1.2, points: { show: false } }));
-    const axes = [{ ...timeAxis(viewer), show: area.clientHeight > 75 }, { ...AXIS, size: 48, space: area.clientHeight > 75 ? 24 : 13, values: (plot, ticks) => ticks.map((tick) => tick.toLocaleString("en")) }];
+    const axes = [{ ...timeAxis(viewer), show: area.clientHeight > 75 }, { ...AXIS, size: 62, space: area.clientHeight > 75 ? 24 : 13, values: (plot, ticks) => ticks.map((tick) => `${tick.toLocaleString("en")} ${name}`) }];
     const data = [times, ...values.map((line) => line.map((value) => value && value / size))];
     const plot = plotIn(area, { padding: axes[0].show ? [6, 26, 0, 0] : [6, 10, 6, 0], scales: { y: { range } }, axes, series: [{}, ...series] }, data);
     plot.over.append(head);
     plot.over.onclick = ({ offsetX }) => viewer.seek(plot.posToVal(offsetX, "x"));
-    return { plot, unit: { name, size } };
+    return { plot };
   }
 
   draw() {
-    for (const { lines, readings, words, unit, head } of this.#shown) {
-      lines.map(({ at }) => at(this.viewer.time_s)).forEach((value, place) => write(readings[place], value === undefined ? "–" : words(value, unit)));
+    for (const { lines, readings, words, head } of this.#shown) {
+      lines.map(({ at }) => at(this.viewer.time_s)).forEach((value, place) => write(readings[place], value === undefined ? "–" : words(value)));
       this.viewer.timeline.placePlayhead(head);
     }
   }
