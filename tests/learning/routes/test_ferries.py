@@ -101,9 +101,47 @@ def test_an_offset_is_carried_and_then_fades(spec, day):
     assert track_m[10].imag == pytest.approx(-220, abs=15) and abs(track_m[-1] - PIERS["middle"]) < 60
 
 
-def test_far_from_all_lanes_she_goes_on_as_she_is(spec, day):
-    (track_m,) = sail(spec, day, 20_000j, 45, 5, 600)
-    assert track_m[-1] - track_m[0] == pytest.approx(3000 * np.exp(1j * np.pi / 4), abs=30)
+def test_far_from_all_lanes_she_at_first_goes_on_as_she_is(spec, day):
+    (track_m,) = sail(spec, day, 20_000j, 45, 5, 400)
+    assert track_m[-1] - track_m[0] == pytest.approx(2000 * np.exp(1j * np.pi / 4), abs=30)
+
+
+@pytest.mark.parametrize(
+    ("place_m", "course_deg", "speed_mps"),
+    [(6000j, 45, 5), (-1500 - 4000j, 0, 0), (-8000, 270, 7), (7000 + 2000j, 0, 5)],
+)
+def test_far_from_all_lanes_she_makes_for_them_and_takes_up_her_round(spec, day, place_m, course_deg, speed_mps):
+    (track_m,) = sail(spec, day, place_m, course_deg, speed_mps, 2 * 3600)
+    assert {call[0] for call in calls(track_m)} == set(PIERS)
+
+
+@pytest.fixture(scope="module")
+def days():
+    """Two days on which she begins at 06:00 and makes twelve rounds. Between them she lies at the west pier."""
+    first = ferry_line(12).assign(time=lambda table: table.time + pd.Timedelta(hours=6))
+    night = first.iloc[[-1] * 100].assign(
+        time=pd.date_range(first.time.max(), START + pd.Timedelta(hours=30), 102)[1:-1]
+    )
+    return whole(pd.concat([first, night, first.assign(time=first.time + pd.Timedelta(days=1))], ignore_index=True))
+
+
+def test_she_lies_up_at_night_and_sails_again_in_the_morning(days, spec):
+    learned, worked_s = learn_routes([days]), days.duration_s - 24 * 3600
+    assert re.search(r"No departures from \d\d:\d\d to 06:(09|10) UTC", api.explain(learned))
+    (track_m,) = sail(learned, days, -1500 - 60j, 90, 7, 26 * 3600 - worked_s + 7200, from_s=worked_s - 7200)
+    ((_, arrived_s, waited_s),) = [call for call in calls(track_m) if call[2] > 1000]
+    assert arrived_s == pytest.approx(7200 - 600, abs=900)
+    assert worked_s - 7200 + arrived_s + waited_s == pytest.approx(24 * 3600 + 600, abs=120)
+    assert not spec.steps[0].route.lay_ups  # hours that were never recorded are not hours off
+
+
+@pytest.mark.parametrize(("clock", "sails"), [({}, True), ({"start_time": "2026-06-01T00:00:00Z"}, False)])
+def test_only_a_scenario_with_a_start_time_has_a_night(days, tmp_path, clock, sails):
+    (file := tmp_path / "ferry.json").write_text(as_text(learn_routes([days])), encoding="utf-8")
+    lat, lon = map(float, lat_lon(PIERS["middle"]))
+    ferry = {"id": "ferry", "vehicle": "tug", "start": {"lat": lat, "lon": lon}, "controller": str(file)}
+    run = api.simulate({"duration_s": 900, "entities": [ferry]} | clock).traces
+    assert (np.abs(metres(run)).max() > 500) == sails
 
 
 def test_a_heavier_ship_keeps_the_same_round(spec, day):

@@ -7,9 +7,10 @@ import numpy as np
 
 from wakeline.errors import NothingToLearnError
 from wakeline.files import PathLike
-from wakeline.geometry.kinds import AIR
+from wakeline.geometry.kinds import AIR, SEA
 from wakeline.learning.limits import estimate_limits
 from wakeline.learning.provenance import stamped
+from wakeline.learning.routes.lay_ups import with_lay_ups
 from wakeline.learning.routes.references import keeps_station, named_role, role_for, with_reference
 from wakeline.learning.routes.routine import Survey
 from wakeline.recognition.frames import Frame
@@ -43,7 +44,11 @@ def learn_routes(
     role = survey.frame.role
     roles = {role: role_for(used, role)} if role else {}
     spec = stamped(ControllerSpec(limits=estimate_limits(used), roles=roles, steps=[], notes=[_note(survey)]), shown)
-    return with_route(spec, survey, most_bytes, land)
+    spec = with_route(spec, survey, most_bytes, land)
+    if shown[0].kind == SEA and role is None:
+        route = with_lay_ups(spec.steps[0].route, survey.found.trips)
+        return spec.model_copy(update={"steps": [spec.steps[0].model_copy(update={"route": route})]})
+    return spec
 
 
 def with_route(spec: ControllerSpec, survey: Survey, most_bytes: int, land: PathLike | None = None) -> ControllerSpec:

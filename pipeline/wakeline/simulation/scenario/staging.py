@@ -173,7 +173,7 @@ def _staged(
             land=coast.chart if coast else None,
             scheduled_flags=scenario.flags,
             seed=seed,
-            epoch_s=epoch_s,
+            epoch_s=epoch_s if scenario.start_time or scenario.background else 0.0,
             drift_mps=drift_by_kind_mps(
                 np.array(east_north(scenario.current.speed_mps, scenario.current.toward_deg)),
                 np.array(east_north(-scenario.wind.speed_mps, scenario.wind.from_deg)),

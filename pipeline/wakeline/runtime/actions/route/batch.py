@@ -76,7 +76,7 @@ class RouteBatch(Batch[Route]):
         if run["mode"] == WAITING and run["place"] >= 0:
             return [], [f"waiting at {route.place_name(list(route.places)[run['place'] - routine['first_place']])}"]
         if run["mode"] == SEEKING:
-            return [], ["going on as it is, far from all lanes"]
+            return [], ["far from all lanes"]
         return [], [f"on lane {list(route.lanes)[run['lane'] - routine['first_lane']]}"]
 
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from wakeline.compiled import Floats, Ints, inlined_kernel, inner_kernel, kernel
 from wakeline.geometry.nearby import clip, length
+from wakeline.motion.under_way import UNDER_WAY_MPS
 from wakeline.runtime.actions.route.itineraries import itinerary
 from wakeline.runtime.actions.route.routine import SLOWEST_SHARE
 from wakeline.runtime.actions.route.runs import UNDER_WAY, Motion, deviation
@@ -18,7 +19,7 @@ from wakeline.runtime.actions.route.tables import LaneMap
 from wakeline.runtime.draws import next_draw
 from wakeline.runtime.records import Record
 
-FAR = 4.0  # bandwidths from every lane, beyond which an entity goes on as it is
+FAR = 4.0  # bandwidths from every lane, beyond which an entity does not join one
 _NEAR = 2.0  # within which one that was far then comes to join
 
 # The kernel's bandwidths, chosen on held-out circuits, arrivals and ferries. The score is flat around them.
@@ -45,15 +46,22 @@ def join(
 ) -> None:
     """Put the run at a place or on a lane. If none is near, let it go on as it is and look again soon.
 
-    A routine around another entity is an order to go to her, so from afar it makes for the nearest lane instead.
+    A vessel may be on a passage that was never shown. When she has had time for it, she makes for the nearest lane.
+    A routine around another entity is an order to go to her, so from afar it makes for the busiest lane at once.
     """
     first = math.isnan(run.height_m)
     if first:
         run.x_mps, run.y_mps, run.height_m = own.x_mps, own.y_mps, own.height_m
+        run.holds_on_s = time_s + routine.longest_lane_s * (length(own.x_mps, own.y_mps) > UNDER_WAY_MPS)
     run.next_s = time_s + routine.turning_s / _LOOKS_PER_TURN
     place = place_near(lane_map, routine, own)
     distance, knots, times_s, weights = survey(lane_map, routine, own, turn_dps)
-    if place < 0 and not distance < (FAR if first else _NEAR):
+    near = place >= 0 or distance < (FAR if first else _NEAR)
+    if not near and run.reference < 0 and not helm.airborne and time_s >= run.holds_on_s:
+        swung = _make_for_nearest(lane_map, routine, run, own)
+        distance, knots, times_s, weights = survey(lane_map, routine, swung, math.nan)
+        near = distance < _NEAR
+    if not near:
         if run.reference >= 0:
             _make_for_lanes(lane_map, routine, run, helm, own)
         return
@@ -71,6 +79,26 @@ def join(
     run.came_from = lane_map.lanes[lane].came_from
     run.pace.carried = _PACE_KEPT * clip(math.log(ratio), -_MOST_PACE, _MOST_PACE)
     enter(lane_map, routine, run, own, lane, times_s[stretch])
+
+
+@inner_kernel
+def _make_for_nearest(lane_map: LaneMap, routine: Record, run: Record, own: Motion) -> Motion:
+    """Wish to go to the nearest point of a lane, and return her motion as it would be if she turned along it here."""
+    least_m, nearest, at_s = math.inf, routine.first_knot, 0.0
+    for knot in range(routine.first_knot, routine.end_knot - 1):
+        start, end = lane_map.knots[knot], lane_map.knots[knot + 1]
+        if start.lane == end.lane:
+            leg_x_m, leg_y_m = end.x_m - start.x_m, end.y_m - start.y_m
+            x_m, y_m = own.x_m - start.x_m, own.y_m - start.y_m
+            share = clip((x_m * leg_x_m + y_m * leg_y_m) / (leg_x_m**2 + leg_y_m**2), 0.0, 1.0)
+            off_m = length(x_m - share * leg_x_m, y_m - share * leg_y_m)
+            if off_m < least_m:
+                least_m, nearest, at_s = off_m, knot, start.at_s + share * (end.at_s - start.at_s)
+    there = section_on(lane_map, nearest, at_s).middle
+    x_m, y_m = there.x_m - own.x_m, there.y_m - own.y_m
+    rate = min(routine.cruising_mps / max(length(x_m, y_m), 1e-6), 1.0 / (_NEAR_TURNS * routine.turning_s))
+    run.x_mps, run.y_mps = rate * x_m, rate * y_m
+    return Motion(own.x_m, own.y_m, own.height_m, there.x_mps, there.y_mps, own.climb_mps)
 
 
 @inner_kernel

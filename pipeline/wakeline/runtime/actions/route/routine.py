@@ -132,6 +132,14 @@ class Place(Document):
         return sorted(self.wait_s) if isinstance(self.wait_s, list) else [self.wait_s]
 
 
+class LayUp(Document):
+    """Hours of each day in which nobody leaves a place. They may run over midnight."""
+
+    from_s: Annotated[Number, Field(ge=0, le=DAY_S)]
+    """After midnight, UTC."""
+    to_s: Annotated[Number, Field(ge=0, le=DAY_S)]
+
+
 class Origin(Document):
     lat: Latitude
     lon: Longitude
@@ -164,6 +172,7 @@ class Routine(Document):
     spacing_s: Annotated[float, Field(ge=0, le=600)] = 0
     """The least time that an aircraft keeps behind another. With it, it also goes around if the runway is taken."""
     fade: Fade = Fade()
+    lay_ups: list[LayUp] = Field(default_factory=list, max_length=100)
     places: dict[str, Place] = Field(default_factory=dict)
     lanes: dict[str, Lane] = Field(min_length=1)
 

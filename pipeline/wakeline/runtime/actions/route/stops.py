@@ -46,6 +46,18 @@ def stop(lane_map: LaneMap, run: Record, helm: Record, number: int, time_s: floa
         due_s += way.every_s * (due_s < ready_s - _MOST_LATE * way.every_s)
         if not due_s - time_s > way.longest_wait_s:
             run.next_s = max(ready_s, due_s + way.spread_s * deviation(helm))
+    if run.epoch_s > 0.0:  # a scenario with no start time counts from 0, and is not meant to open at night
+        run.next_s += _laid_up_s(lane_map, lane_map.routines[run.routine], run.epoch_s + run.next_s)
+
+
+@inner_kernel
+def _laid_up_s(lane_map: LaneMap, routine: Record, utc_s: float) -> float:
+    """Return how long it is from this time to the end of a lay-up, or 0 outside them all."""
+    left_s = 0.0
+    for number in range(routine.first_lay_up, routine.end_lay_up):
+        lay_up = lane_map.lay_ups[number]
+        left_s = max(left_s, (lay_up.to_s - lay_up.from_s) % DAY_S - (utc_s - lay_up.from_s) % DAY_S)
+    return left_s
 
 
 @inner_kernel

@@ -13,8 +13,8 @@ from wakeline.runtime.actions.route.routine import Departure, Lane, LaneBranch, 
 from wakeline.runtime.records import Table, blank, filled, layout
 
 ROUTINE = layout(
-    "lat lon field_m field_spread_m cruising_mps turning_s pace_spread offset_s pace_s height_s",
-    "first_knot end_knot first_lane first_place end_place gate",
+    "lat lon field_m field_spread_m cruising_mps turning_s pace_spread offset_s pace_s height_s longest_lane_s",
+    "first_knot end_knot first_lane first_place end_place first_lay_up end_lay_up gate",
     "has_field",
 )
 KNOT = layout(
@@ -28,6 +28,7 @@ LANE = layout("end_s", "first_knot last_knot first_way end_way came_from", "lead
 # A branch of a lane or a departure from a place. `share` is of those who have taken no earlier way.
 WAY = layout("at_s share joins_s every_s first_s spread_s longest_wait_s", "to stop came_from")
 PLACE = layout("x_m y_m", "first_wait last_wait first_way end_way")
+LAY_UP = layout("from_s to_s")
 
 _PAVED_WIDTH_M = 3.0  # the usual width on the ground, which keeps to a taxiway
 _MOST_TOUCHING = 500
@@ -41,6 +42,7 @@ class LaneMap(NamedTuple):
     lanes: Table
     ways: Table
     places: Table
+    lay_ups: Table
     waits_s: Floats
 
 
@@ -89,6 +91,7 @@ def network_of(routines: Sequence[Routine]) -> LaneMap:
         filled(LANE, builder.lanes),
         filled(WAY, builder.ways),
         filled(PLACE, builder.places),
+        filled(LAY_UP, builder.lay_ups),
         np.array(builder.waits_s, dtype=np.float64),
     )
     for table in lane_map:  # which also keeps them out of a run's saved state
@@ -128,6 +131,7 @@ class _Builder:
         self.lanes: list[dict[str, Any]] = []
         self.ways: list[dict[str, Any]] = []
         self.places: list[dict[str, Any]] = []
+        self.lay_ups: list[dict[str, Any]] = []
         self.knots: list[Table] = []
         self.waits_s: list[float] = []
         self._knot_count = 0
@@ -148,11 +152,14 @@ class _Builder:
             self.waits_s += place.waits_s
             self.ways += [self._departure(departure) for departure in place.departures if departure.share > 0]
             self.places.append(row | {"last_wait": len(self.waits_s) - 1, "end_way": len(self.ways)})
-        ends = {"end_knot": self._knot_count, "end_place": len(self.places)}
+        firsts["first_lay_up"] = len(self.lay_ups)
+        self.lay_ups += map(vars, routine.lay_ups)
+        ends = {"end_knot": self._knot_count, "end_place": len(self.places), "end_lay_up": len(self.lay_ups)}
         ends["gate"] = self.lanes[self._lane_numbers[busiest]]["first_knot"]  # where one that comes from afar joins
+        longest = {"longest_lane_s": max(path.time_s(None) for path in self._paths.values())}
         origin = vars(routine.origin) if routine.origin else {}
         field = {"field_m": routine.field_m or 0.0, "has_field": routine.field_m is not None}
-        self.routines.append(vars(routine) | vars(routine.fade) | origin | field | firsts | ends)
+        self.routines.append(vars(routine) | vars(routine.fade) | origin | field | firsts | ends | longest)
 
     def _add_lane(self, lane: Lane, path: Path) -> None:
         path.knots["lane"] = len(self.lanes)

@@ -49,7 +49,8 @@ def summary(routine: Routine, flies: bool) -> list[str]:
     coming = coming[: _MOST_LINES // 4 if places else _MOST_LINES]
     told = int(np.searchsorted(np.cumsum([len(each) for each in places]), _MOST_LINES - len(coming), side="right"))
     rest = [f"There are {len(places) - told} more places, which are used less."] if places[told:] else []
-    return _indented([*(line for each in places[:told] for line in each), *rest, *coming])
+    hours = [f"No departures from {_clock(each.from_s)} to {_clock(each.to_s)} UTC." for each in routine.lay_ups]
+    return _indented([*hours, *(line for each in places[:told] for line in each), *rest, *coming])
 
 
 def _indented(lines: Sequence[str]) -> list[str]:
@@ -114,7 +115,11 @@ def _timetable(timetable: Timetable) -> str:
     if _HOUR_S % every_s == 0 and every_s >= _HOUR_S / 4:
         times_s = np.arange(round(first_s / 60) * 60 % every_s, _HOUR_S, every_s)
         return f", at {listed(f'{time_s / 60:.0f}' for time_s in times_s)} minutes past the hour (UTC)"
-    return f", every {minutes(every_s)} from {int(first_s // _HOUR_S):02d}:{int(first_s % _HOUR_S // 60):02d} UTC"
+    return f", every {minutes(every_s)} from {_clock(first_s)} UTC"
+
+
+def _clock(time_s: float) -> str:
+    return f"{int(time_s // _HOUR_S):02d}:{int(time_s % _HOUR_S // 60):02d}"
 
 
 def _out(routine: Routine, journey: Journey) -> str:
