@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from synthetic.drawn_tracks import drawn, together
 from synthetic.unseen_runs import unseen_runs
 from targets.knowledge import CRANKS, crank_replays, unseen_figures
 from wakeline import api
@@ -12,7 +13,7 @@ from wakeline.evaluation.baselines import baseline_errors_m
 from wakeline.evaluation.score import energy_score_m
 from wakeline.geometry.earth import distance_m
 from wakeline.geometry.kinds import AIR, SEA
-from wakeline.runtime.storage import read_controller
+from wakeline.runtime.storage import as_document, read_controller
 from wakeline.selection.demonstrations import select
 
 
@@ -157,6 +158,20 @@ def test_a_real_ferry_finds_a_hit_that_beats_holding_course(harbour_hour):
     assert best["track_error_m"] < baseline_errors_m([shown], shown)["hold_course"] / 2
 
 
+def test_a_ships_hit_does_not_run_down_a_vessel_that_lies_in_its_way():
+    boat = {"id": "boat", "vehicle": "tug", "start": {"lat": 50, "lon": 5, "heading_deg": 0, "speed_mps": 5}}
+    shown = together(drawn("boat", 5, [(0, 0), (600, 0), (720, 90), (1200, 90)], step_s=10))
+    hit = api.search(shown, entity="boat")["controller"][0]
+    moored = {"id": "moored", "vehicle": "tug", "start": {"lat": 50.012, "lon": 5, "heading_deg": 90}}
+
+    def events(steps):
+        driven = boat | {"behaviors": [step for step in as_document(hit)["steps"] if steps(step)]}
+        return set(api.simulate({"duration_s": 500, "entities": [driven, moored]}).events["event"])
+
+    assert "contact" in events(lambda step: "avoid_entities" not in step)
+    assert "contact" not in events(lambda step: True)
+
+
 def test_a_moored_ship_gets_a_controller_that_stays_put(harbour_hour):
     assert api.search(harbour_hour, entity="219947000", end=1200)["track_error_m"][0] < 20
 
@@ -164,7 +179,7 @@ def test_a_moored_ship_gets_a_controller_that_stays_put(harbour_hour):
 def test_learn_takes_a_hit_for_one_short_figure():
     learned = api.learn(flown("straight", {"immelmann": {"load_g": 6}}, seconds=50))
     assert "Chose the hit from the knowledge base" in learned.notes[0]
-    assert "immelmann" in [step.maneuver.name for step in learned.steps]
+    assert "immelmann" in [step.maneuver.name for step in learned.steps if step.maneuver]
 
 
 def test_unseen_runs_are_flown_again_and_refinement_halves_the_error():

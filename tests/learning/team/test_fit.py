@@ -46,6 +46,15 @@ def test_a_real_escort_is_found_fitted_and_beats_both_baselines_on_a_later_part(
     assert energy_score_m(drive([Trial(unseen, spec)])[0]) < 0.5 * min(baseline_errors_m(shown, unseen).values())
 
 
+def test_a_fitted_boat_keeps_clear_of_a_stranger_that_her_leader_passes_close_by():
+    spec, time_s = api.fit_team(pair(5).assign(kind="sea"), leader="a", members=["b"]), pd.RangeIndex(300).to_numpy()
+    crossing = track("c", time_s, 4.0 * (time_s - 160), 750 + 0 * time_s)  # where b would be after 160 s
+    traces = pd.concat([pair(5, 300), crossing]).assign(kind="sea")
+    blind = spec.model_copy(update={"steps": spec.steps[:1]})
+    events = [set(api.replay(traces, controller=each, entity="b").events["event"]) for each in (blind, spec)]
+    assert ["contact" in each for each in events] == [True, False]
+
+
 def test_a_demonstrations_table_gives_the_same_team():
     table = pd.DataFrame([{"controller": "c", "recording": "r", "entity": "b", "roles": "leader=a"}])
     traces = pair(5).assign(recording="r")

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from wakeline.evaluation.score import energy_score_m
-from wakeline.geometry.kinds import AIR, KINDS
+from wakeline.geometry.kinds import AIR, KINDS, SEA
 from wakeline.learning.knowledge.course import Course
 from wakeline.learning.knowledge.drafts import Draft, finished, from_controller, from_legs
 from wakeline.learning.knowledge.entries import SEED
@@ -19,6 +19,7 @@ from wakeline.learning.knowledge.retrieval import Retrieved, Wanted, best_showin
 from wakeline.learning.knowledge.seeds import Data
 from wakeline.learning.knowledge.store import Base
 from wakeline.learning.knowledge.story import agreement, more_general, names, story
+from wakeline.learning.manner.lookout import with_lookout
 from wakeline.learning.provenance import stamped
 from wakeline.motion.under_way import UNDER_WAY_MPS
 from wakeline.recognition.labels import label_track
@@ -66,7 +67,16 @@ def search(
             hits[place] = _judged(
                 [[_general_purpose(example, "Every hit met the ground in this recording")]], [example]
             )[0]
+    ships = [place for place, example in enumerate(examples) if example.shown.kind == SEA]
+    watchful = [[_watchful(hit, examples[place]) for hit in hits[place]] for place in ships]
+    for place, some in zip(ships, _judged(watchful, [examples[place] for place in ships]), strict=True):
+        hits[place] = some
     return [[_signed(hit, example) for hit in some] for some, example in zip(hits, examples, strict=True)]
+
+
+def _watchful(hit: Hit, example: Query) -> Hit:
+    """The lookout comes last, so that the numbers are fitted to the track and not to its swerves."""
+    return replace(hit, controller=with_lookout(hit.controller, [example.shown])) if hit.entries else hit
 
 
 def _retrieved(example: Query, base: Base, count: int, generality: float) -> list[Hit]:

@@ -11,6 +11,7 @@ from scipy.optimize import least_squares
 from wakeline.compiled import Floats, Ints, kernel
 from wakeline.errors import NothingToLearnError
 from wakeline.learning.limits import estimate_limits
+from wakeline.learning.manner.lookout import with_lookout
 from wakeline.learning.provenance import stamped
 from wakeline.learning.team.stretches import Stretch, stretches_of
 from wakeline.runtime.actions.team.action import LEADER, Force, Grouping, Team, Weights
@@ -84,7 +85,7 @@ def fit_team(members: Sequence[Demonstration]) -> ControllerSpec:
     )
     roles = {LEADER: Role(kind=limits.kind, side="same", under_way=True, entities=leaders)}
     spec = ControllerSpec.model_validate({"notes": [note], "limits": limits, "roles": roles, "steps": [{"team": team}]})
-    return stamped(spec, members)
+    return stamped(with_lookout(spec, members), members)
 
 
 def _fitted(usual: Guess, stretches: list[Stretch], unit_m: float, speed_mps: float) -> tuple[Guess, float]:
