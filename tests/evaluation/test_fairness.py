@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from synthetic.drawn_tracks import drawn
 from wakeline import api
 from wakeline.evaluation.holdout import outings
 from wakeline.evaluation.perturbation import starts_of
@@ -76,3 +77,13 @@ def test_the_picture_of_a_run_shows_what_the_controller_did_while_the_person_was
     middle = np.abs(np.array(episode["time_s"]) - 250).argmin()
     assert episode["paths"]["person"][middle] is None
     assert episode["paths"]["controller"][middle][0] == pytest.approx(50_000, abs=500)
+
+
+def test_the_picture_of_a_run_does_not_follow_a_controller_that_leaves_the_person_far_behind(tmp_path):
+    circling = drawn("pilot", 100, [(0, 0), (600, 1800)], at=(0, 0, 900))  # 3.8 km across
+    steps = [{"steer": {"course_deg": 0, "speed_mps": 100}}]
+    (tmp_path / "c.json").write_text(json.dumps({"format_version": 2, "limits": LIMITS, "steps": steps}))
+    (judgement,) = api.evaluate(circling, controllers=tmp_path, entity="pilot", params=QUICK)["controllers"]
+    episode = judgement["findings"]["first_episode"]
+    assert 4000 < max(point[1] for point in episode["paths"]["controller"] if point) < 10_000
+    assert episode["error_m"] > 25_000

@@ -70,3 +70,8 @@ def test_a_few_false_heights_of_0_do_not_take_the_ground_from_under_a_field_in_t
     false = track("false", "air", (900, 1200))
     false.loc[:2, "alt_m"] = 0.0
     assert ground_height_m(jet(track("jet", "air", (1500, 1500)), parked, false)) == 900
+
+
+def test_the_ground_lies_where_something_stood_and_not_halfway_to_a_false_height():
+    parked = (track(f"p{alt_m}", "air", (alt_m, alt_m)).assign(lon=5.0) for alt_m in (780, 900))
+    assert ground_height_m(jet(track("jet", "air", (1500, 1500)), *parked)) == 900

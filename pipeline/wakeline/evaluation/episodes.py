@@ -21,6 +21,7 @@ from wakeline.traces.schema import iso
 _MOST_POINTS = 300
 _MOST_COAST_POINTS = 800
 _IN_SIGHT_M = 1000.0  # round a track that goes nowhere
+_REACHES = 2  # a chart shows this many times as far from the start as the person went
 _BINS = 24
 
 Path = list[list[int] | None]  # east, north and up in metres; None where it is unknown
@@ -119,7 +120,7 @@ def _coast_about(window: Window, land: Any) -> list[Any]:
     lat, lon = window.places[PERSON][:2, 0]
     known = np.isfinite(lat)
     reach_m = float(np.nanmax(distance_m(lat[0], lon[0], lat, lon)))
-    corners = corners_about(lat[known], lon[known], _IN_SIGHT_M + 2 * reach_m)
+    corners = corners_about(lat[known], lon[known], _IN_SIGHT_M + _REACHES * reach_m)
     return flat_outlines(clipped(land, corners), lat[0], lon[0], _MOST_COAST_POINTS)
 
 
@@ -127,6 +128,10 @@ def _episode(window: Window, run: int, land: Any) -> Episode:
     """The times are even, and not those of the reports: the controller goes on while the person is not heard."""
     part, (first_s, last_s) = window.demonstration, window.time_s[[0, -1]]
     time_s = np.linspace(first_s, last_s, int(np.clip(last_s - first_s + 1, 2, _MOST_POINTS)))
+    paths_m = flat_paths_m(window, run, time_s)
+    # A run that departs where the person flew circuits would otherwise shrink them to a dot.
+    reach_m = max(np.nanmax(lengths(flat_m[:2]), initial=0.0) for who, flat_m in paths_m.items() if who != CONTROLLER)
+    paths_m[CONTROLLER][:, lengths(paths_m[CONTROLLER][:2]) > _IN_SIGHT_M + _REACHES * reach_m] = np.nan
     return Episode(
         part.recording.name,
         part.entity_id,
@@ -134,7 +139,7 @@ def _episode(window: Window, run: int, land: Any) -> Episode:
         iso(part.start_s),
         window.drives[run].trial.start is not window.drives[0].trial.start,
         (time_s - part.start_s).round(1).tolist(),
-        {who: as_path(flat_m) for who, flat_m in flat_paths_m(window, run, time_s).items()},
+        {who: as_path(flat_m) for who, flat_m in paths_m.items()},
         _run_errors_m(window)[run],
         [
             (round(each.time_s - part.start_s, 1), f"{each.event.replace('_', ' ')} {each.other}".strip())

@@ -57,7 +57,8 @@ def ground_height_m(demonstration: Demonstration) -> float:
     apart_m[survey.touched[2] > lowest_m + _LEEWAY_M] = np.inf  # it flew lower than that hill
     if not (apart_m < _FAR_M).any():
         return min(0.0, lowest_m)
-    return min(float(np.median(survey.touched[2, apart_m < apart_m.min() + _NEAR_M / 2])), clear_m)
+    near_m = survey.touched[2, apart_m < apart_m.min() + _NEAR_M / 2]
+    return min(float(np.quantile(near_m, 0.5, method="higher")), clear_m)  # of two, a false height is the lower
 
 
 def _is_a_low_pass(demonstration: Demonstration, time_s: float) -> bool:
