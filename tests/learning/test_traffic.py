@@ -103,7 +103,7 @@ def test_the_console_opens_it_and_takes_an_entity_of_our_own(folder):
 @pytest.mark.parametrize(
     ("traces", "cause"),
     [
-        (track("barge", np.arange(0.0, 900, 30), 0, np.zeros(30), kind="sea"), "makes a trip"),
+        (track("barge", np.arange(0.0, 3600, 30), 0, np.zeros(120), kind="sea"), "makes a trip"),
         (pd.concat([crossing(0), crossing(1).assign(lon=lambda rows: rows.lon + 30)]), "lie far apart"),
     ],
 )

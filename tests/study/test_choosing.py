@@ -6,6 +6,7 @@ import pytest
 from synthetic.drawn_tracks import drawn, together
 from synthetic.escort import escort
 from wakeline import api
+from wakeline.errors import NothingToLearnError
 from wakeline.study.choosing import best_candidates
 
 STAGES = ("ingest", "group", "map-controls", "induce-rules", "extract-network", "export")
@@ -58,7 +59,9 @@ def test_a_study_takes_no_wreck_for_a_demonstration(tmp_path):
 def test_a_few_minutes_of_many_vessels_teach_no_traffic(tmp_path):
     boats = together(*(drawn(f"b{n}", 6, [(0, 0), (240, 0)], at=(300 * n, 0, 0), step_s=10) for n in range(40)))
     _, said = study_of(tmp_path, boats, stages=("ingest", "populate"))
-    assert "recorded for 4 minutes" in said[-1]
+    assert "cannot be learned from" in said[-1]
+    with pytest.raises(NothingToLearnError, match="from 4 minutes"):
+        api.populate(boats, tmp_path / "port")
 
 
 def test_a_study_with_nothing_to_learn_from_still_gives_a_report(tmp_path):

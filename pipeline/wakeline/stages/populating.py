@@ -4,16 +4,11 @@ import shutil
 from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
-
 from wakeline.errors import NothingToLearnError
 from wakeline.files import write_json
 from wakeline.learning.traffic.sites import sites_of
 from wakeline.stages.study import Study
 from wakeline.study import layout
-from wakeline.traces.schema import to_epoch_s
-
-_LEAST_MINUTES = 30
 
 
 def populate(study: Study) -> Iterator[str]:
@@ -33,11 +28,6 @@ def _tried(study: Study) -> dict[str, Any]:
         raise NothingToLearnError(
             f"No traffic was learned: the busiest site has {count} entities, and populate.least_entities in "
             f"{layout.PARAMS} asks for {settings.least_entities}."
-        )
-    if (minutes := sum(np.ptp(to_epoch_s(piece.columns("time")["time"])) for piece in site) / 60) < _LEAST_MINUTES:
-        raise NothingToLearnError(
-            f"No traffic was learned: the busiest site is recorded for {minutes:.0f} minutes, "
-            f"and it takes {_LEAST_MINUTES} to see who comes and goes."
         )
     from wakeline.learning.traffic.trial import try_traffic
     from wakeline.report.pictures import save_picture

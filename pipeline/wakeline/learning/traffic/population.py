@@ -40,6 +40,7 @@ from wakeline.traces.schema import iso
 
 _ONE_BY_ONE = {FERRIES: resident, WORKING: worker}  # classes in which each vessel has a controller of her own
 _DURATION_S, _RECORD_EVERY_S = 7200, 10
+_LEAST_MINUTES = 30  # from fewer, ships would appear and vanish in open water
 _NO_DATE_S = 946_684_800  # 2000-01-01. With the real date, a berth would tell which ship lay there
 _MOST_UNDER_WAY_S = 1000 * 3600.0  # of one class, to learn its lanes from. More only refines the rates
 
@@ -75,6 +76,11 @@ def populate(shelf: Shelf, work: Executor, identify: bool = False) -> Population
     entities["period"] = census.periods(entities)
     spans_s = entities.groupby("period").agg(first_s=("first_s", "min"), last_s=("last_s", "max"))
     covered_h, flows, afloat = hours_covered(spans_s.first_s, spans_s.last_s), [], []
+    if (minutes := 60 * covered_h.sum()) < _LEAST_MINUTES:
+        raise NothingToLearnError(
+            f"Traffic cannot be learned from {minutes:.0f} minutes of recording, which show no whole passage. "
+            f"Give at least {_LEAST_MINUTES}, and a whole day if you can."
+        )
     population = Population({}, {}, entities[entities["class"] != AIRCRAFT]["class"].value_counts().to_dict())
     groups = list(_vessels(shelf, entities))
     airfield = _aircraft(shelf, entities, groups, population.counts)
