@@ -22,7 +22,7 @@ def package(tmp_path):
     folder = tmp_path / "wakeline"
     folder.mkdir()
     (folder / "__init__.py").touch()
-    for name in ("caches.py", "compiled.py", "errors.py", "kernel_cache.py"):
+    for name in ("caches.py", "compiled.py", "errors.py", "kernel_cache.py", "kernel_compiler.py"):
         shutil.copy(Path(wakeline.__file__).with_name(name), folder)
     (folder / "gain.py").write_text("GAIN = 2\n")
     (folder / "inner.py").write_text(f"{HEAD}from wakeline.gain import GAIN\ninner = kernel(lambda x: x * GAIN)\n")

@@ -6,10 +6,12 @@ import sys
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import numba
-from numba.core.caching import CompileResultCacheImpl, FunctionCache, IndexDataCacheFile, InTreeCacheLocator
+from numba.core.caching import CompileResultCacheImpl, FunctionCache, IndexDataCacheFile, InTreeCacheLocator, NullCache
+from numba.core.dispatcher import Dispatcher
 from numba.core.runtime import rtsys
 
 _IMPORT = re.compile(rb"^from (wakeline[\w.]*) import", re.MULTILINE)
@@ -43,6 +45,25 @@ class KernelCache(FunctionCache):  # type: ignore[misc]
         if (compiled := self._load_overload(signature, context)) is None:
             _announce()
         return compiled
+
+
+class _BorrowedCache(KernelCache):
+    """For a kernel of another package, whose version stands for its callees."""
+
+    def __init__(self, function: Any, version: str) -> None:
+        super().__init__(function)
+        self._version = version
+
+    def _index_key(self, signature: Any, codegen: Any) -> object:
+        return signature, codegen.magic_tuple(), self._version  # Numba's key for a closure differs in every process
+
+
+def keep_kernels(package: ModuleType, version: str) -> None:
+    """Cache the kernels in a package's modules, where it would compile them again in every process."""
+    for module in [each for name, each in list(sys.modules.items()) if name.startswith(f"{package.__name__}.")]:
+        for each in vars(module).values():
+            if isinstance(each, Dispatcher) and isinstance(each._cache, NullCache):
+                each._cache = _BorrowedCache(each.py_func, version)
 
 
 @cache

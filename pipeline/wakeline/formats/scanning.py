@@ -1,8 +1,5 @@
 """What the compiled parsers share. They read bytes as an array, and every function stops at the `end` it is given."""
 
-from collections.abc import Callable
-from typing import cast
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -19,11 +16,8 @@ MIX = 0x2545F4914F6CDD1D  # odd, so that multiplying by it loses no bit
 
 # For kernels that allocate nothing: counting references to their many arrays would take longer than the parsing.
 uncounted = kernel_with(_nrt=False)
+inner = kernel_with(_nrt=False, cache=False, no_cpython_wrapper=True)
 inlined = kernel_with(_nrt=False, forceinline=True)
-
-
-# Numba compiles a callee once more for each constant that it is given. This makes a constant a plain integer.
-plain = cast(Callable[[int], int], np.int64)
 
 
 def as_array(data: bytes) -> Bytes:

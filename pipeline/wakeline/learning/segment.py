@@ -141,8 +141,9 @@ def _totals_with(inside: Floats, ending: Floats, firsts: Ints, prefix: Floats, s
     """Return the total score with each candidate between the prefix and the suffix."""
     totals = np.zeros(len(inside))
     for track in range(len(firsts) - 1):
-        bounds = slice(firsts[track] + track, firsts[track + 1] + track + 1)
-        skipped = (prefix[bounds] + suffix[bounds]).max() - SKIP_COST
+        skipped = -np.inf
+        for bound in range(firsts[track] + track, firsts[track + 1] + track + 1):
+            skipped = max(skipped, prefix[bound] + suffix[bound] - SKIP_COST)
         for candidate in range(len(inside)):
             running, best = -np.inf, skipped
             for interval in range(firsts[track], firsts[track + 1]):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from wakeline.compiled import Floats, kernel
+from wakeline.compiled import Floats, subkernel
 from wakeline.overlay.images import Plane, Regions, pixel_kernel
 
 NEAR_M = 0.1
@@ -54,13 +54,13 @@ def draw(
                 row[place] = max(near, row[place])
 
 
-@kernel
+@subkernel
 def _pixel(edge: float, count: int) -> int:
     """Return the first pixel whose centre is at or past an edge."""
     return int(np.ceil(min(max(edge - 0.5, 0.0), count)))
 
 
-@kernel
+@subkernel
 def _outline(corners: Floats, focal_px: float, centre_x: float, centre_y: float, outline: Floats) -> int:
     """Fill in the picture's outline of the part of a triangle that is ahead, and return how many corners it has."""
     count = 0

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from wakeline.compiled import kernel
+from wakeline.compiled import kernel, subkernel
 from wakeline.overlay.images import Colours, Plane, Planes, Regions, pixel_kernel
 from wakeline.overlay.registration import shift_along
 
@@ -14,7 +14,7 @@ _LEAST_REACH_PX = 1.0
 _EDGE = 30.0  # the difference in colour that counts as an edge
 
 
-@kernel
+@subkernel
 def _bin(frame: Colours, y: int, x: int) -> int:
     red, green, blue = frame[y, x, 0] * 12 >> 8, frame[y, x, 1] * 12 >> 8, frame[y, x, 2] * 12 >> 8
     return int((red * 12 + green) * 12 + blue)

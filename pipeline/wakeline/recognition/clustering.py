@@ -1,4 +1,4 @@
-"""Clustering paths with tslearn. It takes seconds to import and to compile, so that waits until it is needed."""
+"""Clustering paths with tslearn. It takes a second to import, so that waits until it is needed."""
 
 import warnings
 from typing import Any
@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from wakeline.compiled import Floats, Ints, Numbers
+from wakeline.kernel_cache import keep_kernels
 
 _ROUNDS, _AVERAGING_ROUNDS = 5, 3  # of k-means, and of each barycentre within it
 _WARP_SHARE = 0.25  # of a path's length: how far a point may be matched from its own place
@@ -31,6 +32,8 @@ def aligned_clusters(paths: Numbers, count: int, seed: int) -> Ints:
 
 def _k_means(paths: Numbers, count: int, seed: int, options: dict[str, Any]) -> Any:
     with warnings.catch_warnings(action="ignore"):  # it asks for an HDF5 library, and remarks on small clusters
+        import tslearn.metrics
         from tslearn.clustering import TimeSeriesKMeans
 
+        keep_kernels(tslearn.metrics, tslearn.__version__)
         return TimeSeriesKMeans(count, random_state=seed, **options).fit(np.asarray(paths, dtype=float))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wakeline.compiled import Bools, Floats, Ints, Numbers, kernel
+from wakeline.compiled import Bools, Floats, Ints, Numbers, kernel, subkernel
 from wakeline.geometry.earth import MEAN_RADIUS_M
 from wakeline.geometry.relative import Vector, dot, norm
 from wakeline.motion.positions import Positions
@@ -251,7 +251,7 @@ def mirrored(values: Singles) -> Singles:
     return flipped
 
 
-@kernel
+@subkernel
 def _vector(motion: Floats, sample: int, column: int) -> Vector:
     return motion[sample, column], motion[sample, column + 1], motion[sample, column + 2]
 

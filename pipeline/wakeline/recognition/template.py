@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wakeline.compiled import Floats, Ints, Numbers, kernel
+from wakeline.compiled import Floats, Ints, Numbers, kernel, subkernel
 from wakeline.geometry.angles import wrap_180
 from wakeline.recognition.dtw import UNREACHABLE, Singles, align
 from wakeline.recognition.matches import explained, quality_at
@@ -248,7 +248,7 @@ def _fit(
     return warped, paths
 
 
-@kernel
+@subkernel
 def _turn_onto(window: Singles, template: Singles, path: Ints) -> None:
     """Turn the window about the vertical until its courses lie closest to the template's."""
     along, across = 1e-9, 0.0

@@ -18,9 +18,9 @@ from wakeline.formats.scanning import (
     as_array,
     hashed,
     hex_digit,
+    inner,
     most_lines,
     number,
-    plain,
     uncounted,
 )
 
@@ -122,7 +122,7 @@ def scan(data: bytes, source: str, own: bool = False, whole_lines: bool = False)
     return found
 
 
-@uncounted
+@inner
 def _word(key: int, at: int, end: int, found: Scan, memory: _Memory) -> int:
     """Return the number of the text with this hash, entering it if it is new."""
     mask = len(memory.table) - 1
@@ -138,7 +138,7 @@ def _word(key: int, at: int, end: int, found: Scan, memory: _Memory) -> int:
     return word
 
 
-@uncounted
+@inner
 def _next(counts: Ints, what: int, capacity: int) -> int:
     """Take a place in an array. When there is none, flag it and give out the last again."""
     if counts[what] == capacity:
@@ -148,19 +148,19 @@ def _next(counts: Ints, what: int, capacity: int) -> int:
     return int(counts[what] - 1)
 
 
-@uncounted
+@inner
 def _at_break(data: Bytes, at: int) -> bool:
     return bool(at >= len(data) or data[np.uint64(at)] == NEWLINE or data[np.uint64(at)] == RETURN)
 
 
-@uncounted
+@inner
 def _skip_spaces(data: Bytes, at: int) -> int:
     while at < len(data) and (data[np.uint64(at)] == SPACE or data[np.uint64(at)] == 9):
         at += 1
     return at
 
 
-@uncounted
+@inner
 def _value_end(data: Bytes, at: int, stop: int) -> int:
     """Return the place of the next `stop` or line break that no backslash escapes."""
     while not _at_break(data, at) and data[np.uint64(at)] != stop:
@@ -173,7 +173,7 @@ def _value_end(data: Bytes, at: int, stop: int) -> int:
     return at
 
 
-@uncounted
+@inner
 def _id(data: Bytes, at: int) -> tuple[int, int]:
     """Return an id's key and its end. Hexadecimal ids go by value; some recorders use other letters too."""
     start, value, hexadecimal = at, 0, True
@@ -189,7 +189,7 @@ def _id(data: Bytes, at: int) -> tuple[int, int]:
     return value if hexadecimal and at - start <= 16 else ~hashed(data, start, at), at
 
 
-@uncounted
+@inner
 def _transform(data: Bytes, at: int, fields: Floats) -> tuple[int, int]:
     """Read the fields of `T=`, and return how many are position and attitude (0 if it is broken) and its end."""
     count = 0
@@ -204,7 +204,7 @@ def _transform(data: Bytes, at: int, fields: Floats) -> tuple[int, int]:
     return 0, at
 
 
-@uncounted
+@inner
 def _object(word: int, file: int, found: Scan, memory: _Memory) -> int:
     """Return the object with this id, with an empty state if it is new, was removed or is of an earlier file."""
     objects = memory.objects
@@ -239,7 +239,7 @@ def _describe(it: int, column: int, word: int, own: bool, found: Scan, memory: _
     found.descriptions[memory.objects[it, _DESCRIPTION], column] = word
 
 
-@uncounted
+@inner
 def _event(slot: int, word: int, found: Scan) -> None:
     event = _next(found.counts, EVENTS, len(found.events))
     found.events[event, 0], found.events[event, 1] = slot - _FIRST_GLOBAL, word
@@ -259,7 +259,7 @@ def _key(data: Bytes, at: int, keys: Ints) -> tuple[int, int]:
     return -1, end
 
 
-@uncounted
+@inner
 def _write_row(it: int, moved: bool, found: Scan, memory: _Memory) -> None:
     """Write the object's state. Within one frame, later lines complete the row that an earlier one began."""
     row, frame = memory.objects[it, _LAST_ROW], found.counts[FRAMES]
@@ -285,14 +285,14 @@ def _write_row(it: int, moved: bool, found: Scan, memory: _Memory) -> None:
             found.values[channel, row] = value
 
 
-@uncounted
+@inner
 def _broken(at: int, found: Scan) -> None:
     if found.counts[BROKEN] < len(found.broken_at):
         found.broken_at[found.counts[BROKEN]] = at
     found.counts[BROKEN] += 1
 
 
-@uncounted
+@inner
 def _ends_line(data: Bytes, at: int) -> bool:
     """Return whether nothing follows but stray separators or a comment."""
     while at < len(data) and (data[at] == COMMA or data[at] == SPACE or data[at] == 9):
@@ -300,7 +300,7 @@ def _ends_line(data: Bytes, at: int) -> bool:
     return _at_break(data, at) or bool(at + 1 < len(data) and data[at] == _SLASH and data[at + 1] == _SLASH)
 
 
-@uncounted
+@inner
 def _set_end(it: int, frame: int, found: Scan, memory: _Memory) -> None:
     """Note the first frame in which the object is gone; or with -1, that it is shown again."""
     life = found.descriptions[memory.objects[it, _DESCRIPTION], LIFE]
@@ -308,7 +308,7 @@ def _set_end(it: int, frame: int, found: Scan, memory: _Memory) -> None:
         found.descriptions[life, END] = frame
 
 
-@uncounted
+@inner
 def _set_number(it: int, slot: int, value: float, found: Scan, memory: _Memory) -> None:
     if slot == _VISIBLE:
         _set_end(it, -1 if value > 0 else found.counts[FRAMES], found, memory)
@@ -320,7 +320,7 @@ def _set_number(it: int, slot: int, value: float, found: Scan, memory: _Memory) 
         memory.states[it, slot] = value
 
 
-@uncounted
+@inner
 def _update(data: Bytes, at: int, it: int, own: bool, whole_lines: bool, found: Scan, memory: _Memory) -> int:
     """Apply the properties of a line to an object (-1 for the globals), and return where reading stopped."""
     moved = sound = False
@@ -343,7 +343,7 @@ def _update(data: Bytes, at: int, it: int, own: bool, whole_lines: bool, found: 
                     memory.states[it, slot] = memory.fields[slot]
             continue
         slot, start = _key(data, at, memory.keys)
-        at = _value_end(data, at, plain(COMMA))
+        at = _value_end(data, at, COMMA)
         if start >= at or data[start] != _EQUALS:
             continue
         sound = True
@@ -367,8 +367,8 @@ def _update(data: Bytes, at: int, it: int, own: bool, whole_lines: bool, found: 
 @uncounted
 def _scan(data: Bytes, own: bool, whole_lines: bool, found: Scan, memory: _Memory) -> None:
     counts = found.counts
-    at = file = plain(0)
-    _event(plain(_HEADER), plain(0), found)  # in case the file has lost its own
+    at = file = 0
+    _event(_HEADER, 0, found)  # in case the file has lost its own
     while at < len(data) and not counts[FULL]:
         at = _skip_spaces(data, at + 3 if data[at] == _BYTE_ORDER_MARK else at)
         if _at_break(data, at):
@@ -392,7 +392,7 @@ def _scan(data: Bytes, own: bool, whole_lines: bool, found: Scan, memory: _Memor
                 if _key(data, start, memory.keys)[0] == _HEADER:
                     file += 1
                     counts[FRAMES] += 1
-                    _event(plain(_HEADER), plain(0), found)
+                    _event(_HEADER, 0, found)
             elif first == _REMOVAL and end > start and _ends_line(data, at):
                 it = memory.word_objects[_word(key, start, end, found, memory)] - 1
                 if it >= 0 and memory.objects[it, _DESCRIPTION] >= 0 and memory.objects[it, _FILE] == file:
@@ -403,4 +403,4 @@ def _scan(data: Bytes, own: bool, whole_lines: bool, found: Scan, memory: _Memor
                 at = _update(data, at, it, own, whole_lines, found, memory)
             else:
                 _broken(start, found)
-        at = _value_end(data, at, plain(NEWLINE)) + 1
+        at = _value_end(data, at, NEWLINE) + 1

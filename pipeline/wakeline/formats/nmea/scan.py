@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from wakeline.compiled import Floats, Ints, kernel
+from wakeline.compiled import Floats, Ints, kernel, subkernel
 from wakeline.formats import limits
 from wakeline.formats.scanning import (
     BACKSLASH,
@@ -19,7 +19,6 @@ from wakeline.formats.scanning import (
     hex_digit,
     most_lines,
     number,
-    plain,
 )
 from wakeline.formats.tables.counts import EPOCH_FROM_S
 from wakeline.formats.text import line_numbers
@@ -74,14 +73,14 @@ def scan(data: bytes, source: str) -> tuple[Sentences, int, list[int], bool]:
     return sentences, broken, line_numbers(data, broken_at[:broken].tolist()), merged
 
 
-@kernel
+@subkernel
 def _find(data: Bytes, at: int, end: int, byte: int) -> int:
     while at < end and data[np.uint64(at)] != byte:
         at += 1
     return at
 
 
-@kernel
+@subkernel
 def _checked_end(data: Bytes, at: int, end: int) -> int:
     """Return the place of the `*` if the checksum after it is right, or -1."""
     checksum = 0
@@ -92,22 +91,22 @@ def _checked_end(data: Bytes, at: int, end: int) -> int:
     return at if sound else -1
 
 
-@kernel
+@subkernel
 def _epoch(data: Bytes, at: int, end: int) -> float:
     value, after = number(data, at, end)
     return value if value >= EPOCH_FROM_S and (after == end or hex_digit(data[after]) < 0) else np.nan
 
 
-@kernel
+@subkernel
 def _tags(data: Bytes, at: int, end: int) -> tuple[float, int, int]:
     """Return a tag block's time, its group and its source, or NaN and 0."""
     stamp, group, source = np.nan, 0, 0
     while at + 2 < end:
-        after = _find(data, at, end, plain(COMMA))
+        after = _find(data, at, end, COMMA)
         if data[at] == _C and data[at + 1] == _COLON:
             stamp = _epoch(data, at + 2, after)
         elif data[at] == _G and data[at + 1] == _COLON:
-            count_at = _find(data, at, after, plain(_DASH))
+            count_at = _find(data, at, after, _DASH)
             group = hashed(data, count_at, after)
         elif data[at] == _S and data[at + 1] == _COLON:
             source = hashed(data, at, after)
@@ -115,10 +114,10 @@ def _tags(data: Bytes, at: int, end: int) -> tuple[float, int, int]:
     return stamp, group, source
 
 
-@kernel
+@subkernel
 def _ais(data: Bytes, at: int, star: int, row: int, spans: Ints, fragments: NDArray[np.int8]) -> int:
     """Store an AIS sentence that starts at its talker. Return what its fragments share, or 0 if it is broken."""
-    comma = plain(COMMA)
+    comma = COMMA
     if at + 10 >= star or data[at + 7] != COMMA or data[at + 9] != COMMA:
         return 0
     count, part = data[at + 6] - _ZERO, data[at + 8] - _ZERO
@@ -135,16 +134,16 @@ def _ais(data: Bytes, at: int, star: int, row: int, spans: Ints, fragments: NDAr
     return (hashed(data, at, at + 7) + 3 * hashed(data, at + 10, start)) | 1 if count > 1 else 1
 
 
-@kernel
+@subkernel
 def _store_fields(data: Bytes, at: int, star: int, row: int, fields: Floats) -> None:
     for place in range(_FIELDS):
-        end = _find(data, at, star, plain(COMMA))
+        end = _find(data, at, star, COMMA)
         value, after = number(data, at, end)
         fields[row, place] = value if after == end else -1000.0 - data[at] if end == at + 1 else np.nan
         at = end + 1
 
 
-@kernel
+@subkernel
 def _kind(data: Bytes, at: int, name_end: int) -> int:
     """Return the kind of the sentence that starts here, from any talker, or -1 if we do not read it."""
     if 5 <= name_end - at <= 6:
@@ -155,7 +154,7 @@ def _kind(data: Bytes, at: int, name_end: int) -> int:
     return -1
 
 
-@kernel
+@subkernel
 def _last_field(data: Bytes, start: int, end: int) -> int:
     last = end
     while last > start and data[last - 1] != COMMA:
@@ -176,9 +175,9 @@ def _scan(
     fields: Floats,
     broken_at: Ints,
 ) -> tuple[int, int, int, bool]:
-    row = others = broken = source = plain(0)
+    row = others = broken = source = 0
     merged = False
-    end, tagged, group = plain(-1), np.nan, 0
+    end, tagged, group = -1, np.nan, 0
     while end + 1 < len(data):
         start = end = end + 1
         while end < len(data) and data[np.uint64(end)] != NEWLINE and data[np.uint64(end)] != RETURN:
@@ -190,8 +189,8 @@ def _scan(
             at += 1
         before, sound = at, at < end or start == end
         while at < end and data[at] == BACKSLASH:
-            close = _find(data, at + 1, end, plain(BACKSLASH))
-            star = _find(data, at + 1, close, plain(_STAR))
+            close = _find(data, at + 1, end, BACKSLASH)
+            star = _find(data, at + 1, close, _STAR)
             sound &= close < end and (star == close or _checked_end(data, at + 1, close) >= 0)
             stamp, its_group, its_source = _tags(data, at + 1, star)
             if sound and its_source:
@@ -203,7 +202,7 @@ def _scan(
         if sound and at >= end:  # an empty line, or a tag block for the next
             continue
         star = _checked_end(data, at + 1, end) if sound and (data[at] == _BANG or data[at] == _DOLLAR) else -1
-        name_end = _find(data, at, star, plain(COMMA))
+        name_end = _find(data, at, star, COMMA)
         kind = _kind(data, at, name_end) if name_end < star else -1
         channel = _ais(data, at + 1, star, row, spans, fragments) if 0 <= kind <= VDO else 1
         if star < 0 or not channel:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wakeline.compiled import Bools, Floats, Ints, kernel
+from wakeline.compiled import Bools, Floats, Ints, kernel, subkernel
 
 _OFF = -1
 _GATE = 3.0  # the highest cost of a node that is considered. Being off all lanes costs 1 a sample
@@ -69,12 +69,12 @@ def add_trip(
     return nodes[:length], samples[:length]
 
 
-@kernel
+@subkernel
 def _bucket(column: int, row: int) -> int:
     return (column * 73_856_093 ^ row * 19_349_663) % _BUCKETS
 
 
-@kernel
+@subkernel
 def _add_node(graph: NodeGraph, state: Floats, lane: int, group: int) -> int:
     node = int(graph.used[0])
     graph.used[0] += 1
@@ -86,7 +86,7 @@ def _add_node(graph: NodeGraph, state: Floats, lane: int, group: int) -> int:
     return node
 
 
-@kernel
+@subkernel
 def _link(graph: NodeGraph, node: int, successor: int) -> None:
     for slot in range(_MOST_SUCCESSORS):
         if graph.successors[node, slot] in (-1, successor):
@@ -94,7 +94,7 @@ def _link(graph: NodeGraph, node: int, successor: int) -> None:
             return
 
 
-@kernel
+@subkernel
 def _leads_to(graph: NodeGraph, node: int, other: int) -> bool:
     found = False
     for slot in range(_MOST_SUCCESSORS):
@@ -102,7 +102,7 @@ def _leads_to(graph: NodeGraph, node: int, other: int) -> bool:
     return found
 
 
-@kernel
+@subkernel
 def _between(graph: NodeGraph, node: int, other: int) -> int:
     """Return the node that was skipped on the way from one to the other, if any."""
     if node != _OFF and node != other and not _leads_to(graph, node, other):
@@ -135,7 +135,7 @@ def _candidates(graph: NodeGraph, state: Floats, tolerance_m: float, may_use: Bo
     return count
 
 
-@kernel
+@subkernel
 def _move_cost(graph: NodeGraph, node: int, other: int, switch_cost: float) -> float:
     if node == _OFF or other == _OFF:
         return 0.0 if node == other else switch_cost
@@ -144,7 +144,7 @@ def _move_cost(graph: NodeGraph, node: int, other: int, switch_cost: float) -> f
     return _UNEVEN_COST if node == other or _between(graph, node, other) != _OFF else switch_cost
 
 
-@kernel
+@subkernel
 def _viterbi(
     graph: NodeGraph,
     states: Floats,

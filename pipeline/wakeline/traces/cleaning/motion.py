@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from wakeline.compiled import Floats, Ints, kernel
+from wakeline.compiled import Floats, Ints, kernel, subkernel
 from wakeline.geometry.angles import wrap_180
 from wakeline.geometry.earth import MEAN_RADIUS_M
 
@@ -47,7 +47,7 @@ def apart_m(lat: Floats, lon: Floats, one: int, other: int) -> float:
     return float(_DEGREE_M * np.sqrt(east * east + north * north))
 
 
-@kernel
+@subkernel
 def between_s(time_us: Ints, one: int, other: int) -> float:
     return float((time_us[other] - time_us[one]) * 1e-6)
 
@@ -96,7 +96,7 @@ def mark_duplicates(
         at = end
 
 
-@kernel
+@subkernel
 def _longest(offsets: Ints) -> int:
     rows = 1
     for track in range(len(offsets) - 1):
@@ -104,7 +104,7 @@ def _longest(offsets: Ints) -> int:
     return rows
 
 
-@kernel
+@subkernel
 def _kept_rows(verdicts: Verdicts, first: int, end: int, rows: Ints) -> int:
     count = 0
     for row in range(first, end):
@@ -153,7 +153,7 @@ def mark_stale(
             at = end
 
 
-@kernel
+@subkernel
 def _middle_speed(speeds: Floats, first: int, end: int) -> float:
     """Return the lower median of a few legs; 0 for a single one, which may be the way back from a jump."""
     if end - first >= 2:
@@ -167,7 +167,7 @@ def _middle_speed(speeds: Floats, first: int, end: int) -> float:
     return 0.0
 
 
-@kernel
+@subkernel
 def _nearby_speed(speeds: Floats, leg: int, count: int) -> float:
     before = _middle_speed(speeds, max(leg - _NEARBY_LEGS, 1), leg)
     return max(before, _middle_speed(speeds, leg + 1, min(leg + 1 + _NEARBY_LEGS, count)))
@@ -243,7 +243,7 @@ def _mark_jumps(
             _mark_pieces(time_us, lat, lon, rows, speeds, starts[: pieces + 1], reach, kind, verdicts)
 
 
-@kernel
+@subkernel
 def _mark_pieces(
     time_us: Ints,
     lat: Floats,

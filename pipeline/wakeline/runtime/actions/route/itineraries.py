@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from wakeline.compiled import Floats, Ints, inner_kernel, kernel
+from wakeline.compiled import Floats, Ints, inner_kernel, subkernel
 from wakeline.geometry.nearby import length
 from wakeline.runtime.actions.route.runs import split
 from wakeline.runtime.actions.route.sections import first_way_from, knot_before, section_on
@@ -24,7 +24,7 @@ _MOST_FORKS = 64  # between two looks; a file may hold a loop of no length
 _EXCHANGES = 2  # rounds in which each support point is chosen again, given the others
 
 
-@kernel
+@subkernel
 def itinerary(
     lane_map: LaneMap, routine: Record, helm: Record, knots: Ints, times_s: Floats, weights: Floats
 ) -> tuple[int, float]:
@@ -72,7 +72,7 @@ def _walk(
     return max(first - choice * width, 0.0), width
 
 
-@kernel
+@subkernel
 def _support_points(tracks_m: Floats, count: int) -> Ints:
     apart_m = np.zeros((len(tracks_m), len(tracks_m)))
     for one in range(len(tracks_m)):

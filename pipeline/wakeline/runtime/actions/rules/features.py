@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from wakeline.compiled import Floats, formula, kernel, lean_kernel
+from wakeline.compiled import Floats, formula, inner_kernel, kernel, lean_kernel
 from wakeline.geometry.angles import right_ahead
 from wakeline.geometry.earth import offset_m
 from wakeline.geometry.relative import (
@@ -147,7 +147,7 @@ def _name_situation(memory: Floats, time_s: float, short_m: float, long_m: float
     percept[SITUATION] = _steadied(memory, _SITUATION, band * POSITION_COUNT + position, time_s)
 
 
-@lean_kernel
+@inner_kernel
 def sense(
     time_s: float, own: Floats, other: Floats, ground_m: float, view: Floats, memory: Floats, percept: Floats
 ) -> None:
@@ -188,7 +188,7 @@ def sense(
     _name_situation(memory, time_s, view[0], view[1], percept)
 
 
-@lean_kernel
+@inner_kernel
 def sense_leader(own: Floats, leader: Floats, opponent: Floats, percept: Floats) -> None:
     """Fill in the features that are about the leader. All three are motions, and the opponent's may be NaN."""
     offset = _offset_m(leader, opponent)

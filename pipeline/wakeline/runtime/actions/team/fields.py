@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from wakeline.compiled import Floats, Ints, kernel
+from wakeline.compiled import Floats, Ints, subkernel
 from wakeline.runtime.actions.team.action import Team
 from wakeline.runtime.limits import Limits
 
@@ -21,7 +21,7 @@ def field_table(team: Team) -> Floats:
     return np.array([(force.a, force.alpha, force.b, force.beta, force.spacing or 1.0) for force in forces])
 
 
-@kernel
+@subkernel
 def force_on(places: Floats, me: int, mates: Ints, table: Floats, attracted: bool) -> tuple[float, float, float]:
     """Return east and north of the total force on a member, and how fast it can change with the member's place.
 
@@ -49,7 +49,7 @@ def force_on(places: Floats, me: int, mates: Ints, table: Floats, attracted: boo
     return east, north, stiffness
 
 
-@kernel
+@subkernel
 def grouping_mps(
     places: Floats, me: int, mates: Ints, table: Floats, attracted: bool, gain_mps: float, brisk_mps: float
 ) -> tuple[float, float]:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from wakeline.compiled import Floats, kernel
+from wakeline.compiled import Floats, kernel, subkernel
 from wakeline.runtime.actions.team.neurons import NEURONS, most_excited, reinforce
 
 MOVES = ((0, 1), (1, 1), (1, 0), (1, -1), (0, -1), (-1, -1), (-1, 0), (-1, 1))  # east, north
@@ -33,7 +33,7 @@ class CognitiveMap:
         return decide(weights, self.cost, self.to_go, self.smoothed, x, y)
 
 
-@kernel
+@subkernel
 def _via(cost: Floats, to_go: Floats, x: int, y: int, move: int) -> tuple[float, float]:
     """Return a move's time and the time to go after it. No move leaves the grid or cuts a blocked corner."""
     to_x, to_y = x + MOVES[move][0], y + MOVES[move][1]

@@ -6,7 +6,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from wakeline.compiled import Floats, kernel
+from wakeline.compiled import Floats, kernel, subkernel
 from wakeline.geometry.nearby import clip, length
 from wakeline.runtime.board import Pair
 from wakeline.runtime.filters.sea.shore import clearance_m, in_sight
@@ -118,7 +118,7 @@ def _nearest_water(land: Land, goal: Pair, least_m: float) -> Pair:
     return best
 
 
-@kernel
+@subkernel
 def _straightened(land: Land, start: Pair, trail: list[Pair], wanted_m: float, route: Floats) -> int:
     """Join the trail, which runs from the end, by the longest legs that come little nearer to land than it does."""
     count, place = 0, len(trail) - 1
