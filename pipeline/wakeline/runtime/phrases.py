@@ -19,7 +19,8 @@ def duration(time_s: float) -> str:
 
 
 def knots(speed_mps: float) -> str:
-    return f"{round(speed_mps / KNOT_MPS, 1):g} knots"
+    speed_kn = round(speed_mps / KNOT_MPS, 1)
+    return f"{speed_kn:g} knot{'s' * (speed_kn != 1)}"
 
 
 def degrees(angle_deg: float) -> str:

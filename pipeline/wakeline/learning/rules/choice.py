@@ -164,7 +164,8 @@ def _delays(recipe: Recipe) -> Iterator[Recipe]:
 
 def _fits(channel: int, scant: bool, recipe: Recipe) -> Iterator[Recipe]:
     yield recipe
-    yield recipe.with_fit(channel, None)
+    if scant:  # with plenty, the pilot's own rules say what was flown, even where other pilots' would score alike
+        yield recipe.with_fit(channel, None)
     for features, price in product(*(_SCANT_FITS if scant else map(range, map(len, (FEATURE_SETS, LEAF_PRICES))))):
         yield recipe.with_fit(channel, RecipeFit(features, price, squared=scant))
 

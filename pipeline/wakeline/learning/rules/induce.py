@@ -170,11 +170,13 @@ def _choice_notes(base: ControllerSpec, folds: Sequence[Fold], recipe: Recipe, d
         ).maneuvers
         for fold in folds
     ]
-    sets = "; ".join(
-        f"{name}, up to {FEATURE_SETS[fit.features]}" if fit else f"{name}, none, as the pooled rule flew it as well"
+    uses = " ".join(
+        f"The rules for {name} could use {'; '.join(FEATURE_SETS[: fit.features + 1])}."
+        if fit
+        else f"It has no rules of its own for {name}, since the pooled rule flew as well."
         for name, fit in zip(CHANNELS, recipe.fits, strict=True)
     )
     return [
-        f"The energy score on parts left out chose the depth, and the features on offer: {sets}.",
+        f"The rules were chosen by how they flew on parts that were left out. {uses}",
         f"On those parts it decides as the pilot did {np.mean(agreeing):.0%} of the time.",
     ]
