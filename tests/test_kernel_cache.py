@@ -63,3 +63,17 @@ def test_a_kernel_is_kept_among_the_temporary_files_when_no_cache_folder_can_be_
         monkeypatch.setenv(name, str(blocked))
     monkeypatch.setenv("TMPDIR", str(package.parent))
     assert [call(package) for _ in range(2)] == [["6.0", "12", "0"], ["6.0", "12", "2"]]
+
+
+def test_tslearn_compiles_in_one_process_and_not_in_the_next():
+    script = """
+import numpy as np
+from numba.core import event
+from wakeline.recognition.clustering import warped_clusters
+paths = np.repeat([0.0, 9.0], 4)[:, None, None] + np.random.default_rng(0).random((8, 12, 2))
+with event.install_recorder("numba:compile") as compiled:
+    clusters = warped_clusters(paths, 2, 0)[0]
+print(*sorted(np.bincount(clusters)), len(compiled.buffer))
+"""
+    outputs = [subprocess.check_output([sys.executable, "-c", script], text=True) for _ in range(2)]
+    assert outputs[1].split() == ["4", "4", "0"]
