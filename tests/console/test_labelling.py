@@ -99,7 +99,7 @@ def test_in_a_real_harbour_a_short_example_is_refused_and_one_crossing_is_remove
     def matches():
         return {tuple(each) for each in desk.page.evaluate(MATCHES)}
 
-    desk.review(HOUR, "366999618")
+    desk.page.get_by_label("Entity", exact=True).select_option("366999618")
     desk.bars("crossing").first.wait_for()
     before = matches()
     crossings = [each for each in before if each[0] == "crossing"]
