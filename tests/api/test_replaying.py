@@ -57,7 +57,7 @@ def test_the_others_keep_their_reports(keeper):
 
 def test_the_entitys_later_reports_play_no_part(keeper):
     whole = escort()
-    cut = whole[(whole["entity"] != "boat") | (seconds(whole) <= 10)]
+    cut = whole[(whole["entity"] != "boat") | (seconds(whole) <= 60)]  # the first minute gives her start
     pd.testing.assert_frame_equal(*(api.replay(each, controller=keeper, entity="boat").traces for each in (whole, cut)))
 
 

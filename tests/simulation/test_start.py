@@ -8,7 +8,7 @@ from synthetic.duels.arena import Side, fight
 from synthetic.duels.scripts import Straight, Zoomer
 from wakeline.formats.recordings import read_traces
 from wakeline.geometry.angles import bearing_deg, wrap_180
-from wakeline.geometry.earth import distance_m, offset_m
+from wakeline.geometry.earth import distance_m, moved, offset_m
 from wakeline.selection.demonstrations import select
 from wakeline.simulation.replay import Trial, drive
 from wakeline.simulation.start import start_of
@@ -43,6 +43,17 @@ def test_between_sparse_reports_the_start_is_reckoned_from_the_last():
     course = [(0, 45), (1400, 45)]
     start, truth = start_of(select(drawn("a", 6, course, step_s=70), entity="a", start=750)[0]), drawn("a", 6, course)
     assert distance_m(start.lat, start.lon, truth["lat"][750], truth["lon"][750]) < 2
+
+
+def test_a_ship_whose_positions_scatter_starts_on_her_course_even_at_her_first_report():
+    random = np.random.default_rng(0)
+    for course_deg in range(0, 360, 20):
+        track = drawn("a", 5, [(0, course_deg), (300, course_deg)])
+        track["lat"], track["lon"] = moved(
+            track["lat"].to_numpy(), track["lon"].to_numpy(), *random.normal(0, 3, (2, len(track)))
+        )
+        start = start_of(select(track, entity="a")[0])
+        assert abs(wrap_180(start.course_deg - course_deg)) < 8 and start.speed_mps == pytest.approx(5, abs=0.7)
 
 
 def test_the_start_is_steady_along_a_real_racetrack(corpus):

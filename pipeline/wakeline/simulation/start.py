@@ -9,7 +9,7 @@ from wakeline.compiled import Floats
 from wakeline.geometry.angles import bearing_deg, wrap_360
 from wakeline.geometry.attitude import axes_of
 from wakeline.geometry.earth import moved
-from wakeline.geometry.kinds import AIR
+from wakeline.geometry.kinds import AIR, SEA
 from wakeline.geometry.plane import vector_m
 from wakeline.geometry.relative import elevation_deg, norm, velocity_mps
 from wakeline.motion.arcs import arcs_through
@@ -23,6 +23,7 @@ from wakeline.traces.demonstration import Demonstration
 
 _MOST_REPORTS = 256  # older ones no longer bear on the filter or on its noises
 _FIRST_REPORTS, _FIRST_S = 8, 10.0  # with none before the start, the first two are used, and up to this many this soon
+_SHIPS_FIRST = 64, 60.0  # in a few seconds a ship goes little further than her positions scatter
 _SAID_MPS, _SAID_SHARE = 0.1, 0.02  # the error of a reported velocity: AIS's rounding, and about a degree of course
 _CIRCLING_DEG = 30.0  # between reports, twice running; beyond this the filter overstates the speed by a tenth
 _GATE = 3.0  # standard deviations
@@ -87,8 +88,9 @@ def _reports(demonstration: Demonstration) -> tuple[slice, int]:
     first, stop = recording.stretch_offsets[stretch - 1 : stretch + 1].tolist()
     if latest > first:
         return slice(max(first, latest + 1 - _MOST_REPORTS), latest + 1), latest
-    soon = int(np.searchsorted(recording.time_s[first:stop], recording.time_s[first] + _FIRST_S, side="right"))
-    return slice(first, min(first + min(max(soon, 2), _FIRST_REPORTS), stop)), first
+    most, within_s = _SHIPS_FIRST if demonstration.kind == SEA else (_FIRST_REPORTS, _FIRST_S)
+    soon = int(np.searchsorted(recording.time_s[first:stop], recording.time_s[first] + within_s, side="right"))
+    return slice(first, min(first + min(max(soon, 2), most), stop)), first
 
 
 def _on_a_circle(track: Smoother, time_s: Floats) -> dict[str, Any]:

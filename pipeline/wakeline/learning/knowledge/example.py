@@ -175,6 +175,6 @@ def _course(shown: Demonstration, target: int) -> Course:
     time_s = shown.clock_s(step_s)
     own, error = shown.sample(time_s, step_s), recording.uncertainty(shown.entity, time_s)
     # The variance of the course, times how long its error lasts.
-    lasts_s = np.maximum(error.position_m / error.velocity_mps, step_s)
-    doubt = np.degrees(error.velocity_mps / np.maximum(own.speed_mps, 1e-3)) ** 2 * lasts_s
+    strays_m = np.maximum(error.position_m, error.velocity_mps * step_s)
+    doubt = np.degrees(1 / np.maximum(own.speed_mps, 1e-3)) ** 2 * error.velocity_mps * strays_m
     return Course.of(time_s, own, recording.sample(target, time_s, step_s) if target >= 0 else None, doubt)
