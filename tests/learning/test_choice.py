@@ -86,3 +86,11 @@ def test_an_approach_that_meets_the_ground_short_is_a_warning(spec_of):
     limits = {"kind": "air", "max_speed_mps": 150, "acceleration_mps2": 3, "turn_rate_dps": 6, "stall_speed_mps": 50}
     diving = SHORT_CUT | {"limits": limits, "steps": [{"steer": {"alt_m": -200}}]}
     assert shakedown(spec_of(diving), shown)[0].startswith("It met the ground in")
+
+
+def test_routes_are_tried_although_the_part_that_they_are_fitted_to_repeats_no_way(corpus):
+    """The first two thirds of this boat's trips are no routine, and a network would tie her to a passer-by."""
+    day = corpus / "sea/ports/noaa_new_york_2020-01-01.parquet"
+    spec = api.learn(day, entity="367186430", end="2020-01-01T05:13:09Z")
+    assert (spec.steps[0].kind, spec.roles) == ("route", {})
+    assert "could not be learned" not in spec.notes[0]

@@ -76,7 +76,7 @@ def _validated(
     left_out = to_drive(unseen(listed, fit_on))
     for name in names if left_out else ():
         with suppress(NothingToLearnError):
-            specs[name] = as_a_fighter(LEARNERS[name].fit(fit_on, options), fit_on)
+            specs[name] = as_a_fighter(LEARNERS[name].fit(fit_on, replace(options, trial=True)), fit_on)
     if not specs:
         return names[0], "Too little was shown to compare the learners on a part left out."
     cases = [Case(name, spec, [], left_out, rivals=list(specs.values())) for name, spec in specs.items()]

@@ -28,6 +28,7 @@ class Options:
     controls: ControlMapping | None = None  # by default, one is fitted where the recording has stick data
     open_base: "Callable[[Sequence[int]], Base] | None" = None  # for these kinds of entity
     land: PathLike | None = None
+    trial: bool = False  # it is fitted to a part, to be tried on the rest; the whole was already found to suit it
 
 
 class Learner(NamedTuple):
@@ -40,7 +41,7 @@ class Learner(NamedTuple):
 def _routes(shown: Sequence[Demonstration], options: Options) -> ControllerSpec:
     from wakeline.learning.routes.learn import learn_routes
 
-    return learn_routes(shown, land=options.land)
+    return learn_routes(shown, land=options.land, must_repeat=not options.trial)
 
 
 def _routes_settle(shown: Sequence[Demonstration], spec: ControllerSpec) -> bool:

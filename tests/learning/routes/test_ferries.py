@@ -101,9 +101,15 @@ def test_an_offset_is_carried_and_then_fades(spec, day):
     assert track_m[10].imag == pytest.approx(-220, abs=15) and abs(track_m[-1] - PIERS["middle"]) < 60
 
 
-def test_far_from_all_lanes_she_at_first_goes_on_as_she_is(spec, day):
-    (track_m,) = sail(spec, day, 20_000j, 45, 5, 400)
-    assert track_m[-1] - track_m[0] == pytest.approx(2000 * np.exp(1j * np.pi / 4), abs=30)
+def test_far_from_all_lanes_runs_at_first_go_on_fan_out_and_turn_back_at_different_times(spec, day):
+    tracks_m = sail(spec, day, 20_000j, 0, 5, 1800, runs=20)
+    steps_m = np.diff(tracks_m)
+    assert np.median(np.abs(steps_m[:, 30])) == pytest.approx(5, abs=0.2)
+    assert np.median(np.abs(np.angle(steps_m[:, 30] / 1j, deg=True))) < 15
+    farthest = tracks_m.imag.argmax(axis=1)
+    aside_m = tracks_m.real[np.arange(20), farthest]
+    assert aside_m.min() < -100 < 100 < aside_m.max()  # to either hand
+    assert np.ptp(farthest) > 200 and (steps_m[:, -1].imag < 0).all()
 
 
 @pytest.mark.parametrize(

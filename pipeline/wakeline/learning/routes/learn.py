@@ -33,11 +33,11 @@ _MOST_TURNING_M = 1500.0  # a ship may run straight for miles, but her lane must
 
 
 def learn_routes(
-    shown: Sequence[Demonstration], most_bytes: int = MOST_BYTES, land: PathLike | None = None
+    shown: Sequence[Demonstration], most_bytes: int = MOST_BYTES, land: PathLike | None = None, must_repeat: bool = True
 ) -> ControllerSpec:
     """Return a controller that goes the ways that the demonstrations went, or refuse if they repeat none."""
     survey, used = _in_best_frame(shown)
-    if not _is_routine(survey):
+    if must_repeat and not _is_routine(survey):
         raise NothingToLearnError(
             f"The tracks repeat no route: only {100 * survey.shared:.0f} % of the way was gone twice. Give more trips."
         )

@@ -8,11 +8,12 @@ import math
 import numpy as np
 
 from wakeline.compiled import Floats, Ints, inlined_kernel, inner_kernel, kernel
+from wakeline.geometry.angles import right_ahead
 from wakeline.geometry.nearby import clip, length
 from wakeline.motion.under_way import UNDER_WAY_MPS
 from wakeline.runtime.actions.route.itineraries import itinerary
 from wakeline.runtime.actions.route.routine import SLOWEST_SHARE
-from wakeline.runtime.actions.route.runs import UNDER_WAY, Motion, deviation
+from wakeline.runtime.actions.route.runs import UNDER_WAY, Motion, deviation, drawn, wander
 from wakeline.runtime.actions.route.sections import enter, section_on
 from wakeline.runtime.actions.route.stops import place_near, stop
 from wakeline.runtime.actions.route.tables import LaneMap
@@ -34,6 +35,7 @@ _PACE_HEAD_START = 0.25  # of the way to its first draw, since speeds drift apar
 _DELAY_SPREAD = 1.0  # in the logarithm of how soon a run comes on to its lane: some turn at once, and some hold on
 _MOST_PACE = 0.5  # the logarithm of a ratio of speeds
 _LASTING_TURNS = 4.0  # a lane that ends sooner than this counts for less: there is little of the routine left on it
+_VEER_DEG, _VEER_TURNS = 20.0, 4.0  # off the lanes: the spread of her turn in one turning time, and how long it lasts
 _ROOM = 1.3  # times its tightest turn, that it allows itself on the way to a far lane
 _GENTLY, _SLOPE = 0.5, 0.05  # on that way: the share of its braking that it uses, and a 3° descent
 _LOOKS_PER_TURN = 3  # stretches that are weighed in each turning time
@@ -46,18 +48,27 @@ def join(
 ) -> None:
     """Put the run at a place or on a lane. If none is near, let it go on as it is and look again soon.
 
-    A vessel may be on a passage that was never shown. When she has had time for it, she makes for the nearest lane.
+    A vessel may be on a passage that was never shown. She roams for what is left of it, then makes for a lane.
     A routine around another entity is an order to go to her, so from afar it makes for the busiest lane at once.
     """
     first = math.isnan(run.height_m)
     if first:
         run.x_mps, run.y_mps, run.height_m = own.x_mps, own.y_mps, own.height_m
-        run.holds_on_s = time_s + routine.longest_lane_s * (length(own.x_mps, own.y_mps) > UNDER_WAY_MPS)
     run.next_s = time_s + routine.turning_s / _LOOKS_PER_TURN
     place = place_near(lane_map, routine, own)
     distance, knots, times_s, weights = survey(lane_map, routine, own, turn_dps)
     near = place >= 0 or distance < (FAR if first else _NEAR)
-    if not near and run.reference < 0 and not helm.airborne and time_s >= run.holds_on_s:
+    astray = not near and run.reference < 0 and not helm.airborne
+    if astray and first and length(own.x_mps, own.y_mps) > UNDER_WAY_MPS:
+        run.roams_until_s = time_s + next_draw(helm) * routine.longest_lane_s  # she may be anywhere along it
+        run.veer.last, run.veer.next, run.veer.fade_s = (
+            deviation(helm),
+            deviation(helm),
+            _VEER_TURNS * routine.turning_s,
+        )
+    if astray and time_s < run.roams_until_s:
+        _roam(routine, run, helm)
+    elif astray:
         swung = _make_for_nearest(lane_map, routine, run, own)
         distance, knots, times_s, weights = survey(lane_map, routine, swung, math.nan)
         near = distance < _NEAR
@@ -79,6 +90,13 @@ def join(
     run.came_from = lane_map.lanes[lane].came_from
     run.pace.carried = _PACE_KEPT * clip(math.log(ratio), -_MOST_PACE, _MOST_PACE)
     enter(lane_map, routine, run, own, lane, times_s[stretch])
+
+
+@inner_kernel
+def _roam(routine: Record, run: Record, helm: Record) -> None:
+    """Turn her wish by a rate that itself wanders: a correlated random walk, since nothing says where she is bound."""
+    wander(run.veer, helm, routine.turning_s / _LOOKS_PER_TURN)
+    run.x_mps, run.y_mps = right_ahead(run.x_mps, run.y_mps, drawn(run.veer, 0.0) * _VEER_DEG / _LOOKS_PER_TURN)
 
 
 @inner_kernel

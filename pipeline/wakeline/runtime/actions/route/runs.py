@@ -25,8 +25,8 @@ _NUMBERS = layout(
     # Its reference, if it has one, as last heard.
     "lat lon speed_mps course_deg heard_s "
     # How far along its lane it is, what decides its forks and how much of that is unspent, how slow it is to
-    # come on to a lane as a multiple of the usual, when it next acts, and until when it goes on as it is.
-    "at_s choice choice_width delay next_s holds_on_s epoch_s "
+    # come on to a lane as a multiple of the usual, when it next acts, and until when it roams off the lanes.
+    "at_s choice choice_width delay next_s roams_until_s epoch_s "
     # What it wishes, in the frame.
     "x_mps y_mps height_m climb_mps surface_m",
     "step owner reference routine mode lane knot way place came_from",
@@ -34,7 +34,7 @@ _NUMBERS = layout(
 )
 RUN = np.dtype(
     [
-        *((name, _TRAIT) for name in ("offset", "rise", "pace")),
+        *((name, _TRAIT) for name in ("offset", "rise", "pace", "veer")),
         *((name, _GAP) for name in ("gap_x", "gap_y", "gap_height")),
         *((name, _NUMBERS[name]) for name in _NUMBERS.names or ()),
     ],
