@@ -168,6 +168,13 @@ def test_a_leader_who_falls_silent_still_teaches_the_station_that_was_seen():
     assert extract_network([shown]).steps[0].maintain_station.range_m == pytest.approx(120, abs=10)
 
 
+def test_one_demonstration_with_too_few_reports_is_left_out_and_the_rest_teach():
+    good, brief = (demonstration(escort([BEAM], day).tracks, f"day_{day}") for day in range(2))
+    spec = extract_network([brief.between(brief.start_s, brief.start_s + 10), good])
+    assert spec.steps[0].maintain_station.range_m == pytest.approx(120, abs=10)
+    assert any(note.startswith("Left out 1 of the 2 demonstrations") and "day_1" in note for note in spec.notes)
+
+
 def test_positions_that_are_mostly_noise_are_refused():
     with pytest.raises(NothingToLearnError, match="positions scatter by"):
         learn([escort([BEAM], 0)], noise_m=300)

@@ -12,7 +12,7 @@ from wakeline.errors import NothingToLearnError, WakelineError
 from wakeline.geometry.plane import Place, shifted, vector_m
 from wakeline.learning.limits import estimate_limits
 from wakeline.learning.network.alignment import align
-from wakeline.learning.network.extract import check_suitable, network_of
+from wakeline.learning.network.extract import network_of, suitable
 from wakeline.learning.network.likelihood import References
 from wakeline.learning.network.links import Showing, build_links
 from wakeline.learning.network.log import STEERING, Press
@@ -57,7 +57,8 @@ class _Logged:
 
 def authored_network(demonstrations: Sequence[Demonstration], logs: Sequence[Sequence[Press]]) -> ControllerSpec:
     """Return the steps that all the logs share, linked by when their goals held."""
-    check_suitable(demonstrations)
+    if lacks := suitable(demonstrations)[1]:
+        raise NothingToLearnError(lacks[0])
     everywhere = [Surroundings(shown) for shown in demonstrations]
     logged = [
         _achieved([_measured(_Logged(number, everywhere[number], press)) for press in log])

@@ -43,9 +43,9 @@ def extract_network(
 
     With `literal` it keeps to the path that was shown. Entities whose ids are `ignored` are never references.
     """
-    picks = np.unique(np.linspace(0, len(demonstrations) - 1, min(len(demonstrations), MOST_DEMONSTRATIONS)).round())
-    sample = [demonstrations[int(pick)] for pick in picks]
-    check_suitable(sample)
+    usable, lacks = suitable(demonstrations)
+    picks = np.unique(np.linspace(0, len(usable) - 1, min(len(usable), MOST_DEMONSTRATIONS)).round())
+    sample = [usable[int(pick)] for pick in picks]
     everywhere = [Surroundings(shown, ignored) for shown in progress(sample, "Reading demonstrations")]
     limits, roles = estimate_limits(sample), Roles(everywhere)
     steps, notes = (literal_steps(everywhere), []) if literal else _searched(everywhere, roles, limits, step_penalty)
@@ -56,11 +56,13 @@ def extract_network(
                 "Learn them as separate controllers, or pass --literal to keep to one path."
             )
         raise NothingToLearnError(
-            f"There is nothing to learn from {demonstrations[0]}: it goes nowhere and keeps station on nobody. "
+            f"There is nothing to learn from {usable[0]}: it goes nowhere and keeps station on nobody. "
             "Choose another entity, or a time when it is under way."
         )
-    if len(sample) < len(demonstrations):
+    if len(sample) < len(usable):
         notes.append(f"Learned from {len(sample)} of the {len(demonstrations)} demonstrations, evenly spread.")
+    if lacks:
+        notes.append(f"Left out {len(lacks)} of the {len(demonstrations)} demonstrations. {lacks[0]}")
     return network_of(steps, roles, demonstrations, limits, notes)
 
 
@@ -111,8 +113,8 @@ def _keeping_clear(intervals: Intervals, found: Sequence[Found], swerves: Sequen
     return [Step.model_validate({"id": "keep_clear", "avoid_entities": keys, "evidence": evidence})]
 
 
-def check_suitable(demonstrations: Sequence[Demonstration]) -> None:
-    """Refuse demonstrations that cannot teach one controller."""
+def suitable(demonstrations: Sequence[Demonstration]) -> tuple[list[Demonstration], list[str]]:
+    """Return those that can teach, and what the rest lack. Refuse if none can, or if they are of several kinds."""
     if not demonstrations:
         raise NothingToLearnError("There is no demonstration to learn from. Name an entity.")
     if len(kinds := {KINDS[shown.kind] for shown in demonstrations}) > 1:
@@ -120,19 +122,28 @@ def check_suitable(demonstrations: Sequence[Demonstration]) -> None:
             f"The demonstrations are of different kinds of vehicle ({', '.join(sorted(kinds))}). "
             "Learn a controller for each kind."
         )
-    for shown in demonstrations:
-        reports = len(shown.report_times_s())
-        if reports < _FEWEST_REPORTS or len(shown.clock_s(INTERVAL_S[shown.kind == AIR] / 3)) < _FEWEST_REPORTS:
-            raise NothingToLearnError(
-                f"There is nothing to learn from {shown}: its {reports} reports are too few, too brief or too far "
-                "apart to show a behaviour. Give a longer demonstration."
-            )
-        noise_m = shown.recording.noise_m[shown.entity]
-        if shown.kind != AIR and noise_m > max(_NOISIEST_M, _HIDDEN_MPS * shown.recording.step_s[shown.entity]):
-            raise NothingToLearnError(
-                f"There is nothing to learn from {shown}: its positions scatter by {noise_m:.0f} m, which hides what "
-                "it did. Smooth them first, and check that two vessels do not share this id."
-            )
+    lacks = list(map(_lack, demonstrations))
+    kept = [shown for shown, lack in zip(demonstrations, lacks, strict=True) if not lack]
+    if not kept:
+        raise NothingToLearnError(lacks[0])
+    return kept, list(filter(None, lacks))
+
+
+def _lack(shown: Demonstration) -> str:
+    """Return why nothing can be learned from a demonstration, if that is so."""
+    reports = len(shown.report_times_s())
+    if reports < _FEWEST_REPORTS or len(shown.clock_s(INTERVAL_S[shown.kind == AIR] / 3)) < _FEWEST_REPORTS:
+        return (
+            f"There is nothing to learn from {shown}: its {reports} reports are too few, too brief or too far "
+            "apart to show a behaviour. Give a longer demonstration."
+        )
+    noise_m = shown.recording.noise_m[shown.entity]
+    if shown.kind != AIR and noise_m > max(_NOISIEST_M, _HIDDEN_MPS * shown.recording.step_s[shown.entity]):
+        return (
+            f"There is nothing to learn from {shown}: its positions scatter by {noise_m:.0f} m, which hides what "
+            "it did. Smooth them first, and check that two vessels do not share this id."
+        )
+    return ""
 
 
 def network_of(

@@ -5,7 +5,7 @@ from itertools import combinations
 
 import numpy as np
 
-from wakeline.learning.network.extract import check_suitable, extract_network
+from wakeline.learning.network.extract import extract_network, suitable
 from wakeline.learning.network.surroundings import Surroundings
 from wakeline.runtime.spec import ControllerSpec
 from wakeline.traces.demonstration import Demonstration
@@ -21,11 +21,10 @@ def extract_members(
     Two that move together could each be said to keep station on the other, and would then go nowhere. So the members
     are ranked, and none refers to a companion below it.
     """
-    for shown in members.values():
-        check_suitable(shown)
+    usable = {name: suitable(shown)[0] for name, shown in members.items()}
     leadership, companions = dict.fromkeys(members, 0.0), []
     for one, other in combinations(members, 2):
-        pairs = [(shown, mate) for shown in members[one] for mate in members[other] if _overlap(shown, mate)]
+        pairs = [(shown, mate) for shown in usable[one] for mate in usable[other] if _overlap(shown, mate)]
         if signs := [sign for shown, mate in pairs if (sign := _follows(shown, mate)) is not None]:
             leadership[one] -= float(np.mean(signs))
             leadership[other] += float(np.mean(signs))
