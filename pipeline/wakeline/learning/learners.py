@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from wakeline.learning.knowledge.store import Base
 
 ROUTES, NETWORK, RULES, KNOWLEDGE = "routes", "behaviour network", "rules", "hit from the knowledge base"
-ORBIT, WORK, TACTICS = "orbit", "work in an area", "tactics"
+ORBIT, WORK, TACTICS, PASSING = "orbit", "work in an area", "tactics", "manner of passing"
 
 _SHORT_S = {AIR: 120.0, SEA: 900.0}  # in all; more than this is enough to learn from without the knowledge base
 
@@ -54,6 +54,18 @@ def _network(shown: Sequence[Demonstration], options: Options) -> ControllerSpec
     from wakeline.learning.network.extract import extract_network
 
     return extract_network(shown, literal=options.literal)
+
+
+def _only_passes(shown: Sequence[Demonstration], options: Options) -> bool:
+    from wakeline.learning.manner.passing import only_passes
+
+    return not options.literal and only_passes(shown)
+
+
+def _passing(shown: Sequence[Demonstration], options: Options) -> ControllerSpec:
+    from wakeline.learning.manner.passing import learn_passing
+
+    return learn_passing(shown)
 
 
 def _circles(shown: Sequence[Demonstration], options: Options) -> bool:
@@ -156,6 +168,7 @@ LEARNERS = {
     WORK: Learner(_works, _work, _work_settles),
     ROUTES: Learner(lambda shown, options: not any(OPPONENT in each.roles for each in shown), _routes, _routes_settle),
     NETWORK: Learner(lambda shown, options: True, _network),
+    PASSING: Learner(_only_passes, _passing),
     RULES: Learner(_may_be_a_duel, _rules),
     TACTICS: Learner(_has_an_opponent, _tactics),
     KNOWLEDGE: Learner(_is_short, _best_hit),

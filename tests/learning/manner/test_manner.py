@@ -9,6 +9,7 @@ from targets import meetings
 from wakeline import api
 from wakeline.formats.shelves import recordings_in
 from wakeline.learning.manner.fit import with_manner
+from wakeline.learning.manner.passing import learn_passing, only_passes
 from wakeline.runtime.spec import ControllerSpec
 from wakeline.traces.demonstration import Demonstration
 
@@ -53,6 +54,35 @@ SIDESTEP = (np.interp(TIME_S, [200, 300, 450, 550], [0, 140, 140, 0]), STRAIGHT[
 
 def oncoming(east_m):
     return lambda number: (east_m, -STRAIGHT[1])
+
+
+def test_meetings_on_every_course_teach_going_on_and_keeping_clear_and_an_escort_does_not():
+    tables = []
+    for number, turn in enumerate(np.exp(1j * np.radians(np.arange(0, 360, 40)))):
+        ours_m = (SIDESTEP[0] + 1j * SIDESTEP[1]) * turn * (1 + number / 8) + 9000 * number
+        hers_m = -1j * STRAIGHT[1] * turn * np.exp(0.4j * (number % 3 - 1)) + 9000 * number
+        tables += [
+            rows(f"{who}{number}", each.real, each.imag, 3600 * number)
+            for who, each in (("ours", ours_m), ("hers", hers_m))
+        ]
+    (recording,) = recordings_in(pd.concat(tables)).values()
+    shown = [replace(Demonstration.whole(recording, f"ours{n}"), roles={"other": f"hers{n}"}) for n in range(9)]
+    assert only_passes(shown) and not only_passes(shown[:2])
+    spec = with_manner(learn_passing(shown), shown)
+    assert [step.kind for step in spec.steps] == ["steer", "avoid_entities"] and not spec.roles
+    assert spec.steps[0].steer.course_deg is None and spec.steps[1].avoid_entities.open_water
+    abreast = drawn(3, STRAIGHT, lambda number: (200, STRAIGHT[1]))
+    assert not only_passes([replace(each, roles={"leader": f"hers{n}"}) for n, each in enumerate(abreast)])
+
+
+def test_real_meetings_all_over_a_harbour_give_no_station_on_the_other_ship(corpus):
+    listed = pd.DataFrame(
+        {"controller": "meeting", "entity": ours, "roles": f"other={hers}"}
+        | {"start": pd.Timestamp(at_s - 300, unit="s", tz="UTC"), "end": pd.Timestamp(at_s + 300, unit="s", tz="UTC")}
+        for ours, hers, at_s in REAL
+    )
+    spec = api.learn(corpus / "sea/ports/noaa_new_york_2020-01-01.parquet", demonstrations=listed)
+    assert [step.kind for step in spec.steps] == ["steer", "avoid_entities"]
 
 
 def test_sidesteps_give_their_range_angle_and_distance():
