@@ -42,7 +42,7 @@ class Grading(NamedTuple):
 
 
 def graded(matches: pd.DataFrame, ratings: Table, shelf: Shelf, examples: Table | None) -> Grading:
-    """Return the matches with a learned quality for each manoeuvre whose ratings it follows better than the old one."""
+    """Return the matches with a learned quality for each manoeuvre, unless it follows the ratings clearly worse."""
     matches = matches.assign(start_s=to_epoch_s(matches["start"]), end_s=to_epoch_s(matches["end"]))
     rated = ratings_of(matches, ratings, {name: piece.first_s for name, piece in shelf.pieces.items()})
     rows, notes, ways = [], [], None
@@ -64,7 +64,8 @@ def graded(matches: pd.DataFrame, ratings: Table, shelf: Shelf, examples: Table 
         before = own["quality"].to_numpy()
         quality, lost, grader = _cross_validated(deviations, before, rating, group)
         correlations = [_correlation(rating[known], each[known]) for each in (quality, before)]
-        if correlations[0] <= max(correlations[1], 0.0):
+        error = (1 - correlations[1] ** 2) / np.sqrt(count)  # within one standard error, the raters' own scale wins
+        if correlations[0] <= max(correlations[1] - error, 0.0):
             notes.append(
                 f"{name}: the quality is left as it was. Learned from {count} rated events and cross-validated, it "
                 f"correlates at only {correlations[0]:.2f} with the ratings ({correlations[1]:.2f} as it is)."
