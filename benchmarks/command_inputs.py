@@ -11,7 +11,11 @@ from synthetic import street, teams
 from synthetic.beams import beam_experiment
 from synthetic.duels.example import example_duels
 from synthetic.escort import escort
+from synthetic.fishing import fishing
+from synthetic.intercepts import REACTIVE, intercept
 from synthetic.national_ais import write_days
+from synthetic.routes import circuits, ferry_line
+from synthetic.soaring import soaring
 from synthetic.sortie import ENTITY, sortie
 from synthetic.traffic import open_sea
 
@@ -26,7 +30,8 @@ class Job(NamedTuple):
 
 def jobs(folder: Path, size: int) -> Iterator[Job]:
     """Write the inputs of size 0, 1 or 2, and yield the commands in an order in which they can run there."""
-    for family in (_harbour, _intercepts, _escort, _flights, _team, _scenario, _film, _knowledge):
+    families = _harbour, _intercepts, _activity, _escort, _habits, _flights, _team, _scenario, _film, _knowledge
+    for family in families:
         yield from family(folder, size)
 
 
@@ -41,6 +46,7 @@ def _harbour(folder: Path, size: int) -> Iterator[Job]:
         yield Job(name, inputs, f"{name} ais -o {output}")
     yield Job("recognize", inputs, "recognize ais -o labels.csv")
     yield Job("plot", inputs, "plot ais -o harbour.png")
+    yield Job("populate", inputs, "populate ais -o port")
 
 
 def _intercepts(folder: Path, size: int) -> Iterator[Job]:
@@ -50,8 +56,36 @@ def _intercepts(folder: Path, size: int) -> Iterator[Job]:
     beams.ratings.to_csv(folder / "ratings.csv", index=False)
     inputs = "24 / 128 / 1,280 flights of 400 s"
     yield Job("recognize --examples", inputs, "recognize beams.parquet --examples examples.csv -o matches.csv")
+    rated = "recognize beams.parquet --examples examples.csv --ratings ratings.csv -o graded.csv"
+    yield Job("recognize --ratings", inputs, rated)
     yield Job("agree", inputs, "agree matches.csv --ratings ratings.csv -o agreement.json")
     yield Job("discover", inputs, "discover beams.parquet -o proposed.csv")
+
+
+def _activity(folder: Path, size: int) -> Iterator[Job]:
+    traces, spells = fishing("trawl", (2, 20, 200)[size], 120, SEED)
+    traces.to_parquet(folder / "fleet.parquet")
+    spells.head(3).to_csv(folder / "tows.csv", index=False)
+    arguments = "recognize fleet.parquet --examples tows.csv -o towing.csv"
+    yield Job("recognize --examples", "an activity, in voyages of 2 / 20 / 200 trawlers", arguments)
+
+
+def _habits(folder: Path, size: int) -> Iterator[Job]:
+    """The other learners, on ever more demonstrations."""
+    count = (3, 50, 500)[size]
+    gliders, thermals = soaring((1, 10, 100)[size], SEED)
+    thermals.drop(columns="maneuver").assign(controller="thermal").to_csv(folder / "thermals.csv", index=False)
+    escorts = (escort(SEED + n, duration_s=1200, bystanders=1).assign(recording=f"day{n}") for n in range(count))
+    fights = (intercept(SEED + number, REACTIVE)[0] for number in range((1, 3, 30)[size]))
+    for name, inputs, traces, whom in (
+        ("ferry", "3 / 50 / 500 rounds of a ferry", ferry_line(count, SEED), "--entity ferry"),
+        ("circuits", "3 / 50 / 500 flights of three circuits", circuits(count, SEED), "--entity plane"),
+        ("escorts", "3 / 50 / 500 escorts of 20 min", pd.concat(escorts), "--entity boat"),
+        ("gliders", "the thermals of 1 / 10 / 100 flights", gliders, "--demonstrations thermals.csv"),
+        ("fights", "1 / 3 / 30 fights at long range", pd.concat(fights), "--entity lead"),
+    ):
+        traces.to_parquet(folder / f"{name}.parquet")
+        yield Job("learn", inputs, f"learn {name}.parquet {whom} -o {name}.json")
 
 
 def _escort(folder: Path, size: int) -> Iterator[Job]:

@@ -20,7 +20,7 @@ def duration(time_s: float) -> str:
 
 def knots(speed_mps: float) -> str:
     speed_kn = round(speed_mps / KNOT_MPS, 1)
-    return f"{speed_kn:g} knot{'s' * (speed_kn != 1)}"
+    return "1 knot" if speed_kn == 1 else f"{speed_kn:g} knots"
 
 
 def degrees(angle_deg: float) -> str:
