@@ -7,7 +7,7 @@ import pytest
 
 from synthetic.drawn_tracks import drawn, together
 from synthetic.duels.arena import Side, fight
-from synthetic.duels.scripts import Circler, Extender, LeftHander, Looper, TailChaser, Turner, Zoomer
+from synthetic.duels.scripts import Circler, Extender, LeftHander, Looper, Skirmisher, TailChaser, Turner, Zoomer
 from targets.rules_prior import others_than, the_fight
 from targets.rules_real import heights_used_m, left_out_scores_m, prediction_errors_m
 from targets.rules_style import BY_RANGE, TEACHERS, TOGETHER, decisions_agreeing, recordings, share_apart, style
@@ -15,11 +15,13 @@ from wakeline import api
 from wakeline.errors import NothingToLearnError
 from wakeline.evaluation.score import energy_score_m
 from wakeline.learning.learners import LEARNERS, RULES, Options
+from wakeline.learning.rules.choice import pooled_recipe
 from wakeline.learning.rules.cycles import cycles_of
 from wakeline.learning.rules.envelope import power_shown
 from wakeline.learning.rules.habits import is_handed, reaction_delay_s
-from wakeline.learning.rules.induce import find_duels, induce_rules
+from wakeline.learning.rules.induce import find_duels, induce_rules, unlearned
 from wakeline.learning.rules.prior import POOLED, most_probable
+from wakeline.learning.rules.recipes import RecipeFit
 from wakeline.runtime.actions.rules.action import Rules
 from wakeline.runtime.actions.rules.channels import NAMED
 from wakeline.runtime.composing import duelling, rules_of
@@ -71,6 +73,17 @@ def test_a_pilot_who_circles_the_other_is_cloned_by_a_bearing_that_follows_the_r
 @pytest.mark.parametrize("teacher", TEACHERS)
 def test_a_clone_decides_as_its_teacher_on_recordings_left_out(teacher):
     assert decisions_agreeing(clone(teacher), teacher, 13, count=3) > 0.9
+
+
+def test_only_the_richest_set_of_features_shows_a_clone_its_own_move():
+    _, fitter = unlearned(duels_in(recordings(Skirmisher, 3, count=2, rate_hz=1))[0])
+    recipe = pooled_recipe(POOLED)._replace(fits=(RecipeFit(features=2, price=0),) * 3)
+    tested = {
+        condition.split()[0]
+        for rule in fitter.rules(recipe)
+        for condition in rule.model_dump(mode="json", by_alias=True)["if"]
+    }
+    assert "since_pass_s" in tested and not tested & {"speed_mps", "climb_deg", "turn_dps"}
 
 
 def test_a_pilot_who_turns_at_12_degrees_a_second_is_cloned_at_that_rate():

@@ -23,7 +23,6 @@ FEATURE_SETS = ("geometry", "motion and prediction", "memory of the last pass", 
 LEAF_PRICES = ((0.006, 2.0), (0.02, 7.0), (0.06, 20.0), (0.15, 60.0))
 _MOST_LEAVES = (14, 9, 7)
 _MOST_ROWS = 6000
-_OWN_MOVE = (f.TURN, f.CLIMB, f.SPEED)  # by channel
 
 
 class RecipeFit(NamedTuple):
@@ -102,16 +101,15 @@ class Fitter:
         return self._growers[key]
 
     def _columns(self, channel: int, richest: int) -> list[int]:
-        own = _OWN_MOVE[channel]
+        motion = f.ANGLE_OFF, f.ELEVATION, f.ITS_TURN, f.ITS_CLIMB, f.HEIGHT
         sets = (
             [f.RANGE, f.TO_SIDE, f.ASPECT, f.OFF_NOSE, f.CLOSURE, f.ABOVE, f.MISSILE]
             + [f.BEARING] * (self.handed and channel == TURNING)
             + [f.LEADER_RANGE, f.LEADER_TO_OPPONENT, f.LEADER_OFF_NOSE] * self.cycles.has_leader,
-            [f.ANGLE_OFF, f.ELEVATION, f.ITS_TURN, f.ITS_CLIMB, f.HEIGHT, f.PREDICTED_RANGE, f.PREDICTED_OFF_NOSE]
-            + [column for column in _OWN_MOVE if column != own]
-            + list(range(FIRST_POSITION, FIRST_POSITION + POSITION_COUNT)),
+            [*motion, f.PREDICTED_RANGE, f.PREDICTED_OFF_NOSE, *range(FIRST_POSITION, FIRST_POSITION + POSITION_COUNT)],
             [f.SINCE_PASS, f.CLOSEST, f.FARTHEST],
-            [own],
+            # Causal confusion: "dive while fast" and "go fast while diving" both fit, and together never let go.
+            [f.TURN, f.CLIMB, f.SPEED],
         )
         return [column for columns in sets[: richest + 1] for column in columns]
 
