@@ -7,8 +7,9 @@ Seconds by the clock, start-up included, and peak memory, on three sizes of inpu
 - **Function** is the small input again in a program that is already running: the cost of the call in `wakeline.api`.
 - **Small** is the best of three runs, and its target is 2 s. Bold misses it.
 
-Start-up takes 0.8 s in any command that reads tracks. Importing scikit-learn adds up to a second to `discover` and
-`induce-rules`. The latter then flies its candidates in closed loop to choose among them, as `learn` does for a duel.
+`wakeline compile` does most of the cold runs' compiling ahead. Start-up takes about a second in any command that reads
+tracks, and importing scikit-learn adds most of another to `discover` and `induce-rules`. The latter then flies its
+candidates in closed loop to choose among them. `learn` fits each learner that suits twice, to compare them.
 """
 
 import os

@@ -22,7 +22,7 @@ from wakeline.recognition.events.losses import before_its_loss
 from wakeline.runtime.spec import ControllerSpec
 from wakeline.traces.demonstration import Demonstration
 
-_EFFORT = Effort(air_windows=40, surface_windows=12, long_parts=0, general_purpose=False, contacts=False)
+_EFFORT = Effort(air_windows=40, long_parts=0, general_purpose=False, contacts=False)
 
 
 def learn_best(
@@ -41,7 +41,7 @@ def learn_best(
     if not specs:
         raise NothingToLearnError("\n".join(reasons if len(reasons) > 1 else refusals.values()))
     best, why = _validated(list(specs), shown, options, land) if len(specs) > 1 else (next(iter(specs)), "")
-    spec = as_a_fighter(with_manner(specs[best], shown), shown)
+    spec = _finished(specs[best], shown)
     if spec.roles and ROUTES in refusals:  # more trips would not help one that attends to another entity
         reasons.remove(f"No {ROUTES}: {refusals[ROUTES]}")
     notes = [f"Chose the {best}. {why}".strip(), *spec.notes, *reasons]
@@ -67,6 +67,11 @@ def try_learners(
     return specs, refusals, None
 
 
+def _finished(spec: ControllerSpec, shown: Sequence[Demonstration]) -> ControllerSpec:
+    """Add what any learner's controller gets: a vessel's manner of keeping clear, and a fighter's shots."""
+    return as_a_fighter(with_manner(spec, shown), shown)
+
+
 def _validated(
     names: Sequence[str], shown: Sequence[Demonstration], options: Options, land: PathLike | None
 ) -> tuple[str, str]:
@@ -76,7 +81,7 @@ def _validated(
     left_out = to_drive(unseen(listed, fit_on))
     for name in names if left_out else ():
         with suppress(NothingToLearnError):
-            specs[name] = as_a_fighter(LEARNERS[name].fit(fit_on, replace(options, trial=True)), fit_on)
+            specs[name] = _finished(LEARNERS[name].fit(fit_on, replace(options, trial=True)), fit_on)
     if not specs:
         return names[0], "Too little was shown to compare the learners on a part left out."
     cases = [Case(name, spec, [], left_out, rivals=list(specs.values())) for name, spec in specs.items()]
