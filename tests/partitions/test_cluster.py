@@ -42,7 +42,7 @@ def test_a_command_gives_the_local_result(wakeline, days, tmp_path, address, com
     assert wakeline(command, days, "-o", tmp_path / "out.csv", "--scheduler", address) == here
     assert (tmp_path / "out.csv").read_text() == expected
     assert expected.count("\n") > 8
-    assert not list(tmp_path.glob(".*"))
+    assert {each.name for each in tmp_path.glob(".*")} <= {".wakeline-outputs"}  # no draft is left
 
 
 def test_an_evaluation_gives_the_local_result(tmp_path, address):

@@ -124,10 +124,11 @@ def lay_in_lane(
     for knot in range(len(KNOTS_S)):
         changing_s = min(KNOTS_S[knot], (to_mps - from_mps) / rate_mps2)
         run_m = (from_mps + 0.5 * rate_mps2 * changing_s) * changing_s + to_mps * (KNOTS_S[knot] - changing_s)
-        run_m = min(run_m, most_m)
-        aside_m = aside_after_m(helm, here, from_mps, sidestep, run_m)
+        # Unless she means to stay aside, she closes her track before she stops, however far off it she is now.
+        aside_m = aside_after_m(helm, here, from_mps, sidestep, min(run_m, most_m) if sidestep[0] else run_m)
         lost_m = min(0.5 * sidestep[1] * abs(aside_m - here.aside_m), 0.5 * run_m)  # by crossing the lane
-        east_m, north_m, path[knot, 2], path[knot, 3] = point_at(fairway, here.along_m + run_m - lost_m, aside_m)
+        along_m = here.along_m + min(run_m - lost_m, most_m)
+        east_m, north_m, path[knot, 2], path[knot, 3] = point_at(fairway, along_m, aside_m)
         path[knot, 0], path[knot, 1] = start_m[0] + east_m - origin[0], start_m[1] + north_m - origin[1]
 
 
