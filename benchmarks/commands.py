@@ -3,7 +3,7 @@
 Seconds by the clock, start-up included, and peak memory, on three sizes of input. The third is ten times the second.
 
 - **Cold** is the small input with no compiled kernels on disk, as in the first run after an install. Commands share
-  kernels, so one's first run shortens the others'.
+  kernels, so one's first run shortens the others'. Two of these runs go at a time.
 - **Function** is the small input again in a program that is already running: the cost of the call in `wakeline.api`.
 - **Small** is the best of three runs, and its target is 2 s. Bold misses it.
 
@@ -18,6 +18,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from benchmarks.command_inputs import Job, jobs
@@ -60,12 +61,17 @@ def empty_caches(folder: Path) -> dict[str, str]:
     return {"NUMBA_CACHE_DIR": str(folder / "caches"), "XDG_CACHE_HOME": str(folder / "caches")}
 
 
+def cold_s(small: Job, folder: Path) -> float:
+    with tempfile.TemporaryDirectory() as name:
+        copy = shutil.copytree(folder, Path(name, "inputs"))
+        return run(small, copy, **empty_caches(Path(name)))[0]
+
+
 def row(small: Job, large: Job, larger: Job, folders: list[Path]) -> tuple[list[str], float]:
-    cold_s = run(small, folders[0], **empty_caches(folders[0]))[0]
     call_s = run(small, folders[0], calls=2)[1]
     small_s, _, small_mb = min(run(small, folders[0]) for _ in range(3))
     mark = "**" * (small_s > SMALL_TARGET_S)
-    cells = [f"`{small.name}`", small.inputs, f"{cold_s:.0f} s", f"{call_s:.2f} s"]
+    cells = [f"`{small.name}`", small.inputs, f"{call_s:.2f} s"]
     cells.append(f"{mark}{small_s:.1f} s{mark}, {small_mb:.0f} MB")
     cells += ["{0:.1f} s, {2:,.0f} MB".format(*run(*each)) for each in zip((large, larger), folders[1:], strict=True)]
     return cells, small_s
@@ -75,12 +81,16 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         root, over = Path(name), 0
         folders = [Path(tempfile.mkdtemp(dir=root)) for _ in range(3)]
-        print("| Command | Input | Cold | Function | Small | Large | Ten times |\n|---|---|--:|--:|--:|--:|--:|")
+        rows = {}
         for sizes in zip(*(jobs(folder, size) for size, folder in enumerate(folders)), strict=True):
             if sizes[0].name in sys.argv[1:] or not sys.argv[1:]:
-                cells, small_s = row(*sizes, folders)
+                rows[sizes[0]], small_s = row(*sizes, folders)
                 over += small_s > SMALL_TARGET_S
-                print("|", " | ".join(cells), "|", flush=True)
+                print(*rows[sizes[0]], file=sys.stderr, flush=True)
+        print("| Command | Input | Cold | Function | Small | Large | Ten times |\n|---|---|--:|--:|--:|--:|--:|")
+        with ThreadPoolExecutor(2) as pool:
+            for cells, first_s in zip(rows.values(), pool.map(lambda job: cold_s(job, folders[0]), rows), strict=True):
+                print("|", " | ".join([*cells[:2], f"{first_s:.0f} s", *cells[2:]]), "|", flush=True)
         print()
         board, wakeline, study = Tally(), BIN / "wakeline", root / "study"
         board.at_most("commands over 2 s on a small file", over, 0)
