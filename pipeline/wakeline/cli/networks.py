@@ -6,17 +6,7 @@ from typing import Annotated, Any
 from typer import Option, Typer
 
 from wakeline import api
-from wakeline.cli.options import (
-    Demonstrations,
-    End,
-    Examples,
-    Output,
-    RecordingName,
-    Recordings,
-    Roles,
-    Start,
-    with_reading_options,
-)
+from wakeline.cli.options import Output, Recordings, Roles, with_reading_options, with_selection_options
 
 commands = Typer()
 
@@ -31,35 +21,19 @@ Log = Annotated[Path | None, Option(metavar="FILE", help="A log of the instructo
 
 @commands.command()
 @with_reading_options
+@with_selection_options
 def extract_network(
     recordings: Recordings,
     output: Output,
     entity: Entities = None,
-    recording: RecordingName = None,
-    start: Start = None,
-    end: End = None,
-    demonstrations: Demonstrations = None,
-    examples: Examples = None,
     roles: Roles = None,
     literal: Literal = False,
     team: Team = False,
     log: Log = None,
-    **reading: Any,
+    **shared: Any,
 ) -> None:
     """Recover a behaviour network from tracks: its steps, references and triggers."""
     learned = api.extract_network(
-        recordings,
-        output,
-        entity=entity,
-        recording=recording,
-        start=start,
-        end=end,
-        demonstrations=demonstrations,
-        examples=examples,
-        roles=roles,
-        literal=literal,
-        team=team,
-        log=log,
-        **reading,
+        recordings, output, entity=entity, roles=roles, literal=literal, team=team, log=log, **shared
     )
     print(api.explain(learned))

@@ -78,8 +78,10 @@ def with_selection_options(command: Command) -> Command:
 
 
 def _with_options(command: Command, options: Callable[..., dict[str, Any]], place: int) -> Command:
-    own = [each for each in signature(command).parameters.values() if each.kind != Parameter.VAR_KEYWORD]
-    added = signature(options).parameters
+    """A command may declare one of the shared options itself, to give it another type or help."""
+    declared = signature(command).parameters
+    added = {name: declared.get(name, each) for name, each in signature(options).parameters.items()}
+    own = [each for each in declared.values() if each.kind != Parameter.VAR_KEYWORD and each.name not in added]
 
     @wraps(command)
     def run(**given: Any) -> None:
